@@ -1,0 +1,1 @@
+"""Reads and checks the spec, builds the SQLite file from it, and opens that file."""
