@@ -1,0 +1,64 @@
+"""The names that people use for processors (names.txt): code names, products, families and near matches."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from isa_db.store.schema import Table
+from isa_db.store.tables import targets
+from isa_db.store.target_key import target_key
+from isa_db.store.text import Line, SpecError, read_lines
+
+
+class TargetTitle(Table):
+    __tablename__ = "target_title"
+
+    target: Mapped[str] = mapped_column(ForeignKey("target.name"), primary_key=True)
+    title: Mapped[str]
+
+
+class TargetName(Table):
+    __tablename__ = "target_name"
+
+    position: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    kind: Mapped[str]
+    target: Mapped[str] = mapped_column(ForeignKey("target.name"))
+    #: What the name really stands for; only the kinds `same` and `nearest` have it.
+    remark: Mapped[str | None]
+
+
+def _names(line: Line) -> tuple[list[str], str | None]:
+    match line.words:
+        case ["code" | "product" | "family", *names] if names:
+            return names, None
+        case ["same" | "nearest", *names, remark] if names:
+            return names, remark
+    raise line.error('expected `code|product|family NAME...` or `same|nearest NAME... "REMARK"`')
+
+
+def rows(spec: Path) -> Iterator[TargetTitle | TargetName]:
+    untitled = {row.name for row in targets.rows(spec) if isinstance(row, targets.Target)}
+    taken = {target_key(name): "processor" for name in untitled}
+    target, position = None, 0
+    for line in read_lines(spec / "names.txt"):
+        if not line.indented or target is None:
+            if len(line.words) != 2 or line.words[0] not in untitled:
+                raise line.error('expected `PROCESSOR "TITLE"`, once for each processor of targets.txt')
+            target, title = line.words
+            untitled.remove(target)
+            yield TargetTitle(target=target, title=title)
+            continue
+        kind, (names, remark) = line.words[0], _names(line)
+        for name in names:
+            key = target_key(name)
+            # `same` may redirect a code name, which then stays listed under its own processor.
+            if key in taken and (taken[key], kind) != ("code", "same"):
+                raise line.error(f"{name} is already a {taken[key]} name")
+            taken[key] = kind
+            position += 1
+            yield TargetName(position=position, name=name, kind=kind, target=target, remark=remark)
+    if untitled:
+        raise SpecError(f"{spec / 'names.txt'}: no title for {', '.join(sorted(untitled))}")

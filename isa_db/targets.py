@@ -1,0 +1,110 @@
+"""The processors, and the names that people use for them."""
+
+import functools
+import re
+from typing import NamedTuple
+
+from isa_db.results import RequestError
+from isa_db.store.database import query
+from isa_db.store.target_key import target_key
+
+_LONGEST_NAME = 120
+_SUGGESTIONS = 5
+# A bundle entry, triple or compiler flag in front of the processor; then the features of a target ID, in the present
+# syntax (`:xnack-`) or that of code object v3 (`+xnack`). The sign is optional, since a bare + in a URL is a space.
+_TARGET_ID = re.compile(
+    r"(?:(?:\w+-)?amdgcn-\w+-\w+-\w*-|--?(?:mcpu|march|offload-arch)=)?"
+    r"(?P<name>.*?)"
+    r"(?P<features>(?:[:+](?:xnack|sram-?ecc)[+ -]?)*)",
+    re.IGNORECASE | re.DOTALL,
+)
+_NOTES = {
+    "code": "{name} is {target} ({title}).",
+    "product": "{name} is {target} ({title}).",
+    "family": "{name} is a family; using {target} ({title}) for it.",
+    "same": "{name} is {remark}; using {target}.",
+    "nearest": "{name} is {remark} that LLVM does not describe; using {target} ({title}), which is only the nearest.",
+}
+
+
+class Resolved(NamedTuple):
+    processor: str
+    #: Says which processor was used, when the name was not the processor's own.
+    note: str | None
+
+
+class Processor(NamedTuple):
+    name: str
+    generation: str
+    #: The processor's own architecture, such as "CDNA 1".
+    title: str
+    code_names: tuple[str, ...]
+    products: tuple[str, ...]
+
+
+def processors() -> list[Processor]:
+    """Every processor, in the order of the spec."""
+    return list(_processors())
+
+
+def resolve(name: str) -> Resolved:
+    """The processor that a name stands for. Raises RequestError, with the closest matches, if there is none."""
+    if len(name) > _LONGEST_NAME:
+        raise RequestError("unknown-target", f"unknown target: no name is longer than {_LONGEST_NAME} characters")
+    return _resolve(name)
+
+
+@functools.lru_cache(maxsize=512)
+def _resolve(name: str) -> Resolved:
+    parts = _TARGET_ID.fullmatch(name.strip())
+    assert parts  # every part of the pattern is optional
+    key = target_key(parts["name"])
+    if key not in _known():
+        raise RequestError("unknown-target", f"unknown target {name.strip()!r}; {_advice(parts['name'])}")
+    processor, note = _known()[key][1]
+    if parts["features"]:
+        note = f"{note or f'Using {processor}.'} The xnack and sramecc settings do not change any encoding."
+    return Resolved(processor, note)
+
+
+@functools.cache
+def _processors() -> tuple[Processor, ...]:
+    names = query("SELECT target, kind, name FROM target_name ORDER BY position")
+
+    def listed(target: str, kind: str) -> tuple[str, ...]:
+        return tuple(row[2] for row in names if row[0] == target and row[1] == kind)
+
+    rows = query("SELECT name, generation, title FROM target JOIN target_title ON target = name ORDER BY position")
+    return tuple(
+        Processor(n, generation, title, listed(n, "code"), listed(n, "product")) for n, generation, title in rows
+    )
+
+
+@functools.cache
+def _known() -> dict[str, tuple[str, Resolved]]:
+    """Each key's proper spelling and answer."""
+    known = {target_key(name): (name, Resolved(name, None)) for (name,) in query("SELECT name FROM target")}
+    for name, kind, target, remark, title in query(
+        "SELECT name, kind, target, remark, title FROM target_name JOIN target_title USING (target) ORDER BY position"
+    ):
+        note = _NOTES[kind].format(name=name, target=target, remark=remark, title=title)
+        known[target_key(name)] = (name, Resolved(target, note))
+    # People drop the product line ("7900 XTX", "W7900"). A full name always wins: "Vega 10" is not "RX Vega 10".
+    for key, entry in list(known.items()):
+        known.setdefault(re.sub(r"^(?:rx|(?:ai|fire)?pro(?=[a-z]))", "", key), entry)
+    return known
+
+
+def _advice(name: str) -> str:
+    import difflib
+
+    known = _known()
+    if ":" in name and target_key(name.partition(":")[0]) in known:
+        return "the features of a target ID are xnack and sramecc, as in gfx90a:sramecc+:xnack-"
+    key = target_key(name)
+    containing = sorted((other for other in known if len(key) > 2 and key in other), key=len)
+    similar = difflib.get_close_matches(key, known, 2 * _SUGGESTIONS, cutoff=0.5)
+    closest = list(dict.fromkeys(known[other] for other in containing + similar))[:_SUGGESTIONS]
+    if not closest:
+        return "name a processor (gfx1100), a code name (navi31), a product (RX 7900 XTX) or a family (RDNA 3)"
+    return "the closest are " + ", ".join(f"{n} ({to.processor})" if to.note else n for n, to in closest)
