@@ -1,0 +1,106 @@
+"""Machine code as people paste it: listings, memory dumps, lists of numbers and strings."""
+
+from collections import Counter
+from itertools import islice
+
+from isa_db.inputs.pastes import dumps, listings, numbers, strings
+from isa_db.inputs.pastes.furniture import is_furniture
+from isa_db.inputs.pastes.stream import MAX_REPORTS, ByteOrder, Paste
+from isa_db.inputs.text import MNEMONIC, filled_lines, lazy_pattern, plain
+from isa_db.results import Diagnostic, RequestError
+
+__all__ = ["FORMATS", "Paste", "looks_like_code", "read_code"]
+
+#: "bytes" and "dwords" set the byte order of any form. The others choose the reader.
+FORMATS = ("auto", *numbers.FORMS, "string", *dumps.FORMS, *listings.FORMS)
+
+_ORDERS: dict[str, ByteOrder] = {"bytes": "memory", "dwords": "little-endian"}
+_ONE_INSTRUCTION = lazy_pattern(rf"\s*+{MNEMONIC}[^;/\n\r]*+\s*+\Z")
+_ASSEMBLY = lazy_pattern(rf"(?<![\w.$<]){MNEMONIC}(?![\w:>])")
+_ENOUGH_VOTES = 40
+_LONGEST_LOOK = 2000
+
+
+def _kind(line: str) -> str | None:
+    if form := listings.form_of(line):
+        return f"comment {form}" if line.lstrip().startswith(("//", "#", ";")) else form
+    if is_furniture(line):
+        return None
+    if numbers.is_directive(line):
+        return "directives"
+    if (row := dumps.parse_row(line)) and dumps.is_evident(row):
+        return "dump"
+    if strings.is_start(line):
+        return "string"
+    if _ASSEMBLY().search(line) and line.lstrip().startswith(("0000", "0x0000", "0x7f")):
+        return "assembly"  # behind an address
+    if numbers.is_numbers(line):
+        return "numbers"
+    return "assembly" if _ASSEMBLY().search(line) else None
+
+
+def _survey(text: str) -> Counter[str]:
+    """How many of the first lines are of each kind."""
+    votes: Counter[str] = Counter()
+    rows = []
+    for _, line in islice(filled_lines(text), MAX_REPORTS):
+        if kind := _kind(line[:_LONGEST_LOOK]):
+            votes[kind] += 1
+            if kind == "numbers" and (row := dumps.parse_row(line[:_LONGEST_LOOK])):
+                rows.append(row)
+            # Data and comments come before the instructions in many a program.
+            if kind != "directives" and votes[kind] == _ENOUGH_VOTES:
+                break
+    # An address of eight digits looks like a dword, until the next row's follows from it.
+    if dumps.advancing_radix(rows) or (votes["dump"] and votes["numbers"] <= votes["dump"] + len(rows)):
+        votes["dump"] += votes.pop("numbers", 0)
+    return +votes
+
+
+def _commonest_code(votes: Counter[str]) -> str | None:
+    """Encodings in comments count only when there is nothing else; data directives yield to a listing around them."""
+    kinds = [kind for kind in votes if kind != "assembly"]
+    listed = any(kind in listings.FORMS for kind in kinds)
+    return max(
+        kinds,
+        key=lambda kind: (not kind.startswith("comment"), not listed or kind != "directives", votes[kind]),
+        default=None,
+    )
+
+
+def looks_like_code(text: str) -> bool:
+    """Whether the text is machine code rather than assembly. A listing that has both counts as machine code."""
+    if _ONE_INSTRUCTION().match(text):
+        return False
+    votes = _survey(plain(text))
+    kind = _commonest_code(votes)
+    if kind is None or (votes["assembly"] and (kind == "directives" or kind.startswith("comment"))):
+        return False
+    return votes[kind] > votes["assembly"]
+
+
+def _read(text: str, format: str) -> Paste:
+    order = _ORDERS.get(format)
+    if format in dumps.FORMS:
+        return dumps.read(text, format, None)
+    kind = (_commonest_code(_survey(text)) or "numbers") if order or format == "auto" else format
+    kind = kind.removeprefix("comment ")
+    if kind in listings.FORMS:
+        return listings.read(text, kind, order)
+    if kind == "dump":
+        return dumps.read(text, None, order)
+    if kind == "directives":
+        return numbers.read_directives(text)
+    return strings.read(text) if kind == "string" else numbers.read(text, order)
+
+
+def read_code(text: str, format: str = "auto") -> Paste:
+    """The bytes in a paste. Lines that cannot be read are in its diagnostics; past a limit, raises RequestError."""
+    if format not in FORMATS:
+        raise RequestError("unknown-format", f"unknown format {format[:40]!r}; choose from {', '.join(FORMATS)}")
+    text = plain(text)
+    paste = _read(text, format)
+    if not paste.code and not paste.diagnostics and text.strip():
+        message = "there is no machine code here, only comments and headings"
+        paste.diagnostics.append(Diagnostic("error", "no-code", message, line=1, column=1, end_column=2))
+    return paste

@@ -1,0 +1,139 @@
+"""Disassembly with the encoding beside each instruction. Only the encoding is read."""
+
+import re
+
+from isa_db.inputs.pastes import numbers
+from isa_db.inputs.pastes.furniture import is_furniture
+from isa_db.inputs.pastes.stream import ByteOrder, Paste, Stream, extent, hex_bytes, swapped
+from isa_db.inputs.text import MNEMONIC, filled_lines, lazy_pattern
+
+_WORDS = r"(?P<words>[0-9a-f]{8}(?:[ \t]++[0-9a-f]{8}\b)*+)"
+_PAIRS = r"(?P<pairs>[0-9a-f]{2}(?:[ \t]++[0-9a-f]{2}\b)*+)"
+_BYTE = r"(?:0x[0-9a-f]{2}|0x[0-9a-f]{2}'[A-Z]'|0b[01A-Z]{8}|[A-Z])"
+_END = r"[ \t]*+$"
+
+#: Each is searched for in a line. Groups: `words`, `pairs` or `list`, and perhaps `address` and `pc`.
+_FORMS = {
+    "llvm-mc": lazy_pattern(
+        rf"(?:encoding:|(?://|#)[ \t]*+[\w-]{{1,40}}:)[ \t]*+\[(?P<list>{_BYTE}(?:, *+{_BYTE})*+)\]"
+    ),
+    "objdump-d": lazy_pattern(
+        rf"//[ \t]*+(?P<address>[0-9a-f]{{4,16}}):[ \t]*+(?:{_WORDS}|{_PAIRS})[ \t]*+(?:$|<|;|//)"
+    ),
+    "radv": lazy_pattern(rf";[ \t]*+{_WORDS}[ \t]*+\[(?:PC=0x(?P<address>[0-9a-f]{{1,16}})|off=)"),
+    "aco": lazy_pattern(rf"(?:;|//)[ \t]*+{_WORDS}{_END}"),
+    "clrx": lazy_pattern(
+        rf"^[ \t]*+/\*(?:(?P<address>[0-9a-f]{{1,16}}):)?[ \t]*+{_WORDS}[ \t]*+\*/(?![ \t]*+(?:0x|[0-9a-f]{{2,8}}\b))"
+    ),
+    "umr": lazy_pattern(
+        r"^[ \t]*+(?P<pc>\*)?[ \t]*+pgm\[[ \t]*+(?:\w++@)?(?P<address>0x[0-9a-f]{1,16})[ \t]*+"
+        r"(?:\+[ \t]*+(?P<displacement>0x[0-9a-f]{1,16})[ \t]*+)?\][ \t]*+=[ \t]*+0x(?P<words>[0-9a-f]{8})\b"
+    ),
+    "rga": lazy_pattern(
+        r"""^[ \t"]*+(?P<address>(?:0x)?[0-9a-f]{1,16})[ "]*+[,;\t|][ "]*+"""
+        rf"""{MNEMONIC}.{{0,400}}[,;\t|][ "]*+{_WORDS}[ ",;\t|]*+$"""
+    ),
+}
+FORMS = tuple(_FORMS)
+
+_REPEAT = lazy_pattern(rf"[ \t]*+\(then repeated (\d++) times?\){_END}")
+_WAVE = lazy_pattern(r"[ \t]*+\^[ \t]*+SE\d")
+_CONSTANT_DATA = lazy_pattern(r"[ \t]*+\[\d{6}\](?: [0-9a-f]{8})++")
+_METADATA = lazy_pattern(r"[ \t]*+\.(end_)?amd(?:gpu_(?:pal_)?metadata|_kernel_code_t)\b")
+_SECTION = lazy_pattern(r'[ \t]*+(?:\.section[ \t]++"?([\w.]++)|(\.(?:text|data|bss|rodata))\b)')
+_PADDING = lazy_pattern(r"[ \t]*+\.(?:p2align|b?align|fill|zero|space|skip|org|asci[iz]|string|incbin|rept)")
+_HEADING = lazy_pattern(
+    r"""[ \t"]*+(?:\.[a-z_]|Address[ "]*+[,;\t|][ "]*+Opcode|sep=.$|[,;]++$|(?:label_|BB)\w++:?[ ",;\t]*+$"""
+    r"|[\w ]{0,40}Shader[\w ()]{0,40}(?: - annotated disassembly| disassembly)?:[ \t]*+$|PGM_MEM:"
+    r"|shader \w++[ \t]*+$|(?:asic|type|[sv]gpr_count|wave_size)\(\w++\)|end[ \t]*+$|[\w.$]++[ \t]*+=[^=]*+$(?<!\d{8}))"
+)
+_INSTRUCTION = lazy_pattern(rf"[ \t]*+{MNEMONIC}")
+_FIXUP = lazy_pattern(r"\b0b[01A-Z]{8}\b|\b[A-Z]\b")
+
+
+def form_of(line: str) -> str | None:
+    return next((form for form, pattern in _FORMS.items() if pattern().search(line)), None)
+
+
+def _listed_bytes(match: re.Match[str], number: int, stream: Stream) -> bytes:
+    """llvm-mc writes a letter for each bit or byte that is filled in later."""
+    listed = match["list"]
+    if not _FIXUP().search(listed):
+        return hex_bytes(listed.replace(",", " "))
+    message = "the bits written as letters are filled in later (a fixup), and are read as zero"
+    stream.report("warning", "unresolved-fixup", message, number, match.span("list"))
+    items = (item.strip().lower() for item in listed.split(","))
+    return bytes(
+        int(item[:4], 16) if item[:2] == "0x" else int(re.sub("[a-z]", "0", item[2:]) or "0", 2) for item in items
+    )
+
+
+class _Reader:
+    def __init__(self, form: str, order: ByteOrder | None) -> None:
+        self.stream = Stream()
+        self._order = order
+        self._patterns = [_FORMS[form], *(pattern for name, pattern in _FORMS.items() if name != form)]
+        self._last = b""  # the latest instruction, which repeat and wave marks refer to
+        self._zeros_follow = False
+        self._in_metadata = False
+        self._in_data = False
+
+    def read(self, number: int, line: str) -> None:
+        for pattern in self._patterns:
+            if match := pattern().search(line):
+                self._instruction(number, match)
+                return
+        self._other(number, line)
+
+    def _instruction(self, number: int, match: re.Match[str]) -> None:
+        stream, parts = self.stream, match.groupdict()
+        if parts.get("address"):
+            address = int(parts["address"], 16) + int(parts.get("displacement") or "0", 16)
+            if self._zeros_follow and stream.next_address is not None and address > stream.next_address:
+                stream.repeat(b"\0", address - stream.next_address, number)
+            stream.locate(address, number)
+        if parts.get("pc") or match.string.lstrip().startswith("=>"):
+            stream.mark_pc(len(stream.code))
+        if parts.get("list"):
+            data = _listed_bytes(match, number, stream)
+        elif parts.get("pairs"):
+            data = bytes.fromhex(parts["pairs"])
+        else:
+            data = bytes.fromhex(parts["words"])
+            data = data if self._order == "memory" else swapped(data, 4)
+        stream.add(data)
+        self._last, self._zeros_follow = data, False
+
+    def _other(self, number: int, line: str) -> None:
+        stream = self.stream
+        if metadata := _METADATA().match(line):
+            self._in_metadata = not metadata[1]
+        elif section := _SECTION().match(line):
+            self._in_data = not (section[1] or section[2]).lower().startswith(".text")
+        elif self._in_metadata or (self._in_data and line.lstrip().startswith(".")):
+            pass
+        elif self._last and (repeat := _REPEAT().match(line)):
+            stream.repeat(self._last, int(repeat[1][:20]), number)
+        elif self._last and _WAVE().match(line):
+            stream.mark_pc(len(stream.code) - len(self._last))
+        elif line.rstrip() == "\t\t...":  # llvm-objdump leaves out runs of zeros
+            self._zeros_follow = True
+        elif _CONSTANT_DATA().match(line):
+            stream.report("note", "not-code", "constant data is not read as code", number, extent(line))
+        elif (data := numbers.directive_bytes(line)) is not None:
+            stream.add(data)
+        elif _PADDING().match(line):
+            if stream.code:
+                stream.report("note", "not-code", "the bytes of this directive are not listed", number, extent(line))
+                stream.interrupt()
+        elif numbers.is_directive(line) or not (is_furniture(line) or _HEADING().match(line)):
+            cause = "this instruction has no readable encoding beside it"
+            stream.refuse(cause if _INSTRUCTION().match(line) else "expected a line of a listing", number, extent(line))
+            self._last = b""
+
+
+def read(text: str, form: str, order: ByteOrder | None) -> Paste:
+    reader = _Reader(form, order)
+    for number, line in filled_lines(text):
+        reader.read(number, line)
+    return reader.stream.finish(form, "memory" if form == "llvm-mc" else order or "little-endian")

@@ -1,0 +1,349 @@
+"""Lists of numbers: bare hex, arrays of C and other languages, and data directives.
+
+Everything that is not a number is blanked first, so the numbers keep their columns. Whole runs of them are then
+checked by one pattern and converted by one call: a list may be a single line of many megabytes.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from isa_db.inputs.pastes.furniture import FURNITURE
+from isa_db.inputs.pastes.stream import ByteOrder, Paste, Stream, extent, hex_bytes, quoted, swapped
+from isa_db.inputs.text import MNEMONIC, blanked, filled_lines, lazy_pattern
+
+FORMS = ("bytes", "dwords", "array", "directives")
+
+_DIRECTIVE_SIZES = {
+    **dict.fromkeys(["byte"], 1),
+    **dict.fromkeys(["short", "hword", "2byte"], 2),
+    **dict.fromkeys(["long", "int", "4byte", "word", "inst"], 4),
+    **dict.fromkeys(["quad", "8byte"], 8),
+}
+_DIRECTIVE = lazy_pattern(rf"[ \t]*+(?:[\w.$]++:[ \t]*+)?\.({'|'.join(_DIRECTIVE_SIZES)})[ \t]++")
+_FILL = lazy_pattern(r"[ \t]*+\.fill[ \t]++(\d{1,20}|0x[0-9a-f]{1,16}), *+([124]), *+(\w++)[ \t]*+(?:$|;|//)")
+_INERT_DIRECTIVE = lazy_pattern(r"[ \t]*+\.(?:text|globl|global|type|size|amdgcn_target)\b")
+_TRAILING_COMMENT = lazy_pattern(r";|//|#|/\*(?:(?!\*/).)*+\*/[ \t]*+$")
+_INTEGER = lazy_pattern(r"-?(?:0x[0-9a-f]{1,16}|0b[01]{1,64}|(?P<octal>0[0-7]{1,22})|0|[1-9]\d{0,19})")
+
+_COMMENT = lazy_pattern(
+    r"/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)|//.*+|#(?![0-9a-f]{8}\b).*+"
+    r"|;(?![ \t]*+(?:$|0x|[0-9a-f]++[ \t]*+(?:[;,]|$)|[0-9a-f]{2,}+[ \t]++[0-9a-f]{2,}+\b)).*+"
+)
+_DECLARATION = (
+    r"[ \t]*+(?:[a-z_$][\w \t*&:;<>,.$\[\]()]{0,200}+=?[ \t]*+(?:\n[ \t]*+)?(?:\[\]\w++|new \w++ ?\[\] ?)?\{"
+    r"|(?:[a-z_$][\w \t*&:;<>,.$\[\]]{0,200}+=[ \t]*+)?(?:&|vec!|(?:[a-z_][\w.]*+\()?)[\[(]"
+    r"|(?:[\w.]++ ?= ?)?bytes\.fromhex\(|(?:code|bytes|encoding|hex|inst(?:32|64)?)[ \t]*+[:=])"
+)
+_WRAPPER = lazy_pattern(
+    rf"^(?:{FURNITURE}.*+|[\w \t]{{0,200}}_(?:len|size)[ \t]*+=[ \t]*+\d++;"
+    rf"|(?![ \t]*+[0-9a-f]++\b(?![ \t]*+[=\[]))(?P<declaration>{_DECLARATION}))"
+)
+_DISASSEMBLY = lazy_pattern(rf"(?<=[0-9a-f])[ \t]++{MNEMONIC}.*+")
+_ELEMENT_TYPES = {
+    1: lazy_pattern(r"\b(?:u?char|byte|bytes|bytearray|u?int8(?:_t|array)?|_*[ui]8)\b"),
+    2: lazy_pattern(r"\b(?:u?short|u?int16(?:_t)?|_*[ui]16)\b"),
+    8: lazy_pattern(r"\b(?:long long|u?int64(?:_t)?|_*[ui]64)\b"),
+    4: lazy_pattern(r"\b(?:u?int|unsigned|dword|u?int32(?:_t|array)?|_*[ui]32)\b"),
+}
+_DECORATION = lazy_pattern(r"\b0x[0-9a-f]++(?:_[0-9a-f]++)*+_?(?:[ui](?:8|16|32|64)|ul{0,2}|l{1,2}u?)?\b")
+_DECORATED = lazy_pattern(r"[0-9a-f][_uli]")
+_SUFFIX = lazy_pattern(r"_|[uli].*")
+_JOINER = lazy_pattern(r"(?<=\b[0-9a-f]{2})[:-](?=[0-9a-f]{2}\b)")
+_REPEATS = lazy_pattern(r"<repeats (\d{1,20}) times>")
+_SEPARATORS = ",;[]{}()\"'`|\t"
+_WORD = lazy_pattern(r"[^ \n]++")
+_NUMBER = lazy_pattern(r"(?<![^ \n])(?:0x[0-9a-f]++|-?[0-9a-f]++)(?![^ \n])")
+_NUMBERS_ONLY = lazy_pattern(r"(?: *+(?:0x[0-9a-f]++|-?[0-9a-f]++)(?![^ ]))++ *+")
+_BYTE_RUN = lazy_pattern(r"0x[0-9a-f]{2}(?: ++0x[0-9a-f]{2}\b){3}")
+_SAMPLE = 1 << 16
+
+
+def is_directive(line: str) -> bool:
+    return _DIRECTIVE().match(line) is not None
+
+
+def _packed(value: int, size: int) -> bytes:
+    """Raises OverflowError if it does not fit."""
+    return value.to_bytes(size, "little", signed=value < 0)
+
+
+def _integer_bytes(word: str, size: int) -> bytes | None:
+    if not (integer := _INTEGER().fullmatch(word)):
+        return None
+    try:
+        return _packed(int(word, 8 if integer["octal"] else 0), size)
+    except OverflowError:
+        return None
+
+
+def directive_bytes(line: str) -> bytes | None:
+    """The bytes of `.long 1, 2` and the like; None for any other line, and for operands that are not plain numbers."""
+    if not (directive := _DIRECTIVE().match(line)):
+        return None
+    size = _DIRECTIVE_SIZES[directive[1].lower()]
+    operands = _TRAILING_COMMENT().split(line[directive.end() :], maxsplit=1)[0].replace(",", " ").replace("\t", " ")
+    if _run(_hex_word(size, prefixed=True)).fullmatch(operands):
+        return swapped(hex_bytes(operands), size)
+    data = bytearray()
+    for word in _WORD().finditer(operands):
+        if (item := _integer_bytes(word[0], size)) is None:
+            return None
+        data += item
+    return bytes(data)
+
+
+def read_directives(text: str) -> Paste:
+    stream = Stream()
+    only_bytes = True
+    for number, line in filled_lines(text):
+        if (data := directive_bytes(line)) is not None:
+            stream.add(data)
+            only_bytes = only_bytes and ".byte" in line.lower()
+        elif (fill := _FILL().match(line)) and (item := _integer_bytes(fill[3], int(fill[2]))):
+            stream.repeat(item, int(fill[1], 16 if "x" in fill[1].lower() else 10), number)
+        elif is_directive(line):
+            stream.refuse("expected plain numbers that fit this directive", number, extent(line))
+        elif _numbers_of(line)[0].strip() and not _INERT_DIRECTIVE().match(line):
+            stream.refuse("expected a data directive such as .long or .byte", number, extent(line))
+    return stream.finish("directives", "memory" if only_bytes else "little-endian")
+
+
+def _undecorated(number: re.Match[str]) -> str:
+    return _SUFFIX().sub("", number[0]).ljust(len(number[0]))
+
+
+def _numbers_of(text: str) -> tuple[str, str]:
+    """The text with spaces for all that may stand around numbers, and the declarations that were in it."""
+    declarations = []
+
+    def without_wrapper(match: re.Match[str]) -> str:
+        declarations.append(match["declaration"] or "")
+        return blanked(match)
+
+    def without_comment(match: re.Match[str]) -> str:
+        unclosed = match[0].startswith("/*") and not match[0].endswith("*/")
+        return match[0] if unclosed else blanked(match)
+
+    if "/*" in text:  # first, since what is inside may look like anything
+        text = _COMMENT().sub(lambda match: without_comment(match) if match[0][:2] == "/*" else match[0], text)
+    text = _WRAPPER().sub(without_wrapper, text)
+    if any(mark in text for mark in "/#;"):
+        text = _COMMENT().sub(without_comment, text)
+    if "_" in text:
+        text = _DISASSEMBLY().sub(blanked, text)
+    if any(mark in text for mark in "_uUlLiI") and _DECORATED().search(text):
+        text = _DECORATION().sub(_undecorated, text)
+    if ":" in text or "-" in text:
+        text = _JOINER().sub(" ", text)
+    for separator in _SEPARATORS:
+        text = text.replace(separator, " ")
+    return text, " ".join(filter(None, declarations))
+
+
+def is_numbers(line: str) -> bool:
+    """Words made of the letters a to f are not enough: one must have a digit, or the length of a byte or a dword."""
+    numbers = _REPEATS().sub("", _numbers_of(line)[0])
+    words = numbers.split()
+    hexadecimal = sum(1 for word in words if _NUMBER().fullmatch(word) or word[:2].lower() == "0x")
+    return 2 * hexadecimal > len(words) and any(len(word) in (2, 8) or not word.isalpha() for word in words)
+
+
+class _Style(NamedTuple):
+    """How the numbers of one list are written."""
+
+    #: A pattern for one number.
+    word: str
+    convert: Callable[[str], bytes]
+    #: What was expected, for messages.
+    name: str
+    size: int
+    order: ByteOrder
+    doubtful: bool = False
+
+
+def _hex_word(size: int, prefixed: bool) -> str:
+    return rf"{'0x' * prefixed}[0-9a-f]{{{2 * size}}}"
+
+
+@lru_cache(maxsize=64)
+def _run(word: str) -> re.Pattern[str]:
+    return lazy_pattern(rf"(?:[ \n]*+(?:{word})(?![^ \n]))*+[ \n]*+")()
+
+
+def _pieces(text: str) -> Iterator[list[str]]:
+    """The words, some thousands at a time, so that a long list never becomes millions of strings at once."""
+    start = 0
+    while start < len(text):
+        word = _WORD().match(text, start + _SAMPLE)
+        end = word.end() if word else start + _SAMPLE
+        yield text[start:end].split()
+        start = end
+
+
+def _converter(size: int, radix: int, order: ByteOrder, padded: str) -> Callable[[str], bytes]:
+    """Numbers of `size` bytes. Radix 0 goes by each number's prefix; `padded` matches a number with all its digits."""
+
+    def convert(text: str) -> bytes:
+        if _run(padded).fullmatch(text):
+            data = hex_bytes(text)
+            return data if size == 1 or order == "memory" else swapped(data, size)
+        data = bytearray()
+        for words in _pieces(text):
+            packed = {word: _packed(int(word, radix), size) for word in set(words)}
+            data += b"".join(map(packed.__getitem__, words))
+        return swapped(bytes(data), size) if size > 1 and order == "memory" else bytes(data)
+
+    return convert
+
+
+_SIZE_NAMES = {1: "a byte", 2: "a 16-bit number", 4: "a dword", 8: "a 64-bit number"}
+
+
+def _sized(size: int, order: ByteOrder | None, decimal: bool, doubtful: bool = False) -> _Style:
+    """Numbers with 0x, beside either decimal numbers or hex digits of full width."""
+    order = "memory" if size == 1 else order or "little-endian"
+    word = rf"0x0{{0,16}}[0-9a-f]{{1,{2 * size}}}|" + (r"0|-?[1-9]\d{0,19}" if decimal else _hex_word(size, False))
+    padded = _hex_word(size, True) if decimal else "(?:0x)?" + _hex_word(size, False)
+    return _Style(word, _converter(size, 0 if decimal else 16, order, padded), _SIZE_NAMES[size], size, order, doubtful)
+
+
+def _digit_stream(order: ByteOrder | None) -> _Style:
+    if order == "little-endian":
+        return _Style("(?:[0-9a-f]{8})++", lambda text: swapped(hex_bytes(text), 4), "whole dwords", 4, order)
+    return _Style("(?:0x)?(?:[0-9a-f]{2})++", hex_bytes, "whole bytes", 1, "memory")
+
+
+def _prefixed_style(widths: Counter[int], decimal: bool, order: ByteOrder | None) -> _Style:
+    """Leading zeros are often left out, so the longest numbers decide, unless they are rare enough to be slips."""
+    total, widest = widths.total(), max(widths)
+    if widest > 16 and order:
+        return _digit_stream(order)
+    if 2 * sum(count for width, count in widths.items() if width > 8) > sum(widths[width] for width in (7, 8)) * 2:
+        return _sized(8, order, decimal, doubtful=not order)
+    if order == "little-endian" or widest > 4 and 5 * sum(widths[width] for width in range(5, 10)) > widths[2]:
+        return _sized(4, order, decimal)
+    return _sized(2 if 2 * (widths[3] + widths[4]) > total else 1, order, decimal)
+
+
+def _style(text: str, declarations: str, order: ByteOrder | None) -> _Style:
+    sample = text.lstrip()[: 4 * _SAMPLE]
+    lines = [line for line in sample.split("\n", 4000)[:4000] if _NUMBERS_ONLY().fullmatch(line)]
+    words = _NUMBER().findall(" ".join(lines) or sample)[:8000]
+    if len(sample) == 4 * _SAMPLE and len(words) == 1:  # one run of digits, which the sample cut short
+        return _digit_stream(order)
+    bare = [word for word in words if word[:2].lower() != "0x"]
+    prefixed = Counter(len(word) - 2 for word in words if word[:2].lower() == "0x")
+    widths = Counter(map(len, bare))
+    may_be_decimal = all(word.lstrip("-").isdigit() and (word == "0" or word[0] != "0") for word in bare)
+    declared = next((size for size, pattern in _ELEMENT_TYPES.items() if pattern().search(declarations)), None)
+    if declared and may_be_decimal and "fromhex" not in declarations:
+        return _sized(4 if order == "little-endian" and declared < 4 else declared, order, decimal=True)
+    if prefixed.total() >= max(len(bare), 1) or (prefixed and may_be_decimal):
+        return _prefixed_style(prefixed, may_be_decimal and bool(declarations or set(bare) == {"0"}), order)
+    if may_be_decimal and bare and any(width > 2 and width % 8 for width in widths):
+        largest = max(abs(int(word[:21])) for word in bare)
+        if largest < 256 or 1 << 24 <= largest < 1 << 32:
+            return _sized(1 if largest < 256 else 4, order, decimal=True)
+    if "fromhex" in declarations or (bare and len(bare[0]) > 9) or (order and len(widths) > 1 and min(widths) > 1):
+        return _digit_stream(order)
+    width = max(widths, key=lambda width: (widths[width] * width, width), default=8)
+    if width <= 2:
+        if order == "little-endian":
+            return _Style("[0-9a-f]{2}", lambda text: swapped(hex_bytes(text), 4), "a byte", 4, order)
+        # Without a letter or a leading zero, single digits could as well be decimal.
+        unpadded = widths[1] and not may_be_decimal and not any(len(word) == 2 and word[0] == "0" for word in bare)
+        style = _sized(1, order, decimal=False)
+        return style._replace(word=style.word + "|[0-9a-f]") if unpadded else style
+    if width == 4 and order != "little-endian":
+        return _digit_stream(order)._replace(word="[0-9a-f]{4}|[0-9a-f]{2}", name="a group of 4 hex digits")
+    if width > 9:
+        return _digit_stream(order)
+    return _sized(4, order, decimal=False, doubtful=not order)._replace(name="a group of 8 hex digits")
+
+
+class _Reader:
+    def __init__(self, style: _Style, sizes_are_declared: bool) -> None:
+        self.stream = Stream()
+        self.mixed = False
+        self._style, self._sizes_are_declared = style, sizes_are_declared
+
+    def read(self, text: str) -> None:
+        """Takes all the lines up to the next doubtful one at once."""
+        start, number = 0, 1
+        watch_bytes = self._style.size > 1 and not self._sizes_are_declared
+        byte_run = -1
+        run = _run(self._style.word)
+        while start < len(text):
+            if byte_run < start:
+                found = _BYTE_RUN().search(text, start) if watch_bytes else None
+                byte_run = found.start() if found else len(text)
+            sound = run.match(text, start, byte_run)
+            fault = sound.end() if sound else start
+            line_start = len(text) if fault == len(text) else max(start, text.rfind("\n", start, fault) + 1)
+            number = self._add_lines(text[start:line_start], number)
+            line_end = text.find("\n", fault) if text.find("\n", fault) >= 0 else len(text)
+            if line_start < line_end:
+                self._read_line(text[line_start:line_end], number)
+            start, number = line_end + 1, number + 1
+
+    def _add_lines(self, text: str, number: int) -> int:
+        try:
+            self.stream.add(self._style.convert(text))
+        except OverflowError:
+            for offset, line in filled_lines(text):
+                self._read_line(line, number + offset - 1)
+        return number + text.count("\n")
+
+    def _read_line(self, line: str, number: int) -> None:
+        """A line in another plain style, with gdb's repeat marks, or with a fault."""
+        style = self._style
+        for size in () if self._sizes_are_declared else (1, 4):
+            # A lone pair among dwords is more likely a dword cut short.
+            if size != style.size and len(line.split(maxsplit=4)) * size >= 4 and self._add_plain(line, size):
+                return
+        if style.size > 1 and not self._sizes_are_declared and (found := _BYTE_RUN().search(line)):
+            self.stream.refuse("this line mixes bytes with longer numbers", number, found.span())
+            return
+        parts: list[tuple[bytes, int]] = []
+        start = 0
+        for mark in [*_REPEATS().finditer(line), None]:
+            end = mark.start() if mark else len(line)
+            if fault := self._fault(line, start, end):
+                self.stream.refuse(f"expected {style.name}, not {quoted(fault[0])}", number, fault.span())
+                return
+            parts.append((style.convert(line[start:end]), max(int(mark[1]) - 1, 0) if mark else 0))
+            start = mark.end() if mark else end
+        for data, times in parts:
+            self.stream.add(data)
+            self.stream.repeat(data[-style.size :], times, number)
+
+    def _add_plain(self, line: str, size: int) -> bool:
+        if not _run("(?:0x)?" + _hex_word(size, False)).fullmatch(line):
+            return False
+        self.stream.add(swapped(hex_bytes(line), size) if size > 1 else hex_bytes(line))
+        self.mixed = True
+        return True
+
+    def _fault(self, line: str, start: int, end: int) -> re.Match[str] | None:
+        sound = _run(self._style.word).match(line, start, end)
+        if fault := _WORD().search(line, sound.end() if sound else start, end):
+            return fault
+        try:
+            self._style.convert(line[start:end])
+        except OverflowError:
+            words = _WORD().finditer(line, start, end)
+            return next(word for word in words if _integer_bytes(word[0], self._style.size) is None)
+        return None
+
+
+def read(text: str, order: ByteOrder | None) -> Paste:
+    numbers, declarations = _numbers_of(text)
+    style = _style(_REPEATS().sub("", numbers) if "<" in numbers else numbers, declarations, order)
+    declared = any(pattern().search(declarations) for pattern in _ELEMENT_TYPES.values())
+    reader = _Reader(style, declared or order is not None)
+    reader.read(numbers)
+    form = "array" if "{" in declarations or "=" in declarations else "bytes" if style.order == "memory" else "dwords"
+    return reader.stream.finish(form, style.order, style.size if style.doubtful and not reader.mixed else None)

@@ -1,0 +1,60 @@
+"""Bytes as string literals of Python or C, or as bare escapes."""
+
+import re
+
+from isa_db.inputs.pastes.furniture import is_furniture
+from isa_db.inputs.pastes.stream import Paste, Stream, extent, quoted
+from isa_db.inputs.text import filled_lines, lazy_pattern
+
+_OPENING = r"""[ \t]*+(?:\$?[\w \t*&:\[\]]{1,200}=[ \t]*+)?(?:0x\w++ )?(?:byte(?:s|array))?[( \t]*+"""
+_START = lazy_pattern(
+    rf"""{_OPENING}(?:b["']|["'][^"'\\]{{0,64}}\\(?:x[0-9a-f]{{2}}|[0-3][0-7]{{2}})|\\x[0-9a-f]{{2}})"""
+)
+_LEAD = lazy_pattern(_OPENING)
+_LITERAL = lazy_pattern(
+    r"""(?:b?"(?P<double>(?:[^"\\]++|\\.)*+)"|b?'(?P<single>(?:[^'\\]++|\\.)*+)'|(?P<bare>(?:\\x[0-9a-f]{2})++))"""
+    r"[ \t+,]*+"
+)
+_CLOSING = lazy_pattern(r"[ \t);\\]*+(?:$|#|//|/\*(?:(?!\*/).)*+\*/[ \t]*+$)")
+_SOUND = lazy_pattern(
+    r"""(?:[ -\[\]-~]++|\\(?:x[0-9a-f]{2}|[0-3][0-7]{2}|[0-7]{1,2}(?![0-7])|(?-i:[\\'"abfnrtv])))*+"""
+)
+_CAPITAL_X = lazy_pattern(r"\\\\|\\X")
+
+
+def is_start(line: str) -> bool:
+    return _START().match(line) is not None
+
+
+def _unescaped(body: str) -> bytes:
+    if "\\X" in body:
+        body = _CAPITAL_X().sub(lambda escape: escape[0].lower(), body)
+    return body.encode("ascii").decode("unicode_escape").encode("latin-1")
+
+
+def _read_line(line: str, number: int, stream: Stream) -> None:
+    lead = _LEAD().match(line)
+    position = lead.end() if lead else 0
+    data = bytearray()
+    literal: re.Match[str] | None
+    while literal := _LITERAL().match(line, position):
+        start, end = literal.span(literal.lastgroup or 0)
+        sound = _SOUND().match(line, start, end)
+        if sound and (fault := sound.end()) < end:
+            word = line[fault : min(end, fault + (4 if line[fault] == "\\" else 1))]
+            stream.refuse(f"{quoted(word)} does not stand for a byte", number, (fault, fault + len(word)))
+            return
+        data += _unescaped(line[start:end])
+        position = literal.end()
+    if _CLOSING().match(line, position):
+        stream.add(bytes(data))
+    else:
+        stream.refuse("expected a string of bytes in matching quotes", number, (position, extent(line)[1]))
+
+
+def read(text: str) -> Paste:
+    stream = Stream()
+    for number, line in filled_lines(text):
+        if not is_furniture(line):
+            _read_line(line, number, stream)
+    return stream.finish("string", "memory")

@@ -1,0 +1,63 @@
+"""What every paste goes through first: undoing the work of editors, terminals, web pages and mail."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator
+
+
+def lazy_pattern(source: str) -> Callable[[], re.Pattern[str]]:
+    """A case-blind, line-anchored pattern, compiled on first use so that the command line starts fast."""
+    return functools.cache(lambda: re.compile(source, re.IGNORECASE | re.MULTILINE | re.ASCII))
+
+
+#: The start of an instruction of any generation. It only has to tell assembly from hex and from prose.
+MNEMONIC = r"(?:(?:s|v|ds|t?buffer|image|flat|global|scratch|lds|tensor|cluster)_[a-z]\w*+|exp(?:ort)?(?= ))"
+#: A fence of Markdown, or a command typed at a shell, a debugger or Python.
+PROMPT = r"(?:```[\w+-]*+[ \t]*$|~~~|\$ |\((?:gdb|rocgdb|lldb)\)|>>> |[\w.-]++@[\w.-]++:\S*[$#] |PS \S++ )"
+
+_PLAIN = {
+    **dict.fromkeys("\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B))), " "),
+    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\ufe58\ufe63", "-"),
+    **dict.fromkeys("\u2018\u2019", "'"),
+    **dict.fromkeys("\u201c\u201d\u201e", '"'),
+    **dict.fromkeys("\x85\u2028\u2029", "\n"),
+    **dict.fromkeys("\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", ""),
+    "\xd7": "x",  # some blogs set 0x10 with a multiplication sign
+    **{chr(0xFEE0 + code): chr(code) for code in range(0x21, 0x7F)},  # full-width forms
+}
+_COLOUR = lazy_pattern(r"\x1b\[[0-9;]*+[mK]")
+_QUOTED = lazy_pattern(r"^(?!>>> )>[> ]*+")
+
+
+def blanked(match: re.Match[str]) -> str:
+    """Spaces in place of a match, so that what follows keeps its line and column."""
+    found = match[0]
+    if "\n" not in found:
+        return " " * len(found)
+    return "\n" * found.count("\n") + " " * (len(found) - found.rindex("\n") - 1)
+
+
+def plain(text: str) -> str:
+    """The text with LF line ends and ASCII punctuation. Every visible character keeps its line and column."""
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isascii():
+        for fancy, simple in _PLAIN.items():
+            text = text.replace(fancy, simple)
+    if "\x1b" in text:
+        text = _COLOUR().sub("", text)
+    if ">" in text and (text.startswith(">") or "\n>" in text):
+        text = _QUOTED().sub(blanked, text)
+    return text.removesuffix("\x1a")  # DOS's end-of-file mark
+
+
+_LINE = lazy_pattern(r"^[ \t]*+[^\n]++")
+
+
+def filled_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number. Lazy, so that a look at the first few costs little."""
+    number, position = 1, 0
+    for line in _LINE().finditer(text):
+        number += text.count("\n", position, line.start())
+        position = line.end()
+        yield number, line[0]
