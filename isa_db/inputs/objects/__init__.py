@@ -1,0 +1,71 @@
+"""Finds the AMDGPU code objects in a file: an ELF file, an offload bundle, or a host binary with .hip_fatbin."""
+
+import mmap
+import os
+from collections.abc import Iterator
+
+from isa_db.inputs.objects import bundles, elf
+from isa_db.inputs.objects.code_object import CodeObject, Function, Section, is_amdgpu
+from isa_db.results import RequestError
+
+__all__ = ["CodeObject", "Function", "Section", "is_code_object", "open_code_objects", "read_code_objects"]
+
+#: What all the compressed bundles of one input may unpack to: bytes that were sent to us, and a file of one's own.
+MAX_UNPACKED = 512 << 20
+MAX_UNPACKED_FILE = 64 << 30
+
+_UNCOMPILED = {b"BC\xc0\xde": "LLVM bitcode", b"\xde\xc0\x17\x0b": "LLVM bitcode", b"\x03\x02\x23\x07": "SPIR-V"}
+
+
+def is_code_object(head: bytes) -> bool:
+    """Whether a file that starts with these bytes (24 are enough) is one for `read_code_objects`."""
+    # "CCOB" could start a text, but not with a small binary version number after it.
+    return head.startswith((elf.MAGIC, bundles.MAGIC)) or (head[:4] == bundles.COMPRESSED_MAGIC and head[5:6] < b"\t")
+
+
+def _no_code(cause: str) -> RequestError:
+    return RequestError("no-gpu-code", f"the file has no AMD GPU machine code: {cause}")
+
+
+def _fat_binary(data: memoryview) -> memoryview:
+    host = elf.Elf(data)
+    for section in host.sections:
+        if section.name == ".hip_fatbin" and section.size:
+            return host.contents(section)
+    if any(section.name.startswith((".llvm.offloading", bundles.MAGIC.decode())) for section in host.sections):
+        raise _no_code("its device code is not linked yet (-fgpu-rdc or OpenMP); open the linked program")
+    raise _no_code(f"it is an ELF file for {host.machine} without a .hip_fatbin section")
+
+
+def read_code_objects(data: bytes | memoryview, max_unpacked: int = MAX_UNPACKED) -> Iterator[CodeObject]:
+    """Each code object, in the order of the file; there is at least one. Raises RequestError for a bad file.
+
+    Nothing is copied, and a compressed bundle stays in memory only while one of its code objects does.
+    """
+    view = memoryview(data)
+    if not is_code_object(bytes(view[: len(bundles.MAGIC)])):
+        raise _no_code("it is neither an ELF file nor a clang offload bundle" if view else "it is empty")
+    if is_amdgpu(view):
+        yield CodeObject(view)
+        return
+    found, cause = False, "its bundles have no entry for an AMD GPU"
+    for name, contents in bundles.BundleReader(max_unpacked).entries(
+        _fat_binary(view) if view[:4] == elf.MAGIC else view
+    ):
+        if is_amdgpu(contents):
+            found = True
+            yield CodeObject(contents, name)
+        elif language := _UNCOMPILED.get(bytes(contents[:4])):
+            cause = f"its bundles hold {language}, which has yet to be compiled"
+        elif contents and "-amdgcn-" in name:
+            raise elf.corrupt(f"bundle entry {name[:80]!r} is not an AMDGPU ELF file")
+    if not found:
+        raise _no_code(cause)
+
+
+def open_code_objects(path: str | os.PathLike[str]) -> Iterator[CodeObject]:
+    """`read_code_objects` of a regular file, which is mapped, not read. Raises OSError if it cannot be opened."""
+    with open(path, "rb") as file:
+        empty = os.fstat(file.fileno()).st_size == 0  # which cannot be mapped
+        data = b"" if empty else memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    return read_code_objects(data, MAX_UNPACKED_FILE)
