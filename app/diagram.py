@@ -1,0 +1,109 @@
+"""Lays fields out for the diagram templates: one row a dword, highest bit on the left."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+
+from isa_db.results import Field
+
+# In pixels, as static/diagram.css sets them: a label's character, and a bit in the narrowest and in a roomy diagram.
+_CHARACTER = 6.7
+_NARROW_BIT = 10
+_ROOMY_BIT = 19
+
+
+class Cell(NamedTuple):
+    """The stretch of a field that lies in one dword."""
+
+    field: Field
+    key: str
+    msb: int
+    lsb: int
+    width: int
+    #: Highest first.
+    bits: str
+    #: Where the name can be written across: "always", "roomy" (in a wide diagram) or "never".
+    name_fits: str
+    meaning_fits: str
+    #: The sub-fields, with reserved cells in the gaps between them.
+    parts: tuple["Cell", ...]
+
+
+class Piece(NamedTuple):
+    """A stretch of an instruction's text, and the fields that it shows."""
+
+    text: str
+    keys: str
+    role: str
+
+
+def field_key(field: Field) -> str:
+    """What ties a field's drawings, operands and table rows together, on every target."""
+    return f"reserved-{field.lsb}" if field.role == "reserved" else field.name.replace(" ", "_")
+
+
+def rows(fields: Sequence[Field]) -> list[list[Cell]]:
+    size = max((field.msb + 1 for field in fields), default=0)
+    return [_cells(fields, min(low + 32, size) - 1, low) for low in range(0, size, 32)]
+
+
+def _cells(fields: Sequence[Field], high: int, low: int) -> list[Cell]:
+    cells = []
+    for field in sorted(fields, key=lambda field: -field.lsb):
+        msb, lsb = min(field.msb, high), max(field.lsb, low)
+        if msb >= lsb:
+            if msb < high:
+                cells.append(_gap(high, msb + 1))
+            cells.append(_cell(field, msb, lsb))
+            high = lsb - 1
+    return [*cells, _gap(high, low)] if high >= low else cells
+
+
+def _gap(msb: int, lsb: int) -> Cell:
+    return _cell(Field("", msb, lsb, 0, "", "reserved"), msb, lsb)._replace(bits="")
+
+
+def _cell(field: Field, msb: int, lsb: int) -> Cell:
+    width = msb - lsb + 1
+    bits = f"{field.value >> (lsb - field.lsb) & ((1 << width) - 1):0{width}b}"
+    parts = tuple(_cells(field.parts, msb, lsb)) if field.parts else ()
+    # A name stays on one line. A meaning may take up to five, if they are not absurdly short.
+    meaning_fits = _fit(min(len(field.meaning), max(7, len(field.meaning) // 5)), width)
+    return Cell(field, field_key(field), msb, lsb, width, bits, _fit(len(field.name), width), meaning_fits, parts)
+
+
+def breakable(meaning: str) -> Markup:
+    """Lets a mnemonic wrap at its underscores."""
+    return Markup(str(escape(meaning)).replace("_", "_<wbr>"))
+
+
+def _fit(characters: int, bits: int) -> str:
+    needed = (characters * _CHARACTER + 3) / bits
+    return "always" if needed <= _NARROW_BIT else "roomy" if needed <= _ROOMY_BIT else "never"
+
+
+def bit_marks(bits: str, msb: int, code: str) -> Markup:
+    """A cell's bits as HTML: buttons that flip them in `code` (hex) or, with no code, plain digits.
+
+    Written here because a template loop over every bit would take most of a page's time.
+    """
+    one = {"0": "", "1": ' class="one"'}
+    if not code:
+        return Markup("".join([f"<i{one[bit]}>{bit}</i>" for bit in bits]))
+    start = f'<button name="flip" value="{escape(code)}:'
+    numbered = zip(range(msb, -1, -1), bits, strict=False)
+    buttons = [f'{start}{at}" aria-label="Flip bit {at}, now {bit}"{one[bit]}>{bit}</button>' for at, bit in numbered]
+    return Markup("".join(buttons))
+
+
+def pieces(text: str, fields: Sequence[Field]) -> list[Piece]:
+    """Cuts the text wherever a field's span starts or ends. Spans may nest, as those of NEG and SRC0 do in `-v1`."""
+    spans = sorted(((field.span, field) for field in fields if field.span), key=lambda item: item[0][1] - item[0][0])
+    cuts = sorted({0, len(text), *(edge for span, _ in spans for edge in span)})
+    found = []
+    for start, end in pairwise(cuts):
+        shown = [field for span, field in spans if span[0] <= start and end <= span[1]]
+        found.append(Piece(text[start:end], " ".join(map(field_key, shown)), shown[0].role if shown else ""))
+    return found

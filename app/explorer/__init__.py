@@ -1,0 +1,1 @@
+"""What the explorer page shows and what its buttons do, apart from HTTP."""

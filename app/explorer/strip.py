@@ -1,0 +1,30 @@
+"""The strip of all processors: which of them take the input."""
+
+from typing import NamedTuple
+
+from app.explorer.view import ask, is_machine_code
+from app.exports import pasteable
+from app.permalinks import State
+from isa_db.targets import processors
+
+#: The strip costs one answer a processor, so it is offered only for input up to this many characters.
+LONGEST_TEXT = 4000
+
+
+class Verdict(NamedTuple):
+    processor: str
+    accepted: bool
+    detail: str
+
+
+def verdicts(state: State) -> dict[str, list[Verdict]]:
+    """By architecture."""
+    decoding = is_machine_code(state)
+    groups: dict[str, list[Verdict]] = {}
+    for processor in processors():
+        result = ask(state, processor.name, decoding)
+        errors = [diagnostic.message for diagnostic in result.diagnostics if diagnostic.severity == "error"]
+        answers = [i.text if decoding else pasteable(i.code) for i in result.instructions[:3]]
+        verdict = Verdict(processor.name, not errors, errors[0] if errors else "\n".join(answers))
+        groups.setdefault(processor.title, []).append(verdict)
+    return groups

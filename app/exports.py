@@ -1,0 +1,39 @@
+"""One instruction's bytes, in the forms that people paste elsewhere."""
+
+from collections.abc import Sequence
+
+from isa_db.explain.differences import bit_range, raw_value
+from isa_db.results import Field
+
+
+def dwords(code: bytes) -> list[str]:
+    """Bytes past the last whole dword are left out."""
+    return [code[start : start + 4][::-1].hex() for start in range(0, len(code) - 3, 4)]
+
+
+def pasteable(code: bytes) -> str:
+    """Text that the explorer reads back as these bytes."""
+    return code.hex(" ") if len(code) % 4 else " ".join(dwords(code))
+
+
+def copy_forms(target: str, text: str, code: bytes, fields: Sequence[Field]) -> dict[str, str]:
+    forms = {"bytes": ",".join(f"0x{byte:02x}" for byte in code)}
+    if len(code) % 4 == 0:
+        numbers = ", ".join(f"0x{dword}" for dword in dwords(code))
+        forms |= {
+            "dwords": pasteable(code),
+            ".long": f".long {numbers}",
+            "C array": f"const uint32_t code[] = {{{numbers}}};",
+        }
+    return forms | {"Markdown": _markdown(target, text, code, fields)}
+
+
+def _markdown(target: str, text: str, code: bytes, fields: Sequence[Field]) -> str:
+    rows = [
+        f"| {field.name} | {bit_range(field.msb, field.lsb)} | {raw_value(field.value, field.msb - field.lsb + 1)} | "
+        + (f"`{field.meaning}`".replace("|", r"\|") if field.meaning else "")
+        + " |"
+        for field in fields
+    ]
+    heading = f"{f'`{text}` on ' if text else ''}{target}: `{pasteable(code)}`"
+    return "\n".join([heading, "", "| Field | Bits | Value | Meaning |", "|---|---|---|---|", *rows, ""])

@@ -1,0 +1,47 @@
+"""Puts the service together. `app` is the ASGI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from app.explorer.examples import EXAMPLES
+from app.explorer.view import build_view
+from app.routes import api, explorer, service
+from app.templating import STATIC, environment
+from app.web import errors
+from app.web.middleware import Compression, Policy, Shortcut
+
+ROUTERS = [
+    explorer.router,
+    api.router,
+    service.router,
+]
+
+
+@asynccontextmanager
+async def _warm_up(_: FastAPI) -> AsyncIterator[None]:
+    """Loads what the first visitor would wait for. A missing or broken database stops the start."""
+    build_view(EXAMPLES[0].state)
+    environment.get_template("explorer/page.html")
+    yield
+
+
+site = FastAPI(
+    title="gfxlens",
+    version=version("gfxlens"),
+    description="Encode and decode AMD GPU instructions, with their bit fields, on several targets at once.",
+    docs_url=None,
+    redoc_url=None,
+    lifespan=_warm_up,
+)
+for router in ROUTERS:
+    site.include_router(router)
+for kind in (*errors.EXPECTED, Exception):
+    site.add_exception_handler(kind, errors.handle)
+site.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
+site.mount("/static", StaticFiles(directory=STATIC))
+
+app = Compression(Policy(Shortcut(site, {"/encode": api.encode, "/decode": api.decode, "/": explorer.show})))

@@ -1,0 +1,20 @@
+"""Pages about the service itself."""
+
+from fastapi import APIRouter, Request, Response
+
+from app.web.pages import page
+from isa_db.store.database import query
+
+router = APIRouter()
+
+
+@router.get("/healthz", tags=["Service"], summary="Whether this server can answer")
+async def health() -> dict[str, str]:
+    query("SELECT count(*) FROM target")
+    return {"status": "ok"}
+
+
+@router.get("/docs", include_in_schema=False)
+async def api_documentation(request: Request) -> Response:
+    """FastAPI's own page loads from other hosts and has an inline script, which our content policy forbids."""
+    return page(request, "api_docs.html")

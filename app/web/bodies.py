@@ -1,0 +1,21 @@
+"""Reading a request's body within a limit. Starlette's own limit answers in plain text, not in our error shape."""
+
+from starlette.requests import Request
+
+from app.web.refusal import Refusal
+
+LARGEST_BODY = 32 << 20
+
+
+async def read_body(request: Request, limit: int = LARGEST_BODY) -> bytes:
+    too_large = Refusal(413, "body-too-large", f"the request body is larger than the limit of {limit >> 20} MiB")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise Refusal(415, "unsupported-media-type", "send the body uncompressed, with no Content-Encoding")
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)

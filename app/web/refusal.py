@@ -1,0 +1,12 @@
+"""A refusal with a status of its own. A plain bad request is `isa_db.RequestError`, which becomes a 400."""
+
+from collections.abc import Mapping
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.code = code
+        self.message = message
+        self.headers = headers

@@ -1,0 +1,1 @@
+"""Across targets: comparisons, the causes of errors, and fixes."""

@@ -1,0 +1,105 @@
+"""What differs between the encodings of one instruction on several targets."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from isa_db.results import Field, Role
+
+
+class Placement(NamedTuple):
+    """A field on one target, with the runs of a split field put together."""
+
+    #: (msb, lsb) of each run, highest first.
+    runs: tuple[tuple[int, int], ...]
+    value: int
+    meaning: str
+
+    @property
+    def width(self) -> int:
+        return sum(msb - lsb + 1 for msb, lsb in self.runs)
+
+    @property
+    def position(self) -> str:
+        return ", ".join(bit_range(msb, lsb) for msb, lsb in self.runs)
+
+    @property
+    def number(self) -> str:
+        return raw_value(self.value, self.width)
+
+
+class Difference(NamedTuple):
+    name: str
+    #: The sub-field of a packed immediate that differs; empty for the field as a whole.
+    part: str
+    role: Role
+    #: One for each encoding compared; None where it has no such field.
+    placements: tuple[Placement | None, ...]
+    #: Such as "13 → 12 bits".
+    summary: str
+
+
+def bit_range(msb: int, lsb: int) -> str:
+    return f"{msb}:{lsb}" if msb != lsb else str(lsb)
+
+
+def raw_value(value: int, width: int) -> str:
+    return f"0x{value:0{(width + 3) // 4}x}" if width > 3 else str(value)
+
+
+def differences(encodings: Sequence[Sequence[Field]]) -> list[Difference]:
+    """The named fields that are not alike in every encoding: the opcode first, then from the lowest bit up."""
+    placed = [_placements(fields) for fields in encodings]
+    everything = (field for fields in encodings for field in fields if field.role != "reserved")
+    in_order = sorted(everything, key=lambda field: (field.role != "opcode", field.lsb))
+    found = []
+    for name, role in {field.name: field.role for field in in_order}.items():
+        placements = tuple(fields.get(name) for fields in placed)
+        if len(set(placements)) > 1:
+            found.append(Difference(name, "", role, placements, _summary(placements, role)))
+        parts = [[part for field in fields if field.name == name for part in field.parts] for fields in encodings]
+        if all(parts):
+            found += [inner._replace(name=name, part=inner.name) for inner in differences(parts)]
+    return found
+
+
+def _placements(fields: Sequence[Field]) -> dict[str, Placement]:
+    placements: dict[str, Placement] = {}
+    for field in sorted(fields, key=lambda field: field.lsb):
+        if field.role == "reserved":
+            continue
+        run = (field.msb, field.lsb)
+        if low := placements.get(field.name):
+            placements[field.name] = Placement((run, *low.runs), field.value << low.width | low.value, low.meaning)
+        else:
+            placements[field.name] = Placement((run,), field.value, field.meaning)
+    return placements
+
+
+def _summary(placements: Sequence[Placement | None], role: Role) -> str:
+    present = [placement for placement in placements if placement]
+    where = f"{'bit' if present[0].width == 1 else 'bits'} {present[0].position}"
+    changes = []
+    if placements[0] is None:
+        changes.append(f"new at {where}")
+    elif None in placements:
+        changes.append(f"gone from {where}")
+    resized = len({p.width for p in present}) > 1
+    if resized:
+        changes.append(f"{_steps(str(p.width) for p in present)} bits")
+    # A field that only grows or shrinks at one end has not moved.
+    if len({p.runs[-1][1] for p in present}) > 1 and len({p.runs[0][0] for p in present}) > 1:
+        changes.append(f"moved {_steps(p.position for p in present)}")
+    elif not resized and len({p.runs for p in present}) > 1:
+        changes.append(f"split {_steps(p.position for p in present)}")
+    reread = len({p.meaning for p in present}) > 1
+    # -1 in a narrower field is another number, but that is the width's doing.
+    if len({p.value for p in present}) > 1 and (reread or not resized):
+        renumbered = f'"{present[0].meaning}" ' if present[0].meaning and not reread and role != "opcode" else ""
+        changes.append(renumbered + _steps(p.number for p in present))
+    if reread:
+        changes.append(f"means {_steps(p.meaning or 'nothing' for p in present)}")
+    return "; ".join(changes)
+
+
+def _steps(values: Iterable[str]) -> str:
+    return " → ".join(dict.fromkeys(values))
