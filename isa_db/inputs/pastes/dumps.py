@@ -30,6 +30,7 @@ _START = lazy_pattern(
     r"(?=(?P<prefix>0x)?(?P<digits>(?:[0-9a-f]{2})++)\b(?!:))"
 )
 _ADDRESS_ALONE = lazy_pattern(r"[ \t]*+([0-9a-f]{6,16})[ \t]*+$")
+_OCTAL_ADDRESS = lazy_pattern(r"[ \t]*+(?:\*|[0-7]{7}(?!\S))")
 _REMARK = lazy_pattern(rf"{MNEMONIC}|\.(?:long|byte|word)\b|<(?:unknown|illegal)|(?:;|//|#) ")
 _SECTION = lazy_pattern(r"^[ \t]*+(?:Contents|Hex dump) of section '?([^\s':]++)")
 _SHOWN = bytes(code if 0x20 <= code < 0x7F else ord(".") for code in range(256)).lower()
@@ -107,7 +108,8 @@ def parse_row(line: str, size: int | None = None) -> Row | None:
     if greedy.orders or prefixed or len(greedy.data) > 2 * _LONGEST_TEXT_COLUMN:
         return greedy
     # The text column may itself look like hex digits: then it starts where two spaces, or else the last one, stand.
-    for gap in (line.rfind("  ", start.end(), groups.end()), line.rfind(" ", start.end(), groups.end())):
+    span = start.end(), groups.end()
+    for gap in (line.find("  ", *span), line.rfind("  ", *span), line.rfind(" ", *span)):
         if gap > 0 and (shorter := row(gap)).orders:
             return shorter
     return greedy
@@ -126,7 +128,7 @@ def is_evident(row: Row) -> bool:
         return False
     if len(address) > 8:
         return address.startswith(("0000", "7f", "ffff"))
-    return row.size == 1 or len(address) == 4 or address.startswith("0")
+    return len(address) == 4 or address.startswith("00") or (row.size == 1 and len(row.data) >= 8)
 
 
 def advancing_radix(rows: list[Row]) -> int | None:
@@ -135,7 +137,7 @@ def advancing_radix(rows: list[Row]) -> int | None:
     for row, following in pairwise(rows):
         for radix in (16, 8, 10):
             here, there = row.number(radix), following.number(radix)
-            if here is not None and there == here + len(row.data) and len(row.address) >= 4:
+            if here is not None and there == here + len(row.data) and (len(row.address), row.size) != (2, 1):
                 votes[radix] += 1
     radix, count = max(votes.items(), key=lambda vote: (vote[1], vote[0]), default=(0, 0))
     return radix if count and 2 * count >= len(rows) - 1 else None
@@ -159,22 +161,24 @@ def _tool(row: Row, radix: int) -> str:
     return "objdump-s" if row.size == 4 and (row.orders or (len(row.address) < 8 and not row.rest)) else "hex-dump"
 
 
-def _radix(rows: list[Row], lines: list[str], form: str | None) -> int:
-    """od counts in octal. The closing address and the rows on either side of a `*` say little, so go by neighbours."""
+def _radix(rows: list[Row], lines: list[str], form: str | None) -> int | None:
+    """od counts in octal, which neighbouring rows show. None if the dump could be either od's or hexdump's."""
     for line, following in pairwise(lines):
         row = parse_row(line)
         alone = _ADDRESS_ALONE().match(following)
         after = row._replace(address=alone[1]) if row and alone else parse_row(following)
         if row and after and len(row.data) >= 8 and (radix := advancing_radix([row, after])):
             return radix
-    octal = all(len(row.address) == 7 and not row.colon and row.number(8) is not None for row in rows)
-    return 8 if octal and form != "hexdump" and (form == "od" or rows[0].size != 2) else 16
+    if form == "hexdump" or not all(_OCTAL_ADDRESS().match(line) for line in lines if not is_furniture(line)):
+        return 16
+    return 8 if form == "od" or rows[0].size != 2 else None
 
 
 class _Reader:
-    def __init__(self, radix: int, order: ByteOrder, has_text_section: bool) -> None:
+    def __init__(self, first: Row | None, radix: int, order: ByteOrder, has_text_section: bool) -> None:
         self.stream = Stream()
         self._radix, self._order, self._has_text_section = radix, order, has_text_section
+        self._model = first  # the latest row that was read
         self._size: int | None = None
         self._last = b""
         self._star: int | None = None  # the line of a `*` that waits for the next address
@@ -189,7 +193,7 @@ class _Reader:
                 self.stream.report("note", "not-code", f"section {quoted(section[1])} is not read as code", number)
         elif self._skipping:
             pass
-        elif (row := parse_row(line, self._size)) and (address := row.number(self._radix)) is not None:
+        elif (row := parse_row(line, self._size)) and (address := self._address(row)) is not None:
             self._row(number, row, address)
         elif line.strip() == "*" and self._last:
             self._star = number
@@ -197,6 +201,14 @@ class _Reader:
             self.close()
             self.stream.refuse("expected an address and then groups of hex digits", number, extent(line))
             self._last = b""
+
+    def _address(self, row: Row) -> int | None:
+        """None if the row's first number may be code, as when a line of bare dwords has strayed into the dump."""
+        address, model = row.number(self._radix), self._model
+        if address is None or model is None or is_evident(row):
+            return address
+        distance = abs(address - (model.number(self._radix) or 0))
+        return address if not model.colon and (distance < 1 << 20 or self._star) else None
 
     def _row(self, number: int, row: Row, address: int) -> None:
         self._expand_star(address)
@@ -209,7 +221,7 @@ class _Reader:
         self.stream.locate(address, number)
         if row.pc:
             self.stream.mark_pc(len(self.stream.code))
-        self._size = row.size
+        self._model, self._size = row, row.size
         self._last = row.data if self._order == "memory" or row.size == 1 else swapped(row.data, row.size)
         self.stream.add(self._last)
 
@@ -262,7 +274,7 @@ def read(text: str, form: str | None, order: ByteOrder | None) -> Paste:
     if first and first.size == 1:
         order = "memory"
     if not form:
-        form = _tool(first, radix) if first else "hex-dump"
+        form = _tool(first, radix or 16) if first else "hex-dump"
         form = "objdump-s" if sections and form != "readelf" else form
         if first and not order and not first.prefixed and not sections:
             order = _shown_order(text)
@@ -270,7 +282,10 @@ def read(text: str, form: str | None, order: ByteOrder | None) -> Paste:
         if form in ("xxd", "xxd-e") and order:
             form = "xxd" if order == "memory" else "xxd-e"
     order = order or _ORDERS[form]
-    reader = _Reader(radix, order, any(name.lower().startswith(".text") for name in sections))
+    reader = _Reader(first, radix or 16, order, any(name.lower().startswith(".text") for name in sections))
+    if radix is None and "*" in text:
+        message = "the addresses are read as hex, as hexdump writes them; od writes them in octal"
+        reader.stream.report("warning", "ambiguous-addresses", message, 1, help='If this is od\'s, set format to "od".')
     for number, line in filled_lines(text):
         reader.read(number, line)
     reader.close()

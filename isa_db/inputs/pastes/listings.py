@@ -45,7 +45,7 @@ _PADDING = lazy_pattern(r"[ \t]*+\.(?:p2align|b?align|fill|zero|space|skip|org|a
 _HEADING = lazy_pattern(
     r"""[ \t"]*+(?:\.[a-z_]|Address[ "]*+[,;\t|][ "]*+Opcode|sep=.$|[,;]++$|(?:label_|BB)\w++:?[ ",;\t]*+$"""
     r"|[\w ]{0,40}Shader[\w ()]{0,40}(?: - annotated disassembly| disassembly)?:[ \t]*+$|PGM_MEM:"
-    r"|shader \w++[ \t]*+$|(?:asic|type|[sv]gpr_count|wave_size)\(\w++\)|end[ \t]*+$|[\w.$]++[ \t]*+=[^=]*+$(?<!\d{8}))"
+    r"|shader \w++[ \t]*+$|(?:asic|type|[sv]gpr_count|wave_size)\(\w++\)|end[ \t]*+$)"
 )
 _INSTRUCTION = lazy_pattern(rf"[ \t]*+{MNEMONIC}")
 _FIXUP = lazy_pattern(r"\b0b[01A-Z]{8}\b|\b[A-Z]\b")

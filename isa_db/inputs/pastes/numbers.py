@@ -41,7 +41,8 @@ _WRAPPER = lazy_pattern(
     rf"^(?:{FURNITURE}.*+|[\w \t]{{0,200}}_(?:len|size)[ \t]*+=[ \t]*+\d++;"
     rf"|(?![ \t]*+[0-9a-f]++\b(?![ \t]*+[=\[]))(?P<declaration>{_DECLARATION}))"
 )
-_DISASSEMBLY = lazy_pattern(rf"(?<=[0-9a-f])[ \t]++{MNEMONIC}.*+")
+_DISASSEMBLY = lazy_pattern(rf"(?:(?<=[0-9a-f]{{8}})|(?<=[0-9a-f]{{2}} [0-9a-f]{{2}}))[ \t]++{MNEMONIC}.*+")
+_INSTRUCTION = lazy_pattern(rf"\b{MNEMONIC}")
 _ELEMENT_TYPES = {
     1: lazy_pattern(r"\b(?:u?char|byte|bytes|bytearray|u?int8(?:_t|array)?|_*[ui]8)\b"),
     2: lazy_pattern(r"\b(?:u?short|u?int16(?:_t)?|_*[ui]16)\b"),
@@ -58,6 +59,9 @@ _WORD = lazy_pattern(r"[^ \n]++")
 _NUMBER = lazy_pattern(r"(?<![^ \n])(?:0x[0-9a-f]++|-?[0-9a-f]++)(?![^ \n])")
 _NUMBERS_ONLY = lazy_pattern(r"(?: *+(?:0x[0-9a-f]++|-?[0-9a-f]++)(?![^ ]))++ *+")
 _BYTE_RUN = lazy_pattern(r"0x[0-9a-f]{2}(?: ++0x[0-9a-f]{2}\b){3}")
+#: Lines made of one of these mean the same in any list.
+_PLAIN_WORDS = ("[0-9a-f]{8}|[0-9a-f]{2}", "0x[0-9a-f]{8}", "0x[0-9a-f]{2}")
+_DWORDS_OR_BYTES = lazy_pattern(r"(?P<dwords>(?:(?:0x)?[0-9a-f]{8} *+)++)|(?:(?:0x)?[0-9a-f]{2}\b *+)++")
 _SAMPLE = 1 << 16
 
 
@@ -140,12 +144,14 @@ def _numbers_of(text: str) -> tuple[str, str]:
         text = _JOINER().sub(" ", text)
     for separator in _SEPARATORS:
         text = text.replace(separator, " ")
-    return text, " ".join(filter(None, declarations))
+    return text, " ".join(filter(None, declarations)).lower()
 
 
 def is_numbers(line: str) -> bool:
     """Words made of the letters a to f are not enough: one must have a digit, or the length of a byte or a dword."""
     numbers = _REPEATS().sub("", _numbers_of(line)[0])
+    if _INSTRUCTION().search(numbers):
+        return False
     words = numbers.split()
     hexadecimal = sum(1 for word in words if _NUMBER().fullmatch(word) or word[:2].lower() == "0x")
     return 2 * hexadecimal > len(words) and any(len(word) in (2, 8) or not word.isalpha() for word in words)
@@ -161,7 +167,8 @@ class _Style(NamedTuple):
     name: str
     size: int
     order: ByteOrder
-    doubtful: bool = False
+    #: The size of the groups, if they might be meant in the other order.
+    doubtful: int | None = None
 
 
 def _hex_word(size: int, prefixed: bool) -> str:
@@ -188,8 +195,7 @@ def _converter(size: int, radix: int, order: ByteOrder, padded: str) -> Callable
 
     def convert(text: str) -> bytes:
         if _run(padded).fullmatch(text):
-            data = hex_bytes(text)
-            return data if size == 1 or order == "memory" else swapped(data, size)
+            return hex_bytes(text) if order == "memory" else swapped(hex_bytes(text), size)
         data = bytearray()
         for words in _pieces(text):
             packed = {word: _packed(int(word, radix), size) for word in set(words)}
@@ -207,13 +213,22 @@ def _sized(size: int, order: ByteOrder | None, decimal: bool, doubtful: bool = F
     order = "memory" if size == 1 else order or "little-endian"
     word = rf"0x0{{0,16}}[0-9a-f]{{1,{2 * size}}}|" + (r"0|-?[1-9]\d{0,19}" if decimal else _hex_word(size, False))
     padded = _hex_word(size, True) if decimal else "(?:0x)?" + _hex_word(size, False)
-    return _Style(word, _converter(size, 0 if decimal else 16, order, padded), _SIZE_NAMES[size], size, order, doubtful)
+    return _Style(
+        word,
+        _converter(size, 0 if decimal else 16, order, padded),
+        _SIZE_NAMES[size],
+        size,
+        order,
+        size if doubtful else None,
+    )
 
 
 def _digit_stream(order: ByteOrder | None) -> _Style:
     if order == "little-endian":
         return _Style("(?:[0-9a-f]{8})++", lambda text: swapped(hex_bytes(text), 4), "whole dwords", 4, order)
-    return _Style("(?:0x)?(?:[0-9a-f]{2})++", hex_bytes, "whole bytes", 1, "memory")
+    return _Style(
+        f"{'(?:0x)?' * bool(order)}(?:[0-9a-f]{{2}})++", hex_bytes, "whole bytes", 1, "memory", None if order else 4
+    )
 
 
 def _prefixed_style(widths: Counter[int], decimal: bool, order: ByteOrder | None) -> _Style:
@@ -221,9 +236,9 @@ def _prefixed_style(widths: Counter[int], decimal: bool, order: ByteOrder | None
     total, widest = widths.total(), max(widths)
     if widest > 16 and order:
         return _digit_stream(order)
-    if 2 * sum(count for width, count in widths.items() if width > 8) > sum(widths[width] for width in (7, 8)) * 2:
+    if sum(widths[width] for width in range(12, 17)) > widths[7] + widths[8]:
         return _sized(8, order, decimal, doubtful=not order)
-    if order == "little-endian" or widest > 4 and 5 * sum(widths[width] for width in range(5, 10)) > widths[2]:
+    if order == "little-endian" or widths[7] or widths[8] or 5 * sum(widths[n] for n in (5, 6, 9)) > widths[2]:
         return _sized(4, order, decimal)
     return _sized(2 if 2 * (widths[3] + widths[4]) > total else 1, order, decimal)
 
@@ -247,9 +262,14 @@ def _style(text: str, declarations: str, order: ByteOrder | None) -> _Style:
         largest = max(abs(int(word[:21])) for word in bare)
         if largest < 256 or 1 << 24 <= largest < 1 << 32:
             return _sized(1 if largest < 256 else 4, order, decimal=True)
-    if "fromhex" in declarations or (bare and len(bare[0]) > 9) or (order and len(widths) > 1 and min(widths) > 1):
+    if "fromhex" in declarations:
+        return _digit_stream(order or "memory")
+    if order and len(widths) > 1 and min(widths) > 1 and not any(width % 2 for width in widths):
         return _digit_stream(order)
     width = max(widths, key=lambda width: (widths[width] * width, width), default=8)
+    # Eight digits are a dword, except as the last line of a long run that was wrapped.
+    if width > 9 and widths[8] and not (width > 16 and widths[8] == 1 and len(bare[-1]) == 8):
+        width = 8
     if width <= 2:
         if order == "little-endian":
             return _Style("[0-9a-f]{2}", lambda text: swapped(hex_bytes(text), 4), "a byte", 4, order)
@@ -300,10 +320,9 @@ class _Reader:
     def _read_line(self, line: str, number: int) -> None:
         """A line in another plain style, with gdb's repeat marks, or with a fault."""
         style = self._style
-        for size in () if self._sizes_are_declared else (1, 4):
-            # A lone pair among dwords is more likely a dword cut short.
-            if size != style.size and len(line.split(maxsplit=4)) * size >= 4 and self._add_plain(line, size):
-                return
+        if not self._sizes_are_declared and any(_run(word).fullmatch(line) for word in _PLAIN_WORDS):
+            self._add_plain(line)
+            return
         if style.size > 1 and not self._sizes_are_declared and (found := _BYTE_RUN().search(line)):
             self.stream.refuse("this line mixes bytes with longer numbers", number, found.span())
             return
@@ -320,12 +339,10 @@ class _Reader:
             self.stream.add(data)
             self.stream.repeat(data[-style.size :], times, number)
 
-    def _add_plain(self, line: str, size: int) -> bool:
-        if not _run("(?:0x)?" + _hex_word(size, False)).fullmatch(line):
-            return False
-        self.stream.add(swapped(hex_bytes(line), size) if size > 1 else hex_bytes(line))
+    def _add_plain(self, line: str) -> None:
         self.mixed = True
-        return True
+        for run in _DWORDS_OR_BYTES().finditer(line):
+            self.stream.add(swapped(hex_bytes(run[0]), 4) if run["dwords"] else hex_bytes(run[0]))
 
     def _fault(self, line: str, start: int, end: int) -> re.Match[str] | None:
         sound = _run(self._style.word).match(line, start, end)
@@ -346,4 +363,4 @@ def read(text: str, order: ByteOrder | None) -> Paste:
     reader = _Reader(style, declared or order is not None)
     reader.read(numbers)
     form = "array" if "{" in declarations or "=" in declarations else "bytes" if style.order == "memory" else "dwords"
-    return reader.stream.finish(form, style.order, style.size if style.doubtful and not reader.mixed else None)
+    return reader.stream.finish(form, style.order, None if reader.mixed else style.doubtful)

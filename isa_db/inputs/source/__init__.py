@@ -1,0 +1,49 @@
+"""Assembly as people paste it. Letter case, comments, labels and directives are left to the assembler."""
+
+from isa_db.inputs.source import inline, tool_output
+from isa_db.inputs.source.mapped import Placeholder, Source
+from isa_db.inputs.source.placeholders import find_bare
+from isa_db.inputs.text import lazy_pattern, plain
+from isa_db.results import Diagnostic
+
+__all__ = ["Placeholder", "Source", "read_source"]
+
+_END_LENGTH = 1 << 15
+_STRING_DATA = lazy_pattern(r'(?<=\.)((?:asci[iz]|string)[ \t]++"[^\r\n]*")')
+
+
+def _plain_but_for_strings(text: str) -> str:
+    """What stands in the quotes of .ascii is data, typographic or not."""
+    if text.isascii():
+        return plain(text)
+    return "".join(part if index % 2 else plain(part) for index, part in enumerate(_STRING_DATA().split(text)))
+
+
+def _extract(text: str) -> Source:
+    form, pc_line = "assembly", None
+    lowered = text.lower()
+    if (quoted := tool_output.without_messages(text, lowered)) is not None:
+        form, text = "compiler-output", quoted
+    elif listing := tool_output.without_listing(text):
+        form, (text, pc_line) = "listing", listing
+    if inline.is_present(text, lowered):
+        return inline.read(text)
+    return Source(form, text, placeholders=find_bare(text), pc_line=pc_line)
+
+
+def _has_plain_ends(text: str) -> bool:
+    """Spares a long program the search. Anything odd in its middle stays, and so is reported by the assembler."""
+    ends = _extract(text[:_END_LENGTH].rpartition("\n")[0] + "\n" + text[-_END_LENGTH:].partition("\n")[2])
+    return ends.form == "assembly" and not ends.placeholders
+
+
+def read_source(text: str) -> Source:
+    """The assembly in a paste. A line that is not recognised stays, for the assembler to report."""
+    text = _plain_but_for_strings(text)
+    if len(text) > inline.MAX_LENGTH and _has_plain_ends(text):
+        return Source("assembly", text)
+    source = _extract(text)
+    if source.form != "assembly" and not source.text.strip() and not source.diagnostics:
+        message = "this is a tool's output or source code, but it quotes no assembly"
+        source.diagnostics.append(Diagnostic("error", "no-assembly", message, line=1, column=1, end_column=2))
+    return source

@@ -1,0 +1,81 @@
+"""Finds the operand placeholders of inline assembly, and ties each to its constraint."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from isa_db.inputs.source.mapped import Placeholder
+from isa_db.inputs.text import MNEMONIC, lazy_pattern
+from isa_db.results import RequestError
+
+MAX_PLACEHOLDERS = 100_000
+
+_PLACEHOLDER = lazy_pattern(
+    r"%[a-z]?(?P<c>\d{1,4})\b|%[a-z]?\[(?P<name>\w++)\]|(?<![\w.$])\$(?:(?P<ir>\d{1,4})\b|\{(?P<braced>\d{1,4})(?::\w++)?\})"
+)
+_HINT = lazy_pattern(r"[%$][a-z]?[\d\[{]")
+_INSTRUCTION = lazy_pattern(rf"[ \t]*+(?:[\w.$]++:[ \t]*+)?{MNEMONIC}(?P<operands>(?:[^;/\n]++|/(?![/*]))*+)")
+_COMMENT = lazy_pattern(r";|//")
+
+
+class Operand(NamedTuple):
+    constraint: str
+    expression: str = ""
+    name: str = ""
+
+
+@dataclass(slots=True)
+class Scope:
+    """The operands of one asm statement."""
+
+    #: Shared by all the statements of a paste, so that their operands get different numbers.
+    numbers: dict[tuple[int, str], int]
+    statement: int = 0
+    operands: list[Operand] = field(default_factory=list)
+
+    def _resolve(self, reference: str) -> tuple[str, Operand]:
+        for index, operand in enumerate(self.operands):
+            if reference == operand.name or (reference.isdigit() and int(reference) == index):
+                return str(index), operand
+        return reference, Operand("")
+
+    def placeholders(self, line: str, number: int, start: int = 0, end: int | None = None) -> Iterator[Placeholder]:
+        comment = _COMMENT().search(line)
+        for match in _PLACEHOLDER().finditer(line, start, end or (comment.start() if comment else len(line))):
+            key, operand = self._resolve(match[match.lastgroup or 0])
+            constraint = operand.constraint.lstrip("=+&%*")
+            if constraint.isdigit() or constraint.startswith("["):  # tied to an output
+                key, output = self._resolve(constraint.strip("[]")[:200])
+                constraint = output.constraint.lstrip("=+&%*")
+            identity = self.numbers.setdefault((self.statement, key), len(self.numbers))
+            yield Placeholder(match[0], number, match.start() + 1, identity, constraint, operand.expression)
+
+
+def check_count(placeholders: list[Placeholder]) -> None:
+    if len(placeholders) > MAX_PLACEHOLDERS:
+        raise RequestError("placeholder-limit", f"the text has more than {MAX_PLACEHOLDERS:,} operand placeholders")
+
+
+def _is_remainder(line: str, operands_start: int, placeholder: Placeholder) -> bool:
+    """In `7 %2` the sign is an operator."""
+    before = line[max(operands_start, placeholder.column - 40) : placeholder.column - 1].rstrip()
+    return placeholder.text[0] == "%" and (before[-1:].isalnum() or before[-1:] == ")")
+
+
+def find_bare(text: str) -> list[Placeholder]:
+    """Those in instructions that were copied out of their string."""
+    found: list[Placeholder] = []
+    if "%" not in text and "$" not in text:
+        return found
+    scope, number, start, end = Scope({}), 1, 0, 0
+    while hint := _HINT().search(text, end):
+        previous, start = start, text.rfind("\n", 0, hint.start()) + 1
+        number += text.count("\n", previous, start)
+        end = text.find("\n", start) % (len(text) + 1)
+        if instruction := _INSTRUCTION().match(line := text[start:end]):
+            first, last = instruction.span("operands")
+            for placeholder in scope.placeholders(line, number, first, last):
+                if not _is_remainder(line, first, placeholder):
+                    found.append(placeholder)
+                    check_count(found)
+    return found

@@ -1,0 +1,88 @@
+"""What the real tools print must give back the bytes that they were shown."""
+
+import random
+
+import pytest
+
+from isa_db.inputs.pastes import looks_like_code, read_code
+
+NOISE = random.Random(1).randbytes(64)
+CONTENTS = {
+    "noise": NOISE,
+    "short last row": NOISE[:40],
+    "repeated rows": NOISE[:32] + bytes(160) + NOISE[:20] + b"\x00\x00\x9f\xbf" * 35,
+    "text like hex": NOISE[:32] + b"ab cd  12 |ef| 3" + b"deadbeef",
+    "spaces": NOISE[:32] + b"  a             " + b"ab  ",
+}
+DUMPS = [
+    *(f"xxd {flags}" for flags in ["", "-u", "-a", "-e", "-g1", "-g4", "-g8", "-g0", "-c8", "-c32", "-p", "-i", "-d"]),
+    *(f"hexdump {flags}" for flags in ["", "-C", "-Cv", "-x"]),
+    *(
+        f"od {flags}"
+        for flags in ["-x", "-tx1", "-tx4", "-Ax -tx1z", "-Ax -tx4z", "-Ad -tx4", "-An -v -tx4", "-Ax -tx2"]
+    ),
+]
+
+
+def assert_reads(text, code):
+    paste = read_code(text)
+    assert (paste.code.hex(), [found for found in paste.diagnostics if found.severity != "note"]) == (code.hex(), [])
+    assert looks_like_code(text)
+
+
+@pytest.mark.parametrize("contents", CONTENTS)
+@pytest.mark.parametrize("command", DUMPS)
+def test_dump(command, contents, run, tmp_path):
+    (tmp_path / "k.bin").write_bytes(CONTENTS[contents])
+    assert_reads(run(command, "k.bin"), CONTENTS[contents])
+
+
+@pytest.mark.parametrize("length", [1, 4, 17, 18, 23, 37])
+@pytest.mark.parametrize("command", ["xxd", "xxd -e", "hexdump", "hexdump -C", "od -tx4"])
+def test_dump_of_odd_length(command, length, run, tmp_path):
+    (tmp_path / "k.bin").write_bytes(NOISE[:length])
+    assert read_code(run(command, "k.bin")).code == NOISE[:length]
+
+
+@pytest.mark.parametrize("command", ["xxd", "xxd -e", "xxd -g4", "hexdump -C"])
+def test_dump_whose_spaces_were_collapsed(command, run, tmp_path):
+    (tmp_path / "k.bin").write_bytes(NOISE[:40])
+    assert_reads("\n".join(" ".join(line.split()) for line in run(command, "k.bin").split("\n")), NOISE[:40])
+
+
+PROGRAM = """
+k:  v_mov_b32 v1, 0x4b4c
+    s_mov_b32 s0, elsewhere@rel32@lo
+.Lloop:
+    s_cbranch_scc1 .Lloop
+    .long 0xffffffff
+    .fill 8, 4, 0
+f:  v_fma_f32 v0, v1, v2, v3
+    s_endpgm
+.section .rodata
+    .long 0x12345678
+"""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(f"llvm-objdump-22 {flags}" for flags in ["-d", "-dr", "-dz", "-d --symbolize-operands", "-s", "-s -j .text"]),
+        "llvm-readelf-22 -x .text",
+        "llvm-readelf-22 -x .text -x .rodata",
+    ],
+)
+def test_view_of_an_object(command, run, tmp_path):
+    run("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx1030 -filetype=obj -o k.o", input=PROGRAM)
+    run("llvm-objcopy-22 --dump-section .text=k.bin k.o")
+    assert_reads(run(command, "k.o"), (tmp_path / "k.bin").read_bytes())
+
+
+def test_show_encoding_of_compiler_output(run, tmp_path):
+    (tmp_path / "k.cl").write_text("kernel void k(global float *p) { *p = *p * 3.5f + p[7]; }")
+    run("clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -O2 -S k.cl")
+    run("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj -o k.o k.s")
+    run("llvm-objcopy-22 --dump-section .text=k.bin k.o")
+    listing = run("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx900 -show-encoding k.s")
+    assert_reads(listing, (tmp_path / "k.bin").read_bytes())
+    assert not looks_like_code((tmp_path / "k.s").read_text())
