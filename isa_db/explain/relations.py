@@ -1,0 +1,152 @@
+"""Other names and replacements of an instruction or modifier, across all generations.
+
+Mnemonics are in lower case and without an encoding suffix. Nothing here knows what a target accepts: a rewrite is a
+candidate, to be assembled before it is offered.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from isa_db.store.database import query
+
+Kind = Literal["earlier", "later", "same", "near"]
+
+_VARIABLE = re.compile(r"\$(\w+)")
+_BY_HAND = "?"
+
+
+class Relative(NamedTuple):
+    mnemonic: str
+    #: An "earlier" or "later" name of the same operation, or another instruction with the "same" or a "near" result.
+    kind: Kind
+    #: What differs. Empty for a rename that keeps its operands.
+    note: str
+    #: For a name that was reused, the generations on which it has this meaning; otherwise empty.
+    generations: tuple[str, ...]
+    #: The same, for the name that was asked about.
+    own_generations: tuple[str, ...]
+
+
+class Rewrite(NamedTuple):
+    mnemonic: str
+    operands: tuple[str, ...]
+    modifiers: tuple[str, ...]
+    #: True only if the meaning is kept.
+    exact: bool
+    note: str
+
+
+def relatives(mnemonic: str) -> list[Relative]:
+    """Renames first, then replacements. For a fix use `rewrites`: a relative may take its operands in another order."""
+    found: dict[tuple[str, str, str], Relative] = {}
+    for other, kind, note, theirs, ours in query(
+        "SELECT other, kind, note, other_generations, generations FROM relation WHERE mnemonic = ? ORDER BY position",
+        mnemonic,
+    ):
+        found.setdefault((other, theirs, ours), Relative(other, kind, note, tuple(theirs.split()), tuple(ours.split())))
+    return list(found.values())
+
+
+def renames(generation: str, other_generation: str) -> list[tuple[str, str]]:
+    """Each pair of names that mean the same, the first on `generation` and the second on `other_generation`.
+
+    The caller keeps the pairs whose names its two targets have.
+    """
+    rows = query(
+        "SELECT mnemonic, generations, other, other_generations FROM relation"
+        " WHERE kind IN ('earlier', 'later') ORDER BY position"
+    )
+    return [(a, b) for a, ours, b, theirs in rows if _holds(ours, generation) and _holds(theirs, other_generation)]
+
+
+def rewrites(mnemonic: str, operands: Sequence[str], modifiers: Sequence[str], generation: str) -> list[Rewrite]:
+    """The instruction under each related mnemonic that may serve on `generation`, exact ones first."""
+    found: dict[tuple[object, ...], Rewrite] = {}
+    for kind, note, shape, needed, other, theirs, other_shape, added in query(
+        "SELECT kind, note, operands, modifiers, other, other_generations, other_operands, other_modifiers"
+        " FROM relation WHERE mnemonic = ? ORDER BY kind = 'near', position",
+        mnemonic,
+    ):
+        reshaped = _reshaped(operands, shape, other_shape)
+        swapped = _swapped(modifiers, needed, added)
+        if _holds(theirs, generation) and reshaped is not None and swapped is not None:
+            found.setdefault((other, reshaped, swapped), Rewrite(other, reshaped, swapped, kind != "near", note))
+    return list(found.values())
+
+
+def modifier_rewrites(mnemonic: str, operands: Sequence[str], modifiers: Sequence[str]) -> list[Rewrite]:
+    """The instruction with one modifier, or one set of them, respelt as another generation does; exact ones first.
+
+    A line with several foreign modifiers takes several steps.
+    """
+    return [
+        Rewrite(mnemonic, tuple(operands), swapped, bool(exact), note)
+        for needed, added, exact, note in query(
+            "SELECT modifiers, other_modifiers, exact, note FROM modifier_relation"
+            " WHERE ? GLOB mnemonics ORDER BY exact DESC, position",
+            mnemonic,
+        )
+        if (swapped := _swapped(modifiers, needed, added)) is not None
+    ]
+
+
+def _holds(generations: str, generation: str) -> bool:
+    return not generations or generation in generations.split()
+
+
+def _reshaped(operands: Sequence[str], shape: str, other_shape: str) -> tuple[str, ...] | None:
+    """The operands in the other shape; None if they do not fit their own, or the other needs more than they give."""
+    if _BY_HAND in (shape, other_shape):
+        return None
+    parts = shape.split(",") if shape else []
+    values: dict[str, str] = {}
+    leading: Sequence[str] | None = None
+    if parts[:1] == ["..."]:
+        parts = parts[1:]
+        split = max(len(operands) - len(parts), 0)
+        leading, operands = operands[:split], operands[split:]
+    if len(parts) != len(operands) or not all(_bind(p, o, values) for p, o in zip(parts, operands, strict=True)):
+        return None
+    result: list[str] = []
+    for part in other_shape.split(",") if other_shape else []:
+        if part != "..." and values.keys() >= set(_VARIABLE.findall(part)):
+            result.append(_VARIABLE.sub(lambda variable: values[variable[1]], part))
+        elif part == "..." and leading is not None:
+            result += leading
+        else:
+            return None
+    return tuple(result)
+
+
+def _bind(part: str, operand: str, values: dict[str, str]) -> bool:
+    """Whether an operand fits one part of a shape. Records the variable, which must agree with its earlier uses."""
+    before, *variable = _VARIABLE.split(part)
+    if not variable:
+        return _plain(operand) == _plain(part)
+    name, after = variable
+    inside = r"([^()]+)" if after else "(.+)"
+    found = re.fullmatch(re.escape(before) + inside + re.escape(after), operand.strip(), re.IGNORECASE)
+    return found is not None and _plain(values.setdefault(name, found[1])) == _plain(found[1])
+
+
+def _swapped(modifiers: Sequence[str], needed: str, added: str) -> tuple[str, ...] | None:
+    """The modifiers with those `needed` replaced by those `added`; None if one that is needed is not there."""
+    kept, value = list(modifiers), ""
+    place = len(kept)
+    for wanted in map(_plain, needed.split()):
+        takes_value = wanted.endswith(":")
+        found = [
+            i for i, m in enumerate(kept) if (_plain(m).startswith(wanted) if takes_value else _plain(m) == wanted)
+        ]
+        if not found:
+            return None
+        place, removed = min(place, found[0]), kept.pop(found[0])
+        if takes_value:
+            value = removed.partition(":")[2].strip()
+    kept[place:place] = [modifier + value for modifier in added.split()]
+    return tuple(kept)
+
+
+def _plain(text: str) -> str:
+    return "".join(text.lower().split())

@@ -1,0 +1,66 @@
+"""What each instruction does (spec/descriptions/), composed per family. The texts are model-written."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from isa_db.store.patterns import Choice, Vocabularies
+from isa_db.store.text import Line
+
+_SHARED = "shared.txt"
+
+
+class Description(NamedTuple):
+    text: str
+    category: str
+
+
+class _Family(NamedTuple):
+    template: str
+    category: str
+    vocabularies: Vocabularies
+    line: Line
+
+
+class Descriptions:
+    """Reads and checks the descriptions under `spec`, the folder that holds the whole spec."""
+
+    def __init__(self, spec: Path) -> None:
+        self.categories: list[str] = []
+        self._names: dict[str, tuple[_Family, Choice]] = {}
+        folder, shared = spec / "descriptions", Vocabularies()
+        self._read(folder / _SHARED, shared)
+        for path in sorted(folder.glob("*.txt")):
+            if path.name != _SHARED:
+                self._read(path, shared.copy())
+
+    def describe(self, mnemonic: str) -> Description | None:
+        """Takes a mnemonic without its encoding suffix. A family may also spell names that no GPU has."""
+        if mnemonic not in self._names:
+            return None
+        family, choice = self._names[mnemonic]
+        text = family.vocabularies.fill(family.template, choice, family.line)
+        return Description(text.strip(), family.category)
+
+    def _read(self, path: Path, vocabularies: Vocabularies) -> None:
+        category = None
+        for line in vocabularies.read(path):
+            if line.words[0] == "category":
+                category = " ".join(line.words[1:])
+                if category in self.categories:
+                    raise line.error(f"the category {category} is already defined")
+                self.categories.append(category)
+                continue
+            patterns = [word for word in line.words if " " not in word]
+            template = " ".join(word for word in line.words if " " in word)
+            if not (category and patterns and template):
+                raise line.error('expected `PATTERN... "TEXT"...` below a `category` line')
+            for pattern in patterns:
+                self._add(pattern, _Family(template, category, vocabularies, line))
+
+    def _add(self, pattern: str, family: _Family) -> None:
+        for name, choice in family.vocabularies.expand(pattern, family.line):
+            if name in self._names:
+                other = self._names[name][0].line
+                raise family.line.error(f"{name} is already described at {other.path.name}:{other.number}")
+            self._names[name] = (family, choice)
+        self.describe(name)  # one member is enough to find a wrong reference in the family's text

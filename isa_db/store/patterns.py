@@ -1,0 +1,97 @@
+"""Patterns that stand for whole families of mnemonics, and the vocabularies that they draw on.
+
+Descriptions and relations share this grammar; docs/spec-catalogue.md describes it.
+"""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from isa_db.store.text import Line, read_lines
+
+#: For each slot of a pattern, the chosen key (under "") and the columns that go with it.
+Choice = dict[str, dict[str, str]]
+
+_SLOT = re.compile(r"\{(?:(\w+):)?(\w*)(?:=([\w|]*))?\}")
+_REFERENCE = re.compile(r"\{(\w+)(?:\.(\w+))?\}")
+_NESTING = 4
+
+
+@dataclass(slots=True)
+class Vocabularies:
+    words: dict[str, Choice] = field(default_factory=dict)
+    phrases: dict[str, str] = field(default_factory=dict)
+
+    def copy(self) -> "Vocabularies":
+        return Vocabularies(dict(self.words), dict(self.phrases))
+
+    def read(self, path: Path) -> Iterator[Line]:
+        """Learns the `words` and `phrase` entries of a file, and yields each other entry joined into one line."""
+        entries: list[list[Line]] = []
+        for line in read_lines(path):
+            if line.indented and entries:
+                entries[-1].append(line)
+            else:
+                entries.append([line])
+        for head, *rest in entries:
+            joined = replace(head, words=[word for line in (head, *rest) for word in line.words])
+            match joined.words:
+                case ["words" | "phrase", name, *_] if name in self.words or name in self.phrases:
+                    raise head.error(f"{name} is already defined")
+                case ["words", name, *_]:
+                    self.words[name] = _vocabulary(head.words[2:], rest)
+                case ["phrase", name, *text]:
+                    self.phrases[name] = " ".join(text)
+                case _:
+                    yield joined
+
+    def expand(self, pattern: str, line: Line) -> Iterator[tuple[str, Choice]]:
+        """Every name that a pattern spells, with the choice that spells it."""
+        slots = _SLOT.findall(pattern)
+        skeleton = _SLOT.sub("%s", pattern)
+        if not re.fullmatch(r"(?:\w|%s)+", skeleton):
+            raise line.error(f"{pattern} is not a pattern")
+        labels = [label or vocabulary for label, vocabulary, _ in slots]
+        for rows in itertools.product(*(self._rows(vocabulary, keys, line) for _, vocabulary, keys in slots)):
+            yield skeleton % tuple(row[""] for row in rows), dict(zip(labels, rows, strict=True))
+
+    def fill(self, template: str, choice: Choice, line: Line) -> str:
+        """The template with its references replaced. What they are replaced with may hold references in turn."""
+
+        def meaning(reference: re.Match[str]) -> str:
+            label, column = reference.groups("")
+            if column in choice.get(label, ()):
+                return choice[label][column]
+            if label in self.phrases and not column:
+                return self.phrases[label]
+            raise line.error(f"{reference[0]} names no slot, column or phrase")
+
+        for _ in range(_NESTING):
+            template = _REFERENCE.sub(meaning, template)
+            if "{" not in template:
+                return template
+        raise line.error(f"a reference is malformed or refers to itself: {template}")
+
+    def _rows(self, vocabulary: str, keys: str, line: Line) -> list[dict[str, str]]:
+        if keys and vocabulary not in self.words:
+            return [{"": key} for key in keys.split("|")]
+        try:
+            rows = self.words[vocabulary]
+            return [rows[key] for key in (keys.split("|") if keys else rows)]
+        except KeyError as unknown:
+            raise line.error(f"{unknown} is not a vocabulary or one of its keys") from None
+
+
+def _vocabulary(columns: list[str], lines: list[Line]) -> Choice:
+    rows: Choice = {}
+    for line in lines:
+        keys, *cells = line.words
+        if len(cells) != len(columns):
+            raise line.error(f"expected a key and {len(columns)} more: {' '.join(columns)}")
+        for key in keys.split("|"):
+            if key in rows:
+                raise line.error(f"{key} is listed twice")
+            rows[key] = {"": key, **dict(zip(columns, cells, strict=True))}
+    return rows
