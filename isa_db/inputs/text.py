@@ -10,6 +10,8 @@ def lazy_pattern(source: str) -> Callable[[], re.Pattern[str]]:
     return functools.cache(lambda: re.compile(source, re.IGNORECASE | re.MULTILINE | re.ASCII))
 
 
+#: Faults that one paste may have reported.
+MAX_REPORTS = 10_000
 #: The start of an instruction of any generation. It only has to tell assembly from hex and from prose.
 MNEMONIC = r"(?:(?:s|v|ds|t?buffer|image|flat|global|scratch|lds|tensor|cluster)_[a-z]\w*+|exp(?:ort)?(?= ))"
 #: A fence of Markdown, or a command typed at a shell, a debugger or Python.

@@ -48,7 +48,8 @@ def bundle(elf, run, tmp_path):
 
     def bundle(version=None):
         run(
-            "clang-offload-bundler-22 -type=o -bundle-align=4096 -input=/dev/null -input=k.o -input=vega.o -output=k.fb "
+            "clang-offload-bundler-22 -type=o -bundle-align=4096 -input=/dev/null -input=k.o -input=vega.o "
+            "-output=k.fb "
             "-targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx1030,hipv4-amdgcn-amd-amdhsa--gfx900"
             + " -compress"
             * bool(version),

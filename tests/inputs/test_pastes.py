@@ -34,6 +34,10 @@ PASTES = {
         f"#include <stdint.h>\n/* 0x12\n 34 */\nconst uint32_t k[4] =\n{{\n0x7e0202ffu, 19276, // {MOV}\n"
         "/* 8 */ 0xbf800003U, 0xbf810000UL };",
     ),
+    "offsets in comments": (
+        "dwords",
+        "0x7e0202ff, // 00000000\n0x00004b4c, // 00000004\n/* 00000008 */ 0xbf800003, 0xbf810000",
+    ),
     "C++": ("array", "std::array<uint32_t, 4> code{0x7e0202ff, 0x4b4c, 0xbf800003, 0xbf810000};"),
     "Rust": ("array", "const K: [u32; 4] = [0x7e02_02ff, 0x4b4c_u32, 0xbf80_0003, 0xbf81_0000];"),
     "Python": ("array", "code = [\n  0x7e0202ff, 0x00004b4c,  # mov\n  0xbf800003, 0xbf810000,\n]"),
@@ -71,7 +75,8 @@ PASTES = {
     "rga, saved by a spreadsheet": (
         "rga",
         "Address;Opcode;Operands;Functional Unit;Cycles;Binary Encoding\n0x000000;v_mov_b32;v1, 0x4b4c;Vector ALU;4;"
-        '7E0202FF 00004B4C;\nlabel_0008:;;;\n"0x000008";"s_nop";"3";"Flow";"1";"BF800003"\n0x00000c;s_endpgm;;;1;BF810000',
+        '7E0202FF 00004B4C;\nlabel_0008:;;;\n"0x000008";"s_nop";"3";"Flow";"1";"BF800003"\n'
+        "0x00000c;s_endpgm;;;1;BF810000",
     ),
     "umr": (
         "umr",
@@ -134,6 +139,8 @@ def test_pc_marker_and_base_address(name):
         f"00001600 {END}",
         f'asm("{NOP}\\n\\t");',
         f"    1 |  {NOP}\n      |  ^",
+        "s_sendmsg 1, 2\ns_nop 1, 2",
+        f"/* 00000010 */ {END}",
         "label:\n.p2align 8",
     ],
 )

@@ -50,6 +50,13 @@ def test_dump_whose_spaces_were_collapsed(command, run, tmp_path):
     assert_reads("\n".join(" ".join(line.split()) for line in run(command, "k.bin").split("\n")), NOISE[:40])
 
 
+@pytest.mark.parametrize("command", ["od", "od -b", "od -d", "od -tu4", "od -tu1", "od -c", "xxd -b", "hexdump -d"])
+def test_dump_that_is_not_hex_is_refused(command, run, tmp_path):
+    (tmp_path / "k.bin").write_bytes(NOISE)
+    paste = read_code(run(command, "k.bin"))
+    assert (paste.code, paste.diagnostics[0].severity) == (b"", "error")
+
+
 PROGRAM = """
 k:  v_mov_b32 v1, 0x4b4c
     s_mov_b32 s0, elsewhere@rel32@lo

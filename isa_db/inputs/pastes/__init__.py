@@ -3,16 +3,16 @@
 from collections import Counter
 from itertools import islice
 
-from isa_db.inputs.pastes import dumps, listings, numbers, strings
+from isa_db.inputs.pastes import directives, dumps, listings, numbers, strings
 from isa_db.inputs.pastes.furniture import is_furniture
-from isa_db.inputs.pastes.stream import MAX_REPORTS, ByteOrder, Paste
-from isa_db.inputs.text import MNEMONIC, filled_lines, lazy_pattern, plain
+from isa_db.inputs.pastes.stream import ByteOrder, Paste
+from isa_db.inputs.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
 from isa_db.results import Diagnostic, RequestError
 
 __all__ = ["FORMATS", "Paste", "looks_like_code", "read_code"]
 
 #: "bytes" and "dwords" set the byte order of any form. The others choose the reader.
-FORMATS = ("auto", *numbers.FORMS, "string", *dumps.FORMS, *listings.FORMS)
+FORMATS = ("auto", *numbers.FORMS, "directives", "string", *dumps.FORMS, *listings.FORMS)
 
 _ORDERS: dict[str, ByteOrder] = {"bytes": "memory", "dwords": "little-endian"}
 _ONE_INSTRUCTION = lazy_pattern(rf"\s*+{MNEMONIC}[^;/\n\r]*+\s*+\Z")
@@ -26,7 +26,7 @@ def _kind(line: str) -> str | None:
         return f"comment {form}" if line.lstrip().startswith(("//", "#", ";")) else form
     if is_furniture(line):
         return None
-    if numbers.is_directive(line):
+    if directives.is_directive(line):
         return "directives"
     if (row := dumps.parse_row(line)) and dumps.is_evident(row):
         return "dump"
@@ -90,7 +90,7 @@ def _read(text: str, format: str) -> Paste:
     if kind == "dump":
         return dumps.read(text, None, order)
     if kind == "directives":
-        return numbers.read_directives(text)
+        return directives.read(text)
     return strings.read(text) if kind == "string" else numbers.read(text, order)
 
 

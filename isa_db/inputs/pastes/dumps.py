@@ -99,6 +99,8 @@ def parse_row(line: str, size: int | None = None) -> Row | None:
         # A column that disagrees with the digits (edited, or in a code page) is known by its length.
         column = len(rest.strip("|")) == len(data) and (rest[0] == "|" or line[end : end + 2] == "  ")
         sound = not rest or bool(orders) or bool(_REMARK().match(rest)) or column
+        if not orders and (size == 5 or (size == 3 and len(data) > size)):  # octal or decimal words
+            sound, rest = False, line[start.end() :].strip()
         where = len(line.rstrip()) - len(rest)
         return Row(
             start["address"], bool(start["colon"]), prefixed, bool(start["pc"]), size, data, orders, rest, where, sound
@@ -214,7 +216,7 @@ class _Reader:
         self._expand_star(address)
         if not row.sound:
             word = row.rest.split(maxsplit=1)[0]
-            message = f"{quoted(word)} is neither a group of {2 * row.size} hex digits nor this row's text column"
+            message = f"{quoted(word)} is neither a whole group of hex digits nor this row's text column"
             self.stream.refuse(message, number, (row.rest_start, row.rest_start + len(word)))
             self._last = b""
             return

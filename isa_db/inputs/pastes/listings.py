@@ -2,7 +2,7 @@
 
 import re
 
-from isa_db.inputs.pastes import numbers
+from isa_db.inputs.pastes import directives
 from isa_db.inputs.pastes.furniture import is_furniture
 from isa_db.inputs.pastes.stream import ByteOrder, Paste, Stream, extent, hex_bytes, swapped
 from isa_db.inputs.text import MNEMONIC, filled_lines, lazy_pattern
@@ -21,9 +21,11 @@ _FORMS = {
         rf"//[ \t]*+(?P<address>[0-9a-f]{{4,16}}):[ \t]*+(?:{_WORDS}|{_PAIRS})[ \t]*+(?:$|<|;|//)"
     ),
     "radv": lazy_pattern(rf";[ \t]*+{_WORDS}[ \t]*+\[(?:PC=0x(?P<address>[0-9a-f]{{1,16}})|off=)"),
-    "aco": lazy_pattern(rf"(?:;|//)[ \t]*+{_WORDS}{_END}"),
+    "aco": lazy_pattern(
+        rf"^[^;/]{{0,80}}?(?:\b{MNEMONIC}|\(invalid instruction\))[^;/]*+(?:;|//)[ \t]*+{_WORDS}{_END}"
+    ),
     "clrx": lazy_pattern(
-        rf"^[ \t]*+/\*(?:(?P<address>[0-9a-f]{{1,16}}):)?[ \t]*+{_WORDS}[ \t]*+\*/(?![ \t]*+(?:0x|[0-9a-f]{{2,8}}\b))"
+        rf"^[ \t]*+/\*(?:(?P<address>[0-9a-f]{{1,16}}): *+)?{_WORDS}[ \t]*+\*/(?![ \t]*+(?:0x|[0-9a-f]{{2,8}}\b))"
     ),
     "umr": lazy_pattern(
         r"^[ \t]*+(?P<pc>\*)?[ \t]*+pgm\[[ \t]*+(?:\w++@)?(?P<address>0x[0-9a-f]{1,16})[ \t]*+"
@@ -48,6 +50,7 @@ _HEADING = lazy_pattern(
     r"|shader \w++[ \t]*+$|(?:asic|type|[sv]gpr_count|wave_size)\(\w++\)|end[ \t]*+$)"
 )
 _INSTRUCTION = lazy_pattern(rf"[ \t]*+{MNEMONIC}")
+_DAMAGED = lazy_pattern(r"encoding: ?\[|// [0-9a-f]{4,16}: [0-9a-f]|^[ \t]*+; [0-9a-f]{8}\b")
 _FIXUP = lazy_pattern(r"\b0b[01A-Z]{8}\b|\b[A-Z]\b")
 
 
@@ -120,13 +123,17 @@ class _Reader:
             self._zeros_follow = True
         elif _CONSTANT_DATA().match(line):
             stream.report("note", "not-code", "constant data is not read as code", number, extent(line))
-        elif (data := numbers.directive_bytes(line)) is not None:
+        elif (data := directives.directive_bytes(line)) is not None:
             stream.add(data)
         elif _PADDING().match(line):
             if stream.code:
                 stream.report("note", "not-code", "the bytes of this directive are not listed", number, extent(line))
                 stream.interrupt()
-        elif numbers.is_directive(line) or not (is_furniture(line) or _HEADING().match(line)):
+        elif (
+            directives.is_directive(line)
+            or _DAMAGED().search(line)
+            or not (is_furniture(line) or _HEADING().match(line))
+        ):
             cause = "this instruction has no readable encoding beside it"
             stream.refuse(cause if _INSTRUCTION().match(line) else "expected a line of a listing", number, extent(line))
             self._last = b""

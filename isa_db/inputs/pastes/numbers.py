@@ -1,7 +1,6 @@
-"""Lists of numbers: bare hex, arrays of C and other languages, and data directives.
+"""Lists of numbers: bare hex, and arrays of C and other languages.
 
-Everything that is not a number is blanked first, so the numbers keep their columns. Whole runs of them are then
-checked by one pattern and converted by one call: a list may be a single line of many megabytes.
+Whole runs of numbers are checked by one pattern and converted by one call: a list may be one line of many megabytes.
 """
 
 import re
@@ -10,38 +9,12 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from isa_db.inputs.pastes.furniture import FURNITURE
-from isa_db.inputs.pastes.stream import ByteOrder, Paste, Stream, extent, hex_bytes, quoted, swapped
-from isa_db.inputs.text import MNEMONIC, blanked, filled_lines, lazy_pattern
+from isa_db.inputs.pastes.stream import ByteOrder, Paste, Stream, hex_bytes, quoted, swapped
+from isa_db.inputs.pastes.wrappers import unwrapped
+from isa_db.inputs.text import MNEMONIC, filled_lines, lazy_pattern
 
-FORMS = ("bytes", "dwords", "array", "directives")
+FORMS = ("bytes", "dwords", "array")
 
-_DIRECTIVE_SIZES = {
-    **dict.fromkeys(["byte"], 1),
-    **dict.fromkeys(["short", "hword", "2byte"], 2),
-    **dict.fromkeys(["long", "int", "4byte", "word", "inst"], 4),
-    **dict.fromkeys(["quad", "8byte"], 8),
-}
-_DIRECTIVE = lazy_pattern(rf"[ \t]*+(?:[\w.$]++:[ \t]*+)?\.({'|'.join(_DIRECTIVE_SIZES)})[ \t]++")
-_FILL = lazy_pattern(r"[ \t]*+\.fill[ \t]++(\d{1,20}|0x[0-9a-f]{1,16}), *+([124]), *+(\w++)[ \t]*+(?:$|;|//)")
-_INERT_DIRECTIVE = lazy_pattern(r"[ \t]*+\.(?:text|globl|global|type|size|amdgcn_target)\b")
-_TRAILING_COMMENT = lazy_pattern(r";|//|#|/\*(?:(?!\*/).)*+\*/[ \t]*+$")
-_INTEGER = lazy_pattern(r"-?(?:0x[0-9a-f]{1,16}|0b[01]{1,64}|(?P<octal>0[0-7]{1,22})|0|[1-9]\d{0,19})")
-
-_COMMENT = lazy_pattern(
-    r"/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)|//.*+|#(?![0-9a-f]{8}\b).*+"
-    r"|;(?![ \t]*+(?:$|0x|[0-9a-f]++[ \t]*+(?:[;,]|$)|[0-9a-f]{2,}+[ \t]++[0-9a-f]{2,}+\b)).*+"
-)
-_DECLARATION = (
-    r"[ \t]*+(?:[a-z_$][\w \t*&:;<>,.$\[\]()]{0,200}+=?[ \t]*+(?:\n[ \t]*+)?(?:\[\]\w++|new \w++ ?\[\] ?)?\{"
-    r"|(?:[a-z_$][\w \t*&:;<>,.$\[\]]{0,200}+=[ \t]*+)?(?:&|vec!|(?:[a-z_][\w.]*+\()?)[\[(]"
-    r"|(?:[\w.]++ ?= ?)?bytes\.fromhex\(|(?:code|bytes|encoding|hex|inst(?:32|64)?)[ \t]*+[:=])"
-)
-_WRAPPER = lazy_pattern(
-    rf"^(?:{FURNITURE}.*+|[\w \t]{{0,200}}_(?:len|size)[ \t]*+=[ \t]*+\d++;"
-    rf"|(?![ \t]*+[0-9a-f]++\b(?![ \t]*+[=\[]))(?P<declaration>{_DECLARATION}))"
-)
-_DISASSEMBLY = lazy_pattern(rf"(?:(?<=[0-9a-f]{{8}})|(?<=[0-9a-f]{{2}} [0-9a-f]{{2}}))[ \t]++{MNEMONIC}.*+")
 _INSTRUCTION = lazy_pattern(rf"\b{MNEMONIC}")
 _ELEMENT_TYPES = {
     1: lazy_pattern(r"\b(?:u?char|byte|bytes|bytearray|u?int8(?:_t|array)?|_*[ui]8)\b"),
@@ -49,12 +22,7 @@ _ELEMENT_TYPES = {
     8: lazy_pattern(r"\b(?:long long|u?int64(?:_t)?|_*[ui]64)\b"),
     4: lazy_pattern(r"\b(?:u?int|unsigned|dword|u?int32(?:_t|array)?|_*[ui]32)\b"),
 }
-_DECORATION = lazy_pattern(r"\b0x[0-9a-f]++(?:_[0-9a-f]++)*+_?(?:[ui](?:8|16|32|64)|ul{0,2}|l{1,2}u?)?\b")
-_DECORATED = lazy_pattern(r"[0-9a-f][_uli]")
-_SUFFIX = lazy_pattern(r"_|[uli].*")
-_JOINER = lazy_pattern(r"(?<=\b[0-9a-f]{2})[:-](?=[0-9a-f]{2}\b)")
 _REPEATS = lazy_pattern(r"<repeats (\d{1,20}) times>")
-_SEPARATORS = ",;[]{}()\"'`|\t"
 _WORD = lazy_pattern(r"[^ \n]++")
 _NUMBER = lazy_pattern(r"(?<![^ \n])(?:0x[0-9a-f]++|-?[0-9a-f]++)(?![^ \n])")
 _NUMBERS_ONLY = lazy_pattern(r"(?: *+(?:0x[0-9a-f]++|-?[0-9a-f]++)(?![^ ]))++ *+")
@@ -65,96 +33,19 @@ _DWORDS_OR_BYTES = lazy_pattern(r"(?P<dwords>(?:(?:0x)?[0-9a-f]{8} *+)++)|(?:(?:
 _SAMPLE = 1 << 16
 
 
-def is_directive(line: str) -> bool:
-    return _DIRECTIVE().match(line) is not None
-
-
-def _packed(value: int, size: int) -> bytes:
-    """Raises OverflowError if it does not fit."""
-    return value.to_bytes(size, "little", signed=value < 0)
-
-
-def _integer_bytes(word: str, size: int) -> bytes | None:
-    if not (integer := _INTEGER().fullmatch(word)):
-        return None
-    try:
-        return _packed(int(word, 8 if integer["octal"] else 0), size)
-    except OverflowError:
-        return None
-
-
-def directive_bytes(line: str) -> bytes | None:
-    """The bytes of `.long 1, 2` and the like; None for any other line, and for operands that are not plain numbers."""
-    if not (directive := _DIRECTIVE().match(line)):
-        return None
-    size = _DIRECTIVE_SIZES[directive[1].lower()]
-    operands = _TRAILING_COMMENT().split(line[directive.end() :], maxsplit=1)[0].replace(",", " ").replace("\t", " ")
-    if _run(_hex_word(size, prefixed=True)).fullmatch(operands):
-        return swapped(hex_bytes(operands), size)
-    data = bytearray()
-    for word in _WORD().finditer(operands):
-        if (item := _integer_bytes(word[0], size)) is None:
-            return None
-        data += item
-    return bytes(data)
-
-
-def read_directives(text: str) -> Paste:
-    stream = Stream()
-    only_bytes = True
-    for number, line in filled_lines(text):
-        if (data := directive_bytes(line)) is not None:
-            stream.add(data)
-            only_bytes = only_bytes and ".byte" in line.lower()
-        elif (fill := _FILL().match(line)) and (item := _integer_bytes(fill[3], int(fill[2]))):
-            stream.repeat(item, int(fill[1], 16 if "x" in fill[1].lower() else 10), number)
-        elif is_directive(line):
-            stream.refuse("expected plain numbers that fit this directive", number, extent(line))
-        elif _numbers_of(line)[0].strip() and not _INERT_DIRECTIVE().match(line):
-            stream.refuse("expected a data directive such as .long or .byte", number, extent(line))
-    return stream.finish("directives", "memory" if only_bytes else "little-endian")
-
-
-def _undecorated(number: re.Match[str]) -> str:
-    return _SUFFIX().sub("", number[0]).ljust(len(number[0]))
-
-
-def _numbers_of(text: str) -> tuple[str, str]:
-    """The text with spaces for all that may stand around numbers, and the declarations that were in it."""
-    declarations = []
-
-    def without_wrapper(match: re.Match[str]) -> str:
-        declarations.append(match["declaration"] or "")
-        return blanked(match)
-
-    def without_comment(match: re.Match[str]) -> str:
-        unclosed = match[0].startswith("/*") and not match[0].endswith("*/")
-        return match[0] if unclosed else blanked(match)
-
-    if "/*" in text:  # first, since what is inside may look like anything
-        text = _COMMENT().sub(lambda match: without_comment(match) if match[0][:2] == "/*" else match[0], text)
-    text = _WRAPPER().sub(without_wrapper, text)
-    if any(mark in text for mark in "/#;"):
-        text = _COMMENT().sub(without_comment, text)
-    if "_" in text:
-        text = _DISASSEMBLY().sub(blanked, text)
-    if any(mark in text for mark in "_uUlLiI") and _DECORATED().search(text):
-        text = _DECORATION().sub(_undecorated, text)
-    if ":" in text or "-" in text:
-        text = _JOINER().sub(" ", text)
-    for separator in _SEPARATORS:
-        text = text.replace(separator, " ")
-    return text, " ".join(filter(None, declarations)).lower()
-
-
 def is_numbers(line: str) -> bool:
     """Words made of the letters a to f are not enough: one must have a digit, or the length of a byte or a dword."""
-    numbers = _REPEATS().sub("", _numbers_of(line)[0])
+    numbers = _REPEATS().sub("", unwrapped(line)[0])
     if _INSTRUCTION().search(numbers):
         return False
     words = numbers.split()
     hexadecimal = sum(1 for word in words if _NUMBER().fullmatch(word) or word[:2].lower() == "0x")
     return 2 * hexadecimal > len(words) and any(len(word) in (2, 8) or not word.isalpha() for word in words)
+
+
+def _packed(value: int, size: int) -> bytes:
+    """Raises OverflowError if it does not fit."""
+    return value.to_bytes(size, "little", signed=value < 0)
 
 
 class _Style(NamedTuple):
@@ -352,12 +243,13 @@ class _Reader:
             self._style.convert(line[start:end])
         except OverflowError:
             words = _WORD().finditer(line, start, end)
-            return next(word for word in words if _integer_bytes(word[0], self._style.size) is None)
+            limit = 256**self._style.size
+            return next(word for word in words if not -limit // 2 <= int(word[0], 0) < limit)
         return None
 
 
 def read(text: str, order: ByteOrder | None) -> Paste:
-    numbers, declarations = _numbers_of(text)
+    numbers, declarations = unwrapped(text)
     style = _style(_REPEATS().sub("", numbers) if "<" in numbers else numbers, declarations, order)
     declared = any(pattern().search(declarations) for pattern in _ELEMENT_TYPES.values())
     reader = _Reader(style, declared or order is not None)

@@ -4,14 +4,13 @@ from array import array
 from dataclasses import dataclass, field
 from typing import Literal
 
+from isa_db.inputs.text import MAX_REPORTS
 from isa_db.results import Diagnostic, RequestError, Severity
 
 ByteOrder = Literal["memory", "little-endian"]
 
 #: Bytes that repeat marks may add to one paste.
 MAX_REPEATED_BYTES = 16 << 20
-#: Lines that one paste may have reported.
-MAX_REPORTS = 10_000
 
 
 @dataclass(slots=True)
@@ -126,7 +125,7 @@ class Stream:
 
 def extent(line: str) -> tuple[int, int]:
     """The span of a line without its margins."""
-    return len(line) - len(line.lstrip()), len(line.rstrip())
+    return len(line) - len(line.lstrip(" \t")), len(line.rstrip(" \t"))
 
 
 def quoted(word: str) -> str:

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from isa_db.inputs.source.mapped import Anchor, Source
 from isa_db.inputs.source.placeholders import Operand, Scope, check_count
-from isa_db.inputs.text import MNEMONIC, lazy_pattern
+from isa_db.inputs.text import MAX_REPORTS, MNEMONIC, lazy_pattern
 from isa_db.results import Diagnostic, RequestError, Severity
 
 #: Real statements have a few dozen operands at most, and real files are far smaller.
@@ -90,6 +90,8 @@ class _Reader:
         return line, position - self._line_starts[line - 1] + 1
 
     def _report(self, severity: Severity, code: str, message: str, start: int, end: int) -> None:
+        if len(self._source.diagnostics) == MAX_REPORTS:
+            raise RequestError("unreadable-paste", f"the asm statements have more than {MAX_REPORTS:,} faults")
         line, column = self._place(start)
         width = max(min(end, self._line_starts[line] - 1) - start, 1)
         self._source.diagnostics.append(
