@@ -20,12 +20,14 @@ PASTES = {
     "decimal": ("bytes", "[255, 2, 2, 126, 76, 75, 0, 0, 3, 0, 128, 191, 0, 0, 129, 191]"),
     "signed": ("array", "byte[] k = {-1, 2, 2, 126, 76, 75, 0, 0, 3, 0, -128, -65, 0, 0, -127, -65};"),
     "fromhex": ("bytes", "bytes.fromhex('ff02027e 4c4b0000 030080bf 000081bf')"),
+    "one line": ("dwords", "7e0202ff 00004b4c bf800003 bf810000"),
     "dwords": ("dwords", "7e0202ff 00004b4c\nbf800003\nbf810000\n"),
     "short dwords": ("dwords", "0x7e0202ff, 0x4b4c, 0xbf800003, 0xbf810000"),
     "decimal dwords": ("dwords", "2114061055, 19276, 3212836867, 3212902400"),
     "quoted dwords": ("dwords", '["0x7e0202ff", "0x4b4c", "0xbf800003", "0xbf810000"]'),
     "dwords and pairs": ("dwords", "7e0202ff 00004b4c bf800003 00 00 81 bf"),
     "dwords, then text": ("dwords", f"7e0202ff 00004b4c  {MOV}\nbf800003  {NOP}\nbf810000  {END}"),
+    "binary": ("dwords", f"{0x7E0202FF:032b} {0x4B4C:#034b}\n{0xBF800003:b} {0xBF810000:b}"),
     "qwords": ("dwords", "0x00004b4c7e0202ff 0xbf810000bf800003"),
     "fenced": ("dwords", "```text\n$ cat k\n7e0202ff 00004b4c bf800003 bf810000\n```"),
     "quoted mail": ("dwords", "> 7e0202ff 00004b4c\n> bf800003 bf810000"),
@@ -77,6 +79,15 @@ PASTES = {
         "Address;Opcode;Operands;Functional Unit;Cycles;Binary Encoding\n0x000000;v_mov_b32;v1, 0x4b4c;Vector ALU;4;"
         '7E0202FF 00004B4C;\nlabel_0008:;;;\n"0x000008";"s_nop";"3";"Flow";"1";"BF800003"\n'
         "0x00000c;s_endpgm;;;1;BF810000",
+    ),
+    "rga, columns moved": (
+        "rga",
+        'Binary Encoding,Opcode,Operands,Seen\n7E0202FF 00004B4C,v_mov_b32,"v1, 0x4b4c",20240101\n'
+        "BF800003,s_nop,3,20240102\nBF810000,s_endpgm,,",
+    ),
+    "rga, rows alone": (
+        "rga",
+        '0x00,v_mov_b32,"v1, 0x4b4c",ALU,4,7E0202FF 00004B4C,\n0x08,s_nop,3,Flow,1,BF800003\n0x0c,s_endpgm,,,,BF810000',
     ),
     "umr": (
         "umr",
@@ -178,6 +189,7 @@ def test_format_overrides_the_order(text, format, order):
         ("bf800003", "bf800003 bf8003", "bf810000", 10),
         ("bf800003", "EXEC = ffffffff", "bf810000", 1),
         ("bf800003", "exec: 0xffffffff", "bf810000", 1),
+        ("bf800003", "12 bf800003", "bf810000", 1),
         ("bf800003", "...", "bf810000", 1),
         ("bf800003", "bf800003bf810000", "bf810000", 1),
         ("0xbf800003", "0xbf800003 0x00 0x00 0x81 0xbf", "0xbf810000", 12),
@@ -199,6 +211,14 @@ def test_unreadable_line_is_reported_and_interrupts(before, bad, after, column):
     paste = read_code(f"{before}\n{bad}\n{after}")
     assert [(found.severity, found.line, found.column) for found in paste.diagnostics] == [("error", 2, column)]
     assert (paste.code, paste.breaks) == (CODE[8:], [4])
+
+
+@pytest.mark.parametrize(
+    "name", ["aco", "radv", "clrx", "rga text", "umr", "gdb /r", "dwords, then text", "lit checks"]
+)
+def test_lines_that_ran_together_are_not_half_read(name):
+    paste = read_code(" ".join(line for line in PASTES[name][1].split("\n") if "_" in line or "[" in line))
+    assert (paste.code, paste.diagnostics[0].severity) == (b"", "error")
 
 
 def test_address_gap_interrupts():

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import islice
 
-from isa_db.inputs.pastes import directives, dumps, listings, numbers, strings
+from isa_db.inputs.pastes import directives, dumps, listings, numbers, strings, tables
 from isa_db.inputs.pastes.furniture import is_furniture
 from isa_db.inputs.pastes.stream import ByteOrder, Paste
 from isa_db.inputs.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
@@ -44,6 +44,8 @@ def _survey(text: str) -> Counter[str]:
     votes: Counter[str] = Counter()
     rows = []
     for _, line in islice(filled_lines(text), MAX_REPORTS):
+        if tables.is_header(line[:_LONGEST_LOOK]) and not votes and not is_furniture(line):
+            return Counter(["rga"])
         if kind := _kind(line[:_LONGEST_LOOK]):
             votes[kind] += 1
             if kind == "numbers" and (row := dumps.parse_row(line[:_LONGEST_LOOK])):
@@ -72,6 +74,8 @@ def looks_like_code(text: str) -> bool:
     """Whether the text is machine code rather than assembly. A listing that has both counts as machine code."""
     if _ONE_INSTRUCTION().match(text):
         return False
+    if numbers.read_clean_line(text):
+        return True
     votes = _survey(plain(text))
     kind = _commonest_code(votes)
     if kind is None or (votes["assembly"] and (kind == "directives" or kind.startswith("comment"))):
@@ -80,6 +84,8 @@ def looks_like_code(text: str) -> bool:
 
 
 def _read(text: str, format: str) -> Paste:
+    if format == "auto" and (paste := numbers.read_clean_line(text)):
+        return paste
     order = _ORDERS.get(format)
     if format in dumps.FORMS:
         return dumps.read(text, format, None)

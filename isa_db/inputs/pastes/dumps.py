@@ -31,7 +31,10 @@ _START = lazy_pattern(
 )
 _ADDRESS_ALONE = lazy_pattern(r"[ \t]*+([0-9a-f]{6,16})[ \t]*+$")
 _OCTAL_ADDRESS = lazy_pattern(r"[ \t]*+(?:\*|[0-7]{7}(?!\S))")
-_REMARK = lazy_pattern(rf"{MNEMONIC}|\.(?:long|byte|word)\b|<(?:unknown|illegal)|(?:;|//|#) ")
+#: Disassembly or a comment, unless another row follows on the same line.
+_REMARK = lazy_pattern(
+    rf"(?:{MNEMONIC}|\.(?:long|byte|word)\b|<(?:unknown|illegal)|(?:;|//|#) )(?!.*?[0-9a-f>]:[ \t]++[0-9a-f]{{2}})"
+)
 _SECTION = lazy_pattern(r"^[ \t]*+(?:Contents|Hex dump) of section '?([^\s':]++)")
 _SHOWN = bytes(code if 0x20 <= code < 0x7F else ord(".") for code in range(256)).lower()
 _LONGEST_TEXT_COLUMN = 256  # xxd's widest row
@@ -130,7 +133,11 @@ def is_evident(row: Row) -> bool:
         return False
     if len(address) > 8:
         return address.startswith(("0000", "7f", "ffff"))
-    return len(address) == 4 or address.startswith("00") or (row.size == 1 and len(row.data) >= 8)
+    return (
+        (len(address) == 4 and address[0].isdigit())
+        or address.startswith("00")
+        or (row.size == 1 and len(row.data) >= 8)
+    )
 
 
 def advancing_radix(rows: list[Row]) -> int | None:

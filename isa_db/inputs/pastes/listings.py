@@ -2,7 +2,7 @@
 
 import re
 
-from isa_db.inputs.pastes import directives
+from isa_db.inputs.pastes import directives, tables
 from isa_db.inputs.pastes.furniture import is_furniture
 from isa_db.inputs.pastes.stream import ByteOrder, Paste, Stream, extent, hex_bytes, swapped
 from isa_db.inputs.text import MNEMONIC, filled_lines, lazy_pattern
@@ -45,11 +45,14 @@ _METADATA = lazy_pattern(r"[ \t]*+\.(end_)?amd(?:gpu_(?:pal_)?metadata|_kernel_c
 _SECTION = lazy_pattern(r'[ \t]*+(?:\.section[ \t]++"?([\w.]++)|(\.(?:text|data|bss|rodata))\b)')
 _PADDING = lazy_pattern(r"[ \t]*+\.(?:p2align|b?align|fill|zero|space|skip|org|asci[iz]|string|incbin|rept)")
 _HEADING = lazy_pattern(
-    r"""[ \t"]*+(?:\.[a-z_]|Address[ "]*+[,;\t|][ "]*+Opcode|sep=.$|[,;]++$|(?:label_|BB)\w++:?[ ",;\t]*+$"""
-    r"|[\w ]{0,40}Shader[\w ()]{0,40}(?: - annotated disassembly| disassembly)?:[ \t]*+$|PGM_MEM:"
+    r"""[ \t"]*+(?:\.[a-z_]|sep=.$|[,;]++$|(?:label_|BB)\w++:?[ ",;\t]*+$"""
+    r"|[,;\t"]++(?:label_|BB)\w++:?[ ",;\t]*+$|[\w ]{0,40}Shader[\w ()]{0,40}(?: - annotated disassembly| disassembly)?:[ \t]*+$|PGM_MEM:"
     r"|shader \w++[ \t]*+$|(?:asic|type|[sv]gpr_count|wave_size)\(\w++\)|end[ \t]*+$)"
 )
 _INSTRUCTION = lazy_pattern(rf"[ \t]*+{MNEMONIC}")
+_ENCODING_MARK = lazy_pattern(
+    rf"(?=[/\[,])(?:\[(?:0x[0-9a-f]{{2}},0x|PC=|\w++@0x)|// [0-9a-f]{{4,16}}:|/\*[0-9a-f]{{8}}|,{MNEMONIC},)"
+)
 _DAMAGED = lazy_pattern(r"encoding: ?\[|// [0-9a-f]{4,16}: [0-9a-f]|^[ \t]*+; [0-9a-f]{8}\b")
 _FIXUP = lazy_pattern(r"\b0b[01A-Z]{8}\b|\b[A-Z]\b")
 
@@ -58,13 +61,12 @@ def form_of(line: str) -> str | None:
     return next((form for form, pattern in _FORMS.items() if pattern().search(line)), None)
 
 
-def _listed_bytes(match: re.Match[str], number: int, stream: Stream) -> bytes:
+def _listed_bytes(listed: str, number: int, line: str, stream: Stream) -> bytes:
     """llvm-mc writes a letter for each bit or byte that is filled in later."""
-    listed = match["list"]
     if not _FIXUP().search(listed):
         return hex_bytes(listed.replace(",", " "))
     message = "the bits written as letters are filled in later (a fixup), and are read as zero"
-    stream.report("warning", "unresolved-fixup", message, number, match.span("list"))
+    stream.report("warning", "unresolved-fixup", message, number, (line.rindex(listed), line.rindex(listed) + len(listed)))
     items = (item.strip().lower() for item in listed.split(","))
     return bytes(
         int(item[:4], 16) if item[:2] == "0x" else int(re.sub("[a-z]", "0", item[2:]) or "0", 2) for item in items
@@ -77,28 +79,41 @@ class _Reader:
         self._order = order
         self._patterns = [_FORMS[form], *(pattern for name, pattern in _FORMS.items() if name != form)]
         self._last = b""  # the latest instruction, which repeat and wave marks refer to
+        self._is_table = form == "rga"
+        self._table: tables.Table | None = None
         self._zeros_follow = False
         self._in_metadata = False
         self._in_data = False
 
     def read(self, number: int, line: str) -> None:
+        if len(_ENCODING_MARK().findall(line)) > 1:
+            self.stream.refuse("several lines of a listing have run together here", number, extent(line))
+            self._last = b""
+            return
+        if self._is_table and tables.is_header(line):
+            self._table = tables.Table(line)
+        elif parts := (self._table and self._table.row(line)) or self._parts(line):
+            self._instruction(number, line, parts)
+        else:
+            self._other(number, line)
+
+    def _parts(self, line: str) -> dict[str, str] | None:
         for pattern in self._patterns:
             if match := pattern().search(line):
-                self._instruction(number, match)
-                return
-        self._other(number, line)
+                return match.groupdict("")
+        return None
 
-    def _instruction(self, number: int, match: re.Match[str]) -> None:
-        stream, parts = self.stream, match.groupdict()
+    def _instruction(self, number: int, line: str, parts: dict[str, str]) -> None:
+        stream = self.stream
         if parts.get("address"):
             address = int(parts["address"], 16) + int(parts.get("displacement") or "0", 16)
             if self._zeros_follow and stream.next_address is not None and address > stream.next_address:
                 stream.repeat(b"\0", address - stream.next_address, number)
             stream.locate(address, number)
-        if parts.get("pc") or match.string.lstrip().startswith("=>"):
+        if parts.get("pc") or line.lstrip().startswith("=>"):
             stream.mark_pc(len(stream.code))
         if parts.get("list"):
-            data = _listed_bytes(match, number, stream)
+            data = _listed_bytes(parts["list"], number, line, stream)
         elif parts.get("pairs"):
             data = bytes.fromhex(parts["pairs"])
         else:

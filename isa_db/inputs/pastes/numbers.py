@@ -28,8 +28,18 @@ _NUMBER = lazy_pattern(r"(?<![^ \n])(?:0x[0-9a-f]++|-?[0-9a-f]++)(?![^ \n])")
 _NUMBERS_ONLY = lazy_pattern(r"(?: *+(?:0x[0-9a-f]++|-?[0-9a-f]++)(?![^ ]))++ *+")
 _BYTE_RUN = lazy_pattern(r"0x[0-9a-f]{2}(?: ++0x[0-9a-f]{2}\b){3}")
 #: Lines made of one of these mean the same in any list.
-_PLAIN_WORDS = ("[0-9a-f]{8}|[0-9a-f]{2}", "0x[0-9a-f]{8}", "0x[0-9a-f]{2}")
+#: A stray pair before a dword is likely a line number or an offset, so pairs come in fours or last.
+_PLAIN_WORDS = (
+    r"[0-9a-f]{8}|[0-9a-f]{2}(?:(?: ++[0-9a-f]{2}){3}|(?: ++[0-9a-f]{2}){0,2}(?= *+$))",
+    "0x[0-9a-f]{8}",
+    "0x[0-9a-f]{2}",
+)
 _DWORDS_OR_BYTES = lazy_pattern(r"(?P<dwords>(?:(?:0x)?[0-9a-f]{8} *+)++)|(?:(?:0x)?[0-9a-f]{2}\b *+)++")
+_CLEAN_LINE = lazy_pattern(
+    r"(?:(?P<dwords>[0-9a-f]{8}(?: [0-9a-f]{8})*+)|(?P<pairs>[0-9a-f]{2}(?: [0-9a-f]{2})*+)"
+    r"|\[?(?P<listed>0x[0-9a-f]{2}(?:, ?0x[0-9a-f]{2})*+)\]?)\s*+"
+)
+_BINARY = lazy_pattern(r"0b[01]{8}|(?:0b)?[01]{32}")
 _SAMPLE = 1 << 16
 
 
@@ -39,6 +49,8 @@ def is_numbers(line: str) -> bool:
     if _INSTRUCTION().search(numbers):
         return False
     words = numbers.split()
+    if words and _run(_PLAIN_WORDS[0] + "|0x[0-9a-f]++").fullmatch(words[0]) and len(words[0]) > 2:
+        return ":" not in numbers
     hexadecimal = sum(1 for word in words if _NUMBER().fullmatch(word) or word[:2].lower() == "0x")
     return 2 * hexadecimal > len(words) and any(len(word) in (2, 8) or not word.isalpha() for word in words)
 
@@ -122,6 +134,11 @@ def _digit_stream(order: ByteOrder | None) -> _Style:
     )
 
 
+def _from_binary(text: str) -> bytes:
+    words = (word.lower().removeprefix("0b") for piece in _pieces(text) for word in piece)
+    return b"".join(_packed(int(word, 2), len(word) // 8) for word in words)
+
+
 def _prefixed_style(widths: Counter[int], decimal: bool, order: ByteOrder | None) -> _Style:
     """Leading zeros are often left out, so the longest numbers decide, unless they are rare enough to be slips."""
     total, widest = widths.total(), max(widths)
@@ -143,6 +160,8 @@ def _style(text: str, declarations: str, order: ByteOrder | None) -> _Style:
     bare = [word for word in words if word[:2].lower() != "0x"]
     prefixed = Counter(len(word) - 2 for word in words if word[:2].lower() == "0x")
     widths = Counter(map(len, bare))
+    if words and all(map(_BINARY().fullmatch, words)) and sum(word.count("1") for word in words) > 3:
+        return _Style(_BINARY().pattern, _from_binary, "8 or 32 binary digits", 4, "little-endian")
     may_be_decimal = all(word.lstrip("-").isdigit() and (word == "0" or word[0] != "0") for word in bare)
     declared = next((size for size, pattern in _ELEMENT_TYPES.items() if pattern().search(declarations)), None)
     if declared and may_be_decimal and "fromhex" not in declarations:
@@ -167,7 +186,7 @@ def _style(text: str, declarations: str, order: ByteOrder | None) -> _Style:
         # Without a letter or a leading zero, single digits could as well be decimal.
         unpadded = widths[1] and not may_be_decimal and not any(len(word) == 2 and word[0] == "0" for word in bare)
         style = _sized(1, order, decimal=False)
-        return style._replace(word=style.word + "|[0-9a-f]") if unpadded else style
+        return style._replace(word=style.word + "|[0-9a-f]") if unpadded else style._replace(name="two hex digits")
     if width == 4 and order != "little-endian":
         return _digit_stream(order)._replace(word="[0-9a-f]{4}|[0-9a-f]{2}", name="a group of 4 hex digits")
     if width > 9:
@@ -248,11 +267,22 @@ class _Reader:
         return None
 
 
+def read_clean_line(text: str) -> Paste | None:
+    """A short cut for the commonest pastes: one line of dwords, of pairs, or of bytes as llvm-mc lists them."""
+    if not (line := _CLEAN_LINE().fullmatch(text)):
+        return None
+    data = hex_bytes(line[line.lastgroup or 0].replace(",", " "))
+    if line.lastgroup == "dwords":
+        return Paste(swapped(data, 4), "dwords", "little-endian", other_order=data)
+    return Paste(data, "bytes", "memory")
+
+
 def read(text: str, order: ByteOrder | None) -> Paste:
     numbers, declarations = unwrapped(text)
     style = _style(_REPEATS().sub("", numbers) if "<" in numbers else numbers, declarations, order)
     declared = any(pattern().search(declarations) for pattern in _ELEMENT_TYPES.values())
     reader = _Reader(style, declared or order is not None)
     reader.read(numbers)
-    form = "array" if "{" in declarations or "=" in declarations else "bytes" if style.order == "memory" else "dwords"
+    is_array = "{" in declarations or ("=" in declarations and "[" in declarations)
+    form = "array" if is_array else "bytes" if style.order == "memory" else "dwords"
     return reader.stream.finish(form, style.order, None if reader.mixed else style.doubtful)

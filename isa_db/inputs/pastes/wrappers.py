@@ -19,7 +19,10 @@ _WRAPPER = lazy_pattern(
     rf"(?:{FURNITURE}.*+|[\w \t]{{0,200}}_(?:len|size)[ \t]*+=[ \t]*+\d++;"
     rf"|(?![ \t]*+[0-9a-f]++\b(?![ \t]*+[=\[]))(?P<declaration>{_DECLARATION}))"
 )
-_DISASSEMBLY = lazy_pattern(rf"(?:(?<=[0-9a-f]{{8}})|(?<=[0-9a-f]{{2}} [0-9a-f]{{2}}))[ \t]++{MNEMONIC}.*+")
+_DISASSEMBLY = lazy_pattern(
+    rf"(?:(?<=[0-9a-f]{{8}})|(?<=[0-9a-f]{{2}} [0-9a-f]{{2}}))[ \t]++{MNEMONIC}"
+    rf"(?!.*?[0-9a-f]{{2}}[ \t]++{MNEMONIC}).*+"
+)
 _DECORATION = lazy_pattern(r"\b0x[0-9a-f]++(?:_[0-9a-f]++)*+_?(?:[ui](?:8|16|32|64)|ul{0,2}|l{1,2}u?)?\b")
 _DECORATED = lazy_pattern(r"[0-9a-f][_uli]")
 _SUFFIX = lazy_pattern(r"_|[uli].*")

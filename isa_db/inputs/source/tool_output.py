@@ -26,7 +26,7 @@ _WHOLE_LINES = [
 ]
 _LISTING_LINE = (
     rf"[ \t]*+(?:(?:{'|'.join(_WHOLE_LINES)}).*+|(?P<pc>=>|->|\*(?= ++pgm))?[ \t]*+(?:{'|'.join(_BEFORE_INSTRUCTION)})"
-    r"(?=[ \t]*+\S)"
+    r"(?=[ \t]*+(?:[^\s;]|;;))"
     rf"|(?P<arrow>=>|->)(?=[ \t]*+{MNEMONIC}))"
 )
 _LISTING = lazy_pattern(rf"^{_LISTING_LINE}")
