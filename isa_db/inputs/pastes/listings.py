@@ -45,8 +45,8 @@ _METADATA = lazy_pattern(r"[ \t]*+\.(end_)?amd(?:gpu_(?:pal_)?metadata|_kernel_c
 _SECTION = lazy_pattern(r'[ \t]*+(?:\.section[ \t]++"?([\w.]++)|(\.(?:text|data|bss|rodata))\b)')
 _PADDING = lazy_pattern(r"[ \t]*+\.(?:p2align|b?align|fill|zero|space|skip|org|asci[iz]|string|incbin|rept)")
 _HEADING = lazy_pattern(
-    r"""[ \t"]*+(?:\.[a-z_]|sep=.$|[,;]++$|(?:label_|BB)\w++:?[ ",;\t]*+$"""
-    r"|[,;\t"]++(?:label_|BB)\w++:?[ ",;\t]*+$|[\w ]{0,40}Shader[\w ()]{0,40}(?: - annotated disassembly| disassembly)?:[ \t]*+$|PGM_MEM:"
+    r"""[ \t"]*+(?:\.[a-z_]|sep=.$|[,;]++$|[ ",;\t]*+(?:label_|BB)\w++:?[ ",;\t]*+$"""
+    r"|[\w ]{0,40}Shader[\w ()]{0,40}(?: - annotated disassembly| disassembly)?:[ \t]*+$|PGM_MEM:"
     r"|shader \w++[ \t]*+$|(?:asic|type|[sv]gpr_count|wave_size)\(\w++\)|end[ \t]*+$)"
 )
 _INSTRUCTION = lazy_pattern(rf"[ \t]*+{MNEMONIC}")
@@ -66,7 +66,9 @@ def _listed_bytes(listed: str, number: int, line: str, stream: Stream) -> bytes:
     if not _FIXUP().search(listed):
         return hex_bytes(listed.replace(",", " "))
     message = "the bits written as letters are filled in later (a fixup), and are read as zero"
-    stream.report("warning", "unresolved-fixup", message, number, (line.rindex(listed), line.rindex(listed) + len(listed)))
+    stream.report(
+        "warning", "unresolved-fixup", message, number, (line.rindex(listed), line.rindex(listed) + len(listed))
+    )
     items = (item.strip().lower() for item in listed.split(","))
     return bytes(
         int(item[:4], 16) if item[:2] == "0x" else int(re.sub("[a-z]", "0", item[2:]) or "0", 2) for item in items
