@@ -1,0 +1,167 @@
+"""Which instructions an intrinsic or builtin becomes, and on which processors."""
+
+import functools
+import json
+import re
+from typing import Literal, NamedTuple
+
+from isa_db.store.database import query
+
+Kind = Literal["intrinsic", "builtin", "retired"]
+Status = Literal["present", "with return", "without return", "no instruction", "absent", "not measured"]
+
+_LONGEST_NAME = 300
+# One part of an overload suffix. Before opaque pointers, `p1` was followed by the type pointed to.
+_TYPE = re.compile(r"(p\d+)\w*|((?:v\d+)?(?:i|b?f|p)\d+|sl_\w+)")
+
+
+class Form(NamedTuple):
+    """What one way of calling it becomes."""
+
+    #: The suffix, without its leading dot; "" if the name takes none.
+    overload: str
+    #: For an atomic, whether the caller takes the old value: "used" (returning) or "unused". Otherwise "".
+    result: str
+    #: True if it was measured with 64 lanes, where it needs them, and not with the processor's default.
+    wave64: bool
+    #: Without _e32 or _e64, in order of first use. Empty if it costs nothing but moves.
+    instructions: tuple[str, ...]
+    processors: tuple[str, ...]
+
+
+class Intrinsic(NamedTuple):
+    #: In full, without an overload suffix.
+    name: str
+    kind: Kind
+    #: The suffix that was asked for, or "".
+    overload: str
+    #: False if that suffix was not measured, so that `forms` holds the other overloads.
+    exact: bool
+    forms: tuple[Form, ...]
+    #: The release of LLVM that was measured: for a retired name, the last that is known to have it.
+    release: int
+    #: Why it has no forms.
+    unprobed: str | None
+    #: What Clang turns a builtin into: an intrinsic, or an operation such as "atomicrmw fadd".
+    ir: str | None
+    #: What to write for a retired name, and whether today's LLVM does so by itself as it reads old IR.
+    replacements: tuple[str, ...]
+    rewritten: bool
+
+
+class Availability(NamedTuple):
+    target: str
+    status: Status
+    forms: tuple[Form, ...] = ()
+    #: The replacement that answered, where the last LLVM with a retired name does not know the processor.
+    via: str | None = None
+
+    @property
+    def instructions(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each for form in self.forms for each in form.instructions))
+
+
+def base_mnemonic(instruction: str) -> str:
+    """The name of the instruction's page."""
+    return re.sub(r"(?:_e32|_e64|_dpp|_sdwa)+$", "", instruction)
+
+
+def names() -> dict[str, Kind]:
+    """Every name, sorted."""
+    return dict(_names().values())
+
+
+def find(name: str) -> Intrinsic | None:
+    """Takes a name with or without its `@` and overload suffix, in any letter case."""
+    if len(name) > _LONGEST_NAME:
+        return None
+    base = name.strip().removeprefix("@").lower()
+    types: list[str] = []
+    while base not in _names():
+        base, _, last = base.rpartition(".")
+        if not (part := _TYPE.fullmatch(last)):
+            return None
+        types.insert(0, part[1] or part[2])
+    whole = _load(_names()[base][0])
+    if not types:
+        return whole
+    if whole.kind != "retired" and whole.forms and not whole.forms[0].overload:
+        return None  # LLVM does not know a name with a suffix that it does not take
+    chosen = [form for form in whole.forms if form.overload.split(".") == types]
+    chosen = chosen or [form for form in whole.forms if _agree(form.overload.split("."), types)]
+    return whole._replace(overload=".".join(types), exact=bool(chosen), forms=tuple(chosen) or whole.forms)
+
+
+def availability(intrinsic: Intrinsic, target: str) -> Availability:
+    """`target` is a processor's own name."""
+    if target not in _measured()[intrinsic.release]:
+        for name in intrinsic.replacements:
+            if replacement := find(f"{name}.{intrinsic.overload}") or find(name):
+                return availability(replacement, target)._replace(via=replacement.name)
+        return Availability(target, "not measured")
+    if intrinsic.unprobed:
+        return Availability(target, "not measured")
+    forms = tuple(form for form in intrinsic.forms if target in form.processors)
+    results = {form.result for form in forms if form.instructions}
+    if not results:
+        return Availability(target, "no instruction" if forms else "absent", forms)
+    if "used" in results:
+        return Availability(target, "with return", forms)
+    return Availability(target, "without return" if "unused" in results else "present", forms)
+
+
+def becoming(mnemonic: str) -> list[str]:
+    """The intrinsics, then builtins, then retired names that become this instruction on some processor."""
+    rows = query("SELECT names FROM intrinsic_source WHERE mnemonic = ?", base_mnemonic(mnemonic.lower()))
+    return json.loads(rows[0][0]) if rows else []
+
+
+def builtins_of(intrinsic: Intrinsic) -> list[str]:
+    """The builtins that Clang turns into this intrinsic."""
+    rows = query("SELECT name, ir FROM intrinsic WHERE ir GLOB ? ORDER BY name", f"{intrinsic.name}*")
+    return [name for name, ir in rows if (found := find(ir)) and found.name == intrinsic.name]
+
+
+def retirement(intrinsic: Intrinsic) -> str:
+    """A sentence that says what to write in place of a retired name."""
+    today = f"LLVM {max(_measured())}"
+    effect = "rewrites it in IR that it reads" if intrinsic.rewritten else "compiles it to a call of a missing function"
+    return f"{intrinsic.name} is retired, and {today} {effect}: use {' or '.join(intrinsic.replacements)}."
+
+
+def _agree(measured: list[str], asked: list[str]) -> bool:
+    """Whether two suffixes name one overload. Releases differ in the types that they repeat, append or leave out."""
+    ours, theirs = list(dict.fromkeys(measured)), list(dict.fromkeys(asked))
+    shared = min(len(ours), len(theirs))
+    return ours[:shared] == theirs[:shared] or (shared == 1 and ours[-1] == theirs[-1] and ours[-1][0] == "p")
+
+
+@functools.cache
+def _names() -> dict[str, tuple[str, Kind]]:
+    return {name.lower(): (name, kind) for name, kind in query("SELECT name, kind FROM intrinsic ORDER BY name")}
+
+
+@functools.cache
+def _measured() -> dict[int, list[str]]:
+    return {
+        release: json.loads(listed) for release, listed in query("SELECT release, processors FROM intrinsic_release")
+    }
+
+
+@functools.lru_cache(maxsize=1024)
+def _processors(release: int, mask: int) -> tuple[str, ...]:
+    return tuple(name for bit, name in enumerate(_measured()[release]) if mask >> bit & 1)
+
+
+@functools.lru_cache(maxsize=512)
+def _load(name: str) -> Intrinsic:
+    ((kind, release, unprobed, ir, rewritten, replacements, outcomes),) = query(
+        "SELECT kind, release, unprobed, ir, rewritten, replacements, outcomes FROM intrinsic WHERE name = ?", name
+    )
+    forms = tuple(
+        Form(overload, result, wave64, tuple(instructions), _processors(release, mask))
+        for overload, result, wave64, instructions, mask in json.loads(outcomes)
+    )
+    return Intrinsic(
+        name, kind, "", True, forms, release, unprobed, ir, tuple(json.loads(replacements)), bool(rewritten)
+    )
