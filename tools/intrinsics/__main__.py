@@ -41,7 +41,7 @@ def _measure(names: list[Entry], llc: Llc, processors: list[str], with_wave64: l
         selected = {}
         for entry, probe in asked:
             for module in probe.modules:
-                if isinstance(lines := answers[module], list):
+                if isinstance(lines := answers[module], list) and not selection.is_miscompiled(entry.name, lines):
                     selected[entry.name, probe] = selection.own_lines(_subject(entry), module, lines)
                     break
             if verbose:

@@ -70,7 +70,7 @@ def _builtin(builtin: clang.Builtin, known: dict[str, Signature], intrinsics: di
     operations = re.findall(r"call .*@(llvm[\w.]+)|(atomicrmw|fence|= load) (?:volatile )?(\w*)", builtin.module)
     callee, operation, kind = operations[-1] if operations else ("", "", "")
     if not builtin.module:
-        entry.facts["unprobed"] = "Clang accepts the probe's call on no processor"
+        entry.facts["unprobed"] = "Clang refuses it on every processor, with the default features"
     elif callee.startswith(PREFIX):
         signature, overload = _split(callee, known)
         entry.facts["ir"] = callee

@@ -8,7 +8,7 @@ from tools.intrinsics.cache import remembered
 #: What any function needs: moving arguments into place, waiting, returning.
 _SCAFFOLD = re.compile(
     r"[sv]_mov(k_i32|_b\d+)$|v_dual_mov|v_accvgpr|v_readfirstlane|[sv]_nop|s_wait(?!_event)|s_delay_alu|s_clause"
-    r"|s_endpgm|s_setpc|s_set_pc|s_set_vgpr_msb|s_setreg_imm32|s_sendmsg$"
+    r"|s_endpgm|s_setpc|s_set_pc|s_set_vgpr_msb|s_setreg_imm32|s_sendmsg$|s_setprio$"
 )
 #: What packs arguments and results. It counts only where the intrinsic became nothing else.
 _PACKING = re.compile(
@@ -25,6 +25,11 @@ def _is_named(instruction: str, name: str) -> bool:
     """Whether the name asks for this very instruction, as `s.waitcnt` and `readfirstlane` do."""
     stem = re.sub(r"^[sv]_|_b\d+$", "", instruction)
     return stem != "mov" and f"{name.removeprefix('s.').replace('.', '_')}_".startswith(f"{stem}_")
+
+
+def is_miscompiled(name: str, lines: list[str]) -> bool:
+    """Before gfx11, llc turns `interp.inreg.p2` into an unrelated instruction that happens to share its mnemonic."""
+    return name.startswith("interp.inreg.") and any("attr" in line for line in lines)
 
 
 def own_lines(name: str, module: str, lines: list[str]) -> list[str]:

@@ -1,0 +1,102 @@
+"""What the names in a piece of LLVM IR, HIP, CUDA or OpenCL come to on chosen targets. No compiler runs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from isa_db.explain import intrinsics
+from isa_db.explain.intrinsics import Intrinsic, Status, base_mnemonic
+from isa_db.explain.relations import relatives
+from isa_db.inputs.high_level import Kind, Language, Mention, language, mentions
+from isa_db.store.database import query
+from isa_db.targets import processors, resolve
+
+_AMD_PREFIXES = ("llvm.amdgcn.", "__builtin_amdgcn_")
+
+
+class OnTarget(NamedTuple):
+    target: str
+    status: Status
+    #: What it is on this target. For an instruction, that may be an earlier or later name.
+    instructions: tuple[str, ...] = ()
+    #: The replacement that answered for a retired name.
+    via: str | None = None
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    name: str
+    lines: list[int]
+    #: The catalogue's entry for an intrinsic or builtin, or the page's name for an instruction; None if there is none.
+    intrinsic: Intrinsic | None
+    mnemonic: str | None
+    #: In the order asked; empty if the name is not known.
+    targets: list[OnTarget]
+    note: str = ""
+
+
+class Survey(NamedTuple):
+    language: Language
+    findings: list[Finding]
+
+
+def survey(text: str, targets: Sequence[str]) -> Survey | None:
+    """None if the text is in none of these languages. Raises RequestError for an unknown target or too many names."""
+    if not (found := language(text)):
+        return None
+    chosen = [resolve(target).processor for target in targets]
+    return Survey(
+        found,
+        [
+            _call(mention, chosen) if mention.kind in ("intrinsic", "builtin") else _instruction(mention, chosen)
+            for mention in mentions(text, found)
+        ],
+    )
+
+
+def _call(mention: Mention, targets: list[str]) -> Finding:
+    intrinsic = intrinsics.find(mention.name)
+    if intrinsic is None:
+        if mention.name.startswith(_AMD_PREFIXES):
+            return Finding(*mention, None, None, [], "No release of LLVM that was measured knows this name.")
+        return Finding(*mention, None, None, [], "Not particular to AMD GPUs; `gfxlens compile` shows what it becomes.")
+    notes = []
+    if intrinsic.kind == "retired":
+        notes.append(intrinsics.retirement(intrinsic))
+    if intrinsic.unprobed:
+        notes.append(f"Not measured: {intrinsic.unprobed}.")
+    elif not intrinsic.exact:
+        notes.append(f"The overload .{intrinsic.overload} was not measured; these are the others.")
+    answers = [intrinsics.availability(intrinsic, target) for target in targets]
+    on_targets = [OnTarget(each.target, each.status, each.instructions, each.via) for each in answers]
+    return Finding(*mention, intrinsic, None, on_targets, " ".join(notes))
+
+
+def _spellings(mnemonic: str) -> dict[str, str]:
+    """For each processor that takes this name, the name that it prints."""
+    return dict(
+        query(
+            "SELECT target, mnemonic FROM alias JOIN target_set ON target_set.id = targets WHERE name = ?1 UNION ALL"
+            " SELECT target, mnemonic FROM form JOIN target_set ON target_set.id = targets WHERE mnemonic = ?1",
+            mnemonic,
+        )
+    )
+
+
+def _instruction(mention: Mention, targets: list[str]) -> Finding:
+    mnemonic = base_mnemonic(mention.name)
+    spellings = _spellings(mnemonic)
+    if not spellings:
+        note = "A pattern, not one name." if "{{" in mnemonic else "No processor has an instruction of this name."
+        return Finding(*mention, None, None, [], note)
+    page = mnemonic if mnemonic in spellings.values() else next(iter(spellings.values()))
+    generations = {processor.name: processor.generation for processor in processors()}
+    for relative in relatives(page):
+        if relative.kind in ("earlier", "later"):
+            for target, name in _spellings(relative.mnemonic).items():
+                if not relative.generations or generations[target] in relative.generations:
+                    spellings.setdefault(target, name)
+    on_targets = [
+        OnTarget(target, "present", (spellings[target],)) if target in spellings else OnTarget(target, "absent")
+        for target in targets
+    ]
+    return Finding(*mention, None, page, on_targets)
