@@ -10,6 +10,7 @@ import sys
 
 COMMANDS = {
     "serve": "run the explorer and the REST API",
+    "compile": "run your llc or clang, and show the instructions of each function",
 }
 
 
