@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 
 from isa_db.results import Field
 
+UNNAMED = "RESERVED"
 # In pixels, as static/diagram.css sets them: a label's character, and a bit in the narrowest and in a roomy diagram.
 _CHARACTER = 6.7
 _NARROW_BIT = 10
@@ -24,7 +25,10 @@ class Cell(NamedTuple):
     width: int
     #: Highest first.
     bits: str
-    #: Where the name can be written across: "always", "roomy" (in a wide diagram) or "never".
+    #: The labels to draw.
+    name: str
+    meaning: str
+    #: Where a label can be written across: "always", "roomy" (in a wide diagram) or "never".
     name_fits: str
     meaning_fits: str
     #: The sub-fields, with reserved cells in the gaps between them.
@@ -41,7 +45,7 @@ class Piece(NamedTuple):
 
 def field_key(field: Field) -> str:
     """What ties a field's drawings, operands and table rows together, on every target."""
-    return f"reserved-{field.lsb}" if field.role == "reserved" else field.name.replace(" ", "_")
+    return f"{UNNAMED}-{field.lsb}" if field.name == UNNAMED else field.name
 
 
 def rows(fields: Sequence[Field]) -> list[list[Cell]]:
@@ -69,9 +73,25 @@ def _cell(field: Field, msb: int, lsb: int) -> Cell:
     width = msb - lsb + 1
     bits = f"{field.value >> (lsb - field.lsb) & ((1 << width) - 1):0{width}b}"
     parts = tuple(_cells(field.parts, msb, lsb)) if field.parts else ()
+    name, meaning = _labels(field, width)
     # A name stays on one line. A meaning may take up to five, if they are not absurdly short.
-    meaning_fits = _fit(min(len(field.meaning), max(7, len(field.meaning) // 5)), width)
-    return Cell(field, field_key(field), msb, lsb, width, bits, _fit(len(field.name), width), meaning_fits, parts)
+    meaning_fits = _fit(min(len(meaning), max(7, len(meaning) // 5)), width)
+    return Cell(
+        field, field_key(field), msb, lsb, width, bits, name, meaning, _fit(len(name), width), meaning_fits, parts
+    )
+
+
+def _labels(field: Field, width: int) -> tuple[str, str]:
+    """Leaves out what would make a whole row taller only to repeat the hatching or the panel's heading."""
+    name = field.name
+    if name == UNNAMED:
+        name = "reserved" if width > 5 else "·"
+    if field.stray:
+        return name, "stray"
+    if field.role == "reserved":
+        return name, field.meaning if width > 4 and field.name != UNNAMED else ""
+    repeats_heading = field.role in ("opcode", "encoding") and width < 3 and len(field.meaning) > 7
+    return name, "" if repeats_heading else field.meaning
 
 
 def breakable(meaning: str) -> Markup:

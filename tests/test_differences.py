@@ -27,7 +27,7 @@ def test_summary(encodings, summary):
 
 
 def test_equal_and_reserved_fields_are_no_difference():
-    assert differences([[field(3, 0), field(7, 4, role="reserved")], [field(3, 0)]]) == []
+    assert differences([[field(3, 0), field(7, 4, name="RESERVED", role="reserved")], [field(3, 0)]]) == []
 
 
 def test_the_runs_of_a_split_field_make_one_value():
@@ -39,6 +39,16 @@ def test_the_runs_of_a_split_field_make_one_value():
 def test_sub_fields_are_compared_though_the_whole_is_equal():
     wholes = [[field(15, 0)._replace(parts=(field(msb, 8, name="COUNT"),))] for msb in (11, 13)]
     assert [(d.name, d.part, d.summary) for d in differences(wholes)] == [("X", "COUNT", "4 → 6 bits")]
+
+
+def test_a_field_that_one_target_leaves_unused_is_not_absent():
+    (difference,) = differences([[field(3, 3, 0, "unused", role="reserved")], [field(3, 3, 0, "off")]])
+    assert difference.summary == "means unused → off"
+
+
+def test_a_renamed_field_is_one_row():
+    old, new = (Field(name, 7, 0, 1, "v1", "address", (2, 4)) for name in ("ADDR", "VADDR"))
+    assert [(d.names, d.summary) for d in differences([[old], [new]])] == [(["ADDR", "VADDR"], "renamed ADDR → VADDR")]
 
 
 def test_a_global_load_from_vega_to_rdna():

@@ -7,6 +7,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+import isa_db
+
 LOAD = "global_load_dword v1, v[3:4], off offset:-1"
 
 
@@ -37,11 +39,27 @@ def test_operand_field_and_row_light_each_other(page):
     expect(page.locator(".instruction .lit")).to_have_text([re.compile("-1")] * 2)
 
 
-def test_one_click_applies_a_fix(page):
-    page.goto(link("s_nop 0\nv_mac_f32 v10, v11, v12", "gfx1030"))
-    page.get_by_role("button", name="2", exact=True).click()
-    page.get_by_role("button", name="Use v_fmac_f32").first.click()
-    expect(page.locator("#q")).to_have_value(re.compile(r"^s_nop 0\nv_fmac_f32\w* v10, v11, v12$"))
+def test_a_click_on_a_row_draws_it(page):
+    page.goto(link("bf800000 bf810000 e1680010", "gfx1030"))
+    page.locator(".rows").get_by_text("s_endpgm").click()
+    expect(page.locator(".instruction")).to_have_text("s_endpgm")
+    page.get_by_role("button", name="0008").click()  # half an instruction, which is drawn all the same
+    expect(page.locator(".diagnostic.error")).to_contain_text("buffer_atomic_or_x2")
+    expect(page.locator(".bits button")).to_have_count(32)
+
+
+def test_one_click_applies_a_fix(page, client, monkeypatch):
+    """The first page is given a known fix, whatever the library offers; the click goes to the real server."""
+    fix = isa_db.Fix("v_fmac_f32 v10, v11, v12", exact=False, note="rounds once")
+    refusal = isa_db.Diagnostic("error", "gone", "no such instruction", fixes=[fix], line=2, column=1, end_column=10)
+    monkeypatch.setattr(isa_db, "encode", lambda *_, **__: [isa_db.Result("gfx1030", [], [refusal])])
+    start = link("s_nop 0\nv_mac_f32 v10, v11, v12", "gfx1030")
+    html = client.get(start).text
+    page.route(re.compile("v_mac"), lambda route: route.fulfill(content_type="text/html", body=html), times=1)
+    page.goto(start)
+    expect(page.locator(".fix")).to_contain_text("rounds once")
+    page.get_by_role("button", name=f"Use {fix.text}").click()
+    expect(page.locator("#q")).to_have_value(f"s_nop 0\n{fix.text}")
     expect(page.locator(".panel .code")).to_have_text("5614190b")
 
 

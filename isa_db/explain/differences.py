@@ -1,5 +1,6 @@
 """What differs between the encodings of one instruction on several targets."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from isa_db.results import Field, Role
 class Placement(NamedTuple):
     """A field on one target, with the runs of a split field put together."""
 
+    name: str
     #: (msb, lsb) of each run, highest first.
     runs: tuple[tuple[int, int], ...]
     value: int
@@ -37,6 +39,11 @@ class Difference(NamedTuple):
     #: Such as "13 → 12 bits".
     summary: str
 
+    @property
+    def names(self) -> list[str]:
+        """What the whole field is called on any of the targets."""
+        return [self.name] if self.part else list(dict.fromkeys(p.name for p in self.placements if p))
+
 
 def bit_range(msb: int, lsb: int) -> str:
     return f"{msb}:{lsb}" if msb != lsb else str(lsb)
@@ -47,32 +54,49 @@ def raw_value(value: int, width: int) -> str:
 
 
 def differences(encodings: Sequence[Sequence[Field]]) -> list[Difference]:
-    """The named fields that are not alike in every encoding: the opcode first, then from the lowest bit up."""
-    placed = [_placements(fields) for fields in encodings]
-    everything = (field for fields in encodings for field in fields if field.role != "reserved")
-    in_order = sorted(everything, key=lambda field: (field.role != "opcode", field.lsb))
+    """The fields in use that are not alike in every encoding: the opcode first, then from the lowest bit up."""
+    first_names = _first_names(encodings)
+    runs: list[dict[str, list[Field]]] = [defaultdict(list) for _ in encodings]
+    for by_name, fields in zip(runs, encodings, strict=True):
+        for field in fields:
+            by_name[first_names.get(field.name, field.name)].append(field)
+    used = (field for fields in encodings for field in fields if field.role != "reserved")
+    in_order = sorted(used, key=lambda field: (field.role != "opcode", field.lsb))
     found = []
-    for name, role in {field.name: field.role for field in in_order}.items():
-        placements = tuple(fields.get(name) for fields in placed)
+    for name, role in {first_names.get(field.name, field.name): field.role for field in in_order}.items():
+        placements = tuple(_placement(by_name[name]) for by_name in runs)
         if len(set(placements)) > 1:
             found.append(Difference(name, "", role, placements, _summary(placements, role)))
-        parts = [[part for field in fields if field.name == name for part in field.parts] for fields in encodings]
+        parts = [[part for field in by_name[name] for part in field.parts] for by_name in runs]
         if all(parts):
             found += [inner._replace(name=name, part=inner.name) for inner in differences(parts)]
     return found
 
 
-def _placements(fields: Sequence[Field]) -> dict[str, Placement]:
-    placements: dict[str, Placement] = {}
-    for field in sorted(fields, key=lambda field: field.lsb):
-        if field.role == "reserved":
-            continue
-        run = (field.msb, field.lsb)
-        if low := placements.get(field.name):
-            placements[field.name] = Placement((run, *low.runs), field.value << low.width | low.value, low.meaning)
-        else:
-            placements[field.name] = Placement((run,), field.value, field.meaning)
-    return placements
+def _first_names(encodings: Sequence[Sequence[Field]]) -> dict[str, str]:
+    """Maps a field's later name to its first: two names that never meet, and hold the same operand."""
+    names = [{field.name for field in fields} for fields in encodings]
+    holders: dict[tuple[Role, str], str] = {}
+    renamed = {}
+    for fields in encodings:
+        for field in fields:
+            if field.span and field.role != "modifier":
+                first = holders.setdefault((field.role, field.meaning), field.name)
+                if not any({first, field.name} <= together for together in names):
+                    renamed[field.name] = first
+    # Where several names claim one, there is no telling which is its successor.
+    claims = Counter(renamed.values())
+    return {later: first for later, first in renamed.items() if claims[first] == 1 and first not in renamed}
+
+
+def _placement(runs: Sequence[Field]) -> Placement | None:
+    if not runs:
+        return None
+    highest_first = sorted(runs, key=lambda run: -run.lsb)
+    value = 0
+    for run in highest_first:
+        value = value << (run.msb - run.lsb + 1) | run.value
+    return Placement(runs[0].name, tuple((run.msb, run.lsb) for run in highest_first), value, runs[0].meaning)
 
 
 def _summary(placements: Sequence[Placement | None], role: Role) -> str:
@@ -83,6 +107,8 @@ def _summary(placements: Sequence[Placement | None], role: Role) -> str:
         changes.append(f"new at {where}")
     elif None in placements:
         changes.append(f"gone from {where}")
+    if len({p.name for p in present}) > 1:
+        changes.append(f"renamed {_steps(p.name for p in present)}")
     resized = len({p.width for p in present}) > 1
     if resized:
         changes.append(f"{_steps(str(p.width) for p in present)} bits")
