@@ -1,0 +1,61 @@
+"""The library's public functions."""
+
+from collections.abc import Sequence
+
+from isa_db.codec.machine import load_machine
+from isa_db.explain.settings import Settings, settings_for
+from isa_db.results import RequestError, Result
+
+DEFAULT_TARGETS = ("gfx900", "gfx1010")
+
+#: Lines (or dwords) times targets, in one call.
+MAX_WORK = 20_000_000
+
+
+def encode(
+    source: str, targets: Sequence[str] = DEFAULT_TARGETS, *, wave: int | None = None, true16: bool | None = None
+) -> list[Result]:
+    """Assembles `source` for each target. A mistake in it is a diagnostic; a bad request raises RequestError.
+
+    With `wave` or `true16` left out, each line takes the target's default, or else the setting that makes it valid.
+    """
+    from isa_db.explain.encoding import encode_source
+    from isa_db.inputs.source import read_source
+
+    chosen = settings_for(targets, wave, true16)
+    pasted = read_source(source)
+    _check_work(pasted.text.count("\n"), "lines", chosen)
+    return [encode_source(pasted, settings) for settings in chosen]
+
+
+def decode(
+    data: bytes | bytearray | memoryview | str,
+    targets: Sequence[str] = DEFAULT_TARGETS,
+    *,
+    format: str = "auto",
+    wave: int | None = None,
+    true16: bool | None = None,
+) -> list[Result]:
+    """Disassembles raw bytes, or a paste of hex in any known `format`, for each target."""
+    from isa_db.explain.decoding import decode_paste
+    from isa_db.inputs.pastes import Paste, read_code
+
+    chosen = settings_for(targets, wave, true16)
+    paste = read_code(data, format) if isinstance(data, str) else Paste(bytes(data), "bytes", "memory")
+    _check_work(len(paste.code) // 4, "dwords", chosen)
+    return [decode_paste(paste, settings) for settings in chosen]
+
+
+def mnemonics(target: str) -> list[tuple[str, str]]:
+    """Each mnemonic of a target, with the names of its operands."""
+    [settings] = settings_for([target], None, None)
+    synopses: dict[str, str] = {}
+    for form in load_machine(settings.target, None, None).all_forms():
+        synopses.setdefault(form.mnemonic, form.synopsis())
+    return sorted(synopses.items())
+
+
+def _check_work(size: int, unit: str, chosen: list[Settings]) -> None:
+    if size * len(chosen) > MAX_WORK:
+        message = f"{size:,} {unit} on {len(chosen)} targets is more than the limit of {MAX_WORK:,} in all"
+        raise RequestError("too-much-work", message)

@@ -1,0 +1,74 @@
+"""Bits to text: finds the form of the instruction at the start of some bytes."""
+
+from typing import NamedTuple
+
+from isa_db.codec.forms import Form
+from isa_db.codec.machine import Machine
+from isa_db.codec.numbers import LITERAL
+from isa_db.codec.refusal import Undecodable
+from isa_db.store.layouts import Layout
+
+#: No instruction has more bytes.
+LONGEST = 20
+
+
+class Decoded(NamedTuple):
+    form: Form
+    word: int
+    size: int
+    text: str
+
+
+class Unreadable(NamedTuple):
+    """What is known of bytes that are no whole instruction. `size` may be more than there was."""
+
+    code: str
+    cause: str
+    size: int
+    layout: Layout | None = None
+    form: Form | None = None
+
+
+def disassemble(machine: Machine, code: bytes | memoryview) -> Decoded | Unreadable:
+    """Bits that the form does not use may hold anything; the form with the fewest such strays wins."""
+    word, available = int.from_bytes(code[:LONGEST], "little"), len(code)
+    if available < 4:
+        return Unreadable("truncated", "an instruction has at least 4 bytes", 4)
+    failure, unknown = None, None
+    for layout in machine.layouts:
+        if not layout.holds(word):
+            continue
+        forms = machine.numbered[layout.name, layout.opcode.get(word)]
+        if not forms and (not unknown or (unknown.select_mask == layout.select_mask and layout.name < unknown.name)):
+            unknown = layout
+        for form in sorted(forms, key=lambda form: _strays(form, word)):
+            size = form.syntax.size(word)
+            if size > available:
+                return Unreadable("truncated", f"this {form.name} has {size} bytes", size, layout, form)
+            own = word & (1 << 8 * size) - 1
+            try:
+                if own & form.syntax.marker_mask != form.syntax.marker:
+                    needed = next(modifier for modifier in form.syntax.modifiers if modifier.marker[0])
+                    raise Undecodable(f"{form.name} has no encoding with this value of {needed.name}")
+                return Decoded(form, own, size, form.text(own))
+            except Undecodable as problem:
+                failure = failure or Unreadable("invalid-field", str(problem), size, layout, form)
+    if unknown and (not failure or unknown.size > failure.size):
+        cause = f"{machine.target} has no {unknown.name} opcode {unknown.opcode.get(word):#x}"
+        return Unreadable("unknown-opcode", cause, _size_without_form(unknown, word), unknown)
+    return failure or Unreadable("unknown-encoding", f"no format of {machine.target} starts with these bits", 4)
+
+
+def _strays(form: Form, word: int) -> tuple[int, ...]:
+    marked = word & form.syntax.marker_mask == form.syntax.marker
+    strays = word & form.fixed_mask ^ form.fixed
+    return not marked, *(bool(strays & mask) for mask in form.layout.deciding), strays.bit_count()
+
+
+def _size_without_form(layout: Layout, word: int) -> int:
+    """A source that asks for a literal, or an address list, is taken at its word: its dwords are not instructions."""
+    sources = [slot.bits for slot in layout.slots.values() if slot.role == "source" and slot.bits.width >= 8]
+    coded = [bits for bits in sources if bits.width == 9 or not layout.suffix]
+    if layout.literal and any(bits.get(word) == LITERAL for bits in coded):
+        return layout.size + 4
+    return layout.size + 4 * (layout.named["NSA"].get(word) if "NSA" in layout.named else 0)

@@ -1,0 +1,142 @@
+"""A form is one way to encode one instruction: a layout, an opcode, and operands bound to a target."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from isa_db.codec.memo import Memo
+from isa_db.codec.operands import MODIFIER_KINDS, OPERAND_KINDS
+from isa_db.codec.operands.base import Element, Modifier, Operand
+from isa_db.codec.operands.values import Value
+from isa_db.codec.profile import Profile
+from isa_db.codec.rules import RULES, Rule
+from isa_db.store.layouts import Layout, LayoutField
+from isa_db.store.shapes import Item, read_shape
+
+
+class Binder:
+    """Binds shapes to one target, sharing each operand (and what it has memoised) among all that use it."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._operands: dict[tuple[str, str], Operand] = {}
+        self._syntaxes: dict[tuple[str, str], Syntax] = {}
+
+    def syntax(self, layout: Layout, text: str) -> "Syntax":
+        if (layout.name, text) not in self._syntaxes:
+            shape = read_shape(text)
+            operands = [self._operand(layout, item) for item in shape.operands]
+            order = list(layout.modifiers)
+            items = sorted(shape.modifiers, key=lambda item: order.index(item.name))
+            modifiers = [
+                MODIFIER_KINDS[layout.modifiers[item.name].kind](self._profile, layout, item) for item in items
+            ]
+            fills = sum(layout.named[name].put(value) for name, value in shape.fills.items())
+            self._syntaxes[layout.name, text] = Syntax(layout, operands, modifiers, fills)
+        return self._syntaxes[layout.name, text]
+
+    def _operand(self, layout: Layout, item: Item) -> Operand:
+        key = layout.name, repr(item)
+        if key not in self._operands:
+            self._operands[key] = OPERAND_KINDS.get(item.kind, Value)(self._profile, layout, item)
+        return self._operands[key]
+
+
+class Syntax:
+    """A shape, bound: what many forms have in common."""
+
+    def __init__(self, layout: Layout, operands: list[Operand], modifiers: list[Modifier], fills: int) -> None:
+        self.layout = layout
+        self.operands = operands
+        self.modifiers = modifiers
+        self.elements: list[Element] = [*operands, *modifiers]
+        self.by_keyword = {keyword: modifier for modifier in modifiers for keyword in modifier.keywords}
+        #: The operand lists that may be written: all of them, then without the optional ones.
+        self.spellings = [operands]
+        if any(operand.optional for operand in operands):
+            self.spellings.append([operand for operand in operands if not operand.optional])
+        self.owned = self.defaults = self.marker_mask = self.marker = self._modifier_mask = 0
+        for element in self.elements:
+            self.owned |= element.owned
+        for modifier in modifiers:
+            self.defaults |= modifier.default
+            self.marker_mask |= modifier.marker[0]
+            self.marker |= modifier.marker[1]
+            self._modifier_mask |= modifier.owned | modifier.depends
+        self.fills = fills
+        self._extending = [operand for operand in operands if operand.extends]
+        self._tail_mask = 0
+        for operand in self._extending:
+            self._tail_mask |= operand.owned & (1 << 8 * layout.size) - 1
+        self._sizes = Memo(self._size)
+
+    def tail(self, word: int) -> list[LayoutField]:
+        """The fields after the layout's own: a literal or an address list."""
+        return max((operand.tail(word) for operand in self._extending), key=lambda f: f[-1].msb if f else 0, default=[])
+
+    def _size(self, word: int) -> int:
+        tail = self.tail(word)
+        return (tail[-1].msb + 1) // 8 if tail else self.layout.size
+
+    def size(self, word: int) -> int:
+        return self._size(word) if self._extending else self.layout.size
+
+    def _show_modifiers(self, word: int) -> str:
+        return "".join(f" {text}" for modifier in self.modifiers if (text := modifier.show(word)))
+
+    @cached_property
+    def separators(self) -> list[str]:
+        """What stands before each operand."""
+        after = [" ", *(operand.separator for operand in self.operands)]
+        return [operand.prefix or separator for operand, separator in zip(self.operands, after, strict=False)]
+
+    @cached_property
+    def printers(self) -> list[tuple[int, Memo[int, str]]]:
+        """The text after the mnemonic is `memo[word & mask]` of each, joined."""
+        printers = [
+            (operand.owned | operand.depends, operand.printer(separator))
+            for operand, separator in zip(self.operands, self.separators, strict=True)
+        ]
+        return [*printers, (self._modifier_mask, Memo(self._show_modifiers))] if self.modifiers else printers
+
+
+class Form:
+    def __init__(
+        self, mnemonic: str, partner: str, syntax: Syntax, opcode: int, marks: Sequence[str], rules: Sequence[str]
+    ) -> None:
+        layout = self.layout = syntax.layout
+        self.mnemonic = mnemonic
+        self.partner = partner
+        self.syntax = syntax
+        self.opcode = opcode
+        self.name = mnemonic if "bare" in marks else mnemonic + layout.suffix
+        #: Accepted by the assembler, but the same bits are printed in another way.
+        self.spelling_only = "spelling" in marks
+        #: The bits that no operand or modifier writes, and what an assembler puts there.
+        self.fixed_mask = (1 << 8 * layout.size) - 1 & ~syntax.owned
+        self.fixed = (
+            layout.select_values[0] & ~layout.opcode.mask | layout.opcode.put(opcode) | syntax.fills
+        ) & self.fixed_mask
+        self._rule_names = rules
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        pairs = (name.partition(":") for name in self._rule_names)
+        return [RULES[name](self.syntax.operands, self.syntax.modifiers, option) for name, _, option in pairs]
+
+    def text(self, word: int) -> str:
+        return self.name + "".join([memo[word & mask] for mask, memo in self.syntax.printers])
+
+    def spans(self, word: int, echoes: dict[Element, str]) -> tuple[str, dict[Element, tuple[int, int]]]:
+        """The text, and where it shows each element. `echoes` replace what the bits would print."""
+        text, spans = self.name, {}
+        separators = self.syntax.separators + [" "] * len(self.syntax.modifiers)
+        for element, separator in zip(self.syntax.elements, separators, strict=True):
+            if shown := echoes.get(element) or element.show(word):
+                text += separator + shown
+                spans[element] = (len(text) - len(shown), len(text))
+        return text, spans
+
+    def synopsis(self) -> str:
+        """The operands by name, such as `vdst, src0, vsrc1`."""
+        names = [operand.label for operand in self.syntax.operands]
+        return "".join(separator + name for separator, name in zip(self.syntax.separators, names, strict=True)).strip()

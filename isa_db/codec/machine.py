@@ -1,0 +1,112 @@
+"""One target's instructions, read from the database as they are first needed."""
+
+import functools
+from functools import cached_property
+from typing import Any
+
+from isa_db.codec.forms import Binder, Form
+from isa_db.codec.memo import Memo
+from isa_db.codec.profile import ON_TARGET, Profile
+from isa_db.store.database import query
+from isa_db.store.layouts import Layout
+
+_FORMS = f"""
+    SELECT form.id, mnemonic, partner, format, opcode, shapes, modes, marks, rules
+    FROM form JOIN signature ON signature.id = form.signature
+    WHERE generation = ? AND targets {ON_TARGET} AND {{}} ORDER BY form.id
+"""
+
+#: Without a suffix, the assembler tries the encodings in this order.
+_ORDER = ("", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
+_SUFFIXES = ("_e64_dpp", "_e32", "_e64", "_sdwa", "_dpp")
+
+
+def split_suffix(name: str) -> tuple[str, str]:
+    """`v_add_f32_e64` is `v_add_f32` and `_e64`."""
+    suffix = next((suffix for suffix in _SUFFIXES if name.endswith(suffix)), "")
+    return name.removesuffix(suffix), suffix
+
+
+@functools.cache
+def layout_of(generation: str, format: str) -> Layout:
+    [(definition,)] = query("SELECT definition FROM layout WHERE generation = ? AND format = ?", generation, format)
+    return Layout.from_json(definition)
+
+
+@functools.cache
+def layouts_of(generation: str) -> list[Layout]:
+    """The most specific first, since the ENCODING of one format can begin with another's."""
+    names = query("SELECT format FROM layout WHERE generation = ? ORDER BY format", generation)
+    return sorted((layout_of(generation, name) for (name,) in names), key=lambda it: -it.select_mask.bit_count())
+
+
+@functools.cache
+def flag_names() -> frozenset[str]:
+    """The modifiers of any target that are a bare word."""
+    sql = """SELECT json_extract(value, '$[0]') FROM layout, json_each(definition, '$.modifiers')
+             WHERE json_extract(value, '$[1]') = 'flag'"""
+    names = {name for (name,) in query(sql)}
+    return frozenset({*names, *(f"no{name}" for name in names), "row_mirror", "row_half_mirror"})
+
+
+class Machine:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.target = profile.target
+        self._binder = Binder(profile)
+        self._forms: dict[int, list[Form]] = {}
+        #: By mnemonic or alias, without a suffix, in the order in which the assembler tries them.
+        self.named: Memo[str, list[Form]] = Memo(self._named)
+        #: By format and opcode, in the order in which the disassembler tries them.
+        self.numbered: Memo[tuple[str, int], list[Form]] = Memo(self._numbered)
+
+    @cached_property
+    def layouts(self) -> list[Layout]:
+        return layouts_of(self.profile.generation)
+
+    def _select(self, condition: str, *parameters: object) -> list[Form]:
+        rows = query(_FORMS.format(condition), self.profile.generation, self.target, *parameters)
+        usable = [row for row in rows if self.profile.modes.issuperset(row[6].split())]
+        usable.sort(key=lambda row: "true16" not in row[6])
+        return [form for row in usable for form in self._bind(*row)]
+
+    def _bind(self, number: int, mnemonic: str, partner: str, format: str, opcode: int, *texts: Any) -> list[Form]:
+        if number not in self._forms:
+            shapes, _, marks, rules = texts
+            layout = layout_of(self.profile.generation, format)
+            self._forms[number] = [
+                Form(mnemonic, partner, self._binder.syntax(layout, shape), opcode, marks.split(), rules.split())
+                for shape in shapes.split("\n")
+            ]
+        return self._forms[number]
+
+    def aliased(self, name: str) -> list[str]:
+        """The mnemonics for which `name` is another spelling here."""
+        return [
+            row[0]
+            for row in query(f"SELECT mnemonic FROM alias WHERE name = ? AND targets {ON_TARGET}", name, self.target)
+        ]
+
+    def _named(self, name: str) -> list[Form]:
+        """A dual instruction is `first::second`."""
+        first, _, second = name.partition("::")
+        forms = []
+        for mnemonic, suffix in map(split_suffix, (first, *self.aliased(first))):
+            for partner in (second, *self.aliased(second)) if second else ("",):
+                found = self._select("mnemonic = ? AND partner = ?", mnemonic, partner)
+                forms += [form for form in found if suffix in ("", form.layout.suffix)]
+        return sorted(forms, key=lambda form: _ORDER.index(form.layout.suffix))
+
+    def _numbered(self, key: tuple[str, int]) -> list[Form]:
+        return [form for form in self._select("format = ? AND opcode = ?", *key) if not form.spelling_only]
+
+    def all_forms(self) -> list[Form]:
+        return self._select("1")
+
+
+@functools.cache
+def load_machine(target: str, wave: int | None, true16: bool | None, /) -> Machine:
+    """`target` is a processor's own name. A setting that is None, or that the target lacks, takes its default."""
+    profile = Profile(target, wave, true16)
+    settled = (target, profile.wave, profile.true16)
+    return Machine(profile) if settled == (target, wave, true16) else load_machine(*settled)

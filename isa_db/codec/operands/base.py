@@ -1,0 +1,182 @@
+"""What every kind of operand and modifier has in common."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+from isa_db.codec.memo import Memo
+from isa_db.codec.profile import Profile, Table
+from isa_db.codec.refusal import Refusal, either
+from isa_db.codec.syntax import Argument, Kind
+from isa_db.results import Role
+from isa_db.store.bits import Bits, find_bits
+from isa_db.store.layouts import Layout, LayoutField, Slot
+from isa_db.store.shapes import Item
+
+NO_BITS = Bits(())
+
+
+class Piece(NamedTuple):
+    """One argument's share of an instruction."""
+
+    bits: int
+    #: The bits that it decides, zeros too. Two pieces that disagree on a bit cannot go together.
+    claimed: int
+    #: What to print, where the bits alone would lose something that was typed.
+    echo: str | None = None
+    warning: Refusal | None = None
+    #: A label or relocation that the bits wait for.
+    unresolved: Argument | None = None
+
+
+class Part(NamedTuple):
+    """A sub-field of a packed value."""
+
+    name: str
+    bits: Bits
+    meaning: str
+
+
+class Element:
+    """An operand or a modifier, bound to a layout and a target."""
+
+    role: Role = "modifier"
+    #: The bits of its value, and with them all other bits that it writes.
+    bits = NO_BITS
+    owned = 0
+    #: Other elements' bits that it reads.
+    depends = 0
+
+    def __init__(self, profile: Profile, layout: Layout, name: str, options: dict[str, str]) -> None:
+        self.profile = profile
+        self.layout = layout
+        self.name = name
+        self.options = options
+
+    def prepare(self) -> None:
+        """Works out whatever this kind needs from its options."""
+
+    def encode(self, argument: Argument, word: int) -> Piece:
+        """`word` has the modifiers and the earlier operands, of which only `depends` may be read."""
+        raise NotImplementedError
+
+    def show(self, word: int) -> str:
+        """The text, or "" for none. Raises Undecodable."""
+        raise NotImplementedError
+
+    def expects(self) -> str:
+        """What may be written here, as a phrase."""
+        raise NotImplementedError
+
+    def meaning(self, word: int) -> str:
+        """What the diagram says under the bits."""
+        return self.show(word)
+
+    def parts(self, word: int) -> list[Part]:
+        return []
+
+    def piece(self, value: int) -> Piece:
+        return Piece(self.bits.put(value), self.bits.mask)
+
+    def field(self, expression: str) -> Bits:
+        """Bits of the layout by name; none if it lacks them."""
+        return find_bits(expression, self.layout.named) or NO_BITS
+
+
+class Operand(Element):
+    #: What stands between this operand and the next, and (if not None) what stands before it instead.
+    separator = ", "
+    prefix: str | None = None
+    #: Takes all the remaining arguments, as the items of one list.
+    greedy = False
+    #: Can add dwords to the instruction.
+    extends = False
+
+    def __init__(self, profile: Profile, layout: Layout, item: Item) -> None:
+        super().__init__(profile, layout, item.name, item.options)
+        self.kind = item.kind
+        self.slot = layout.slots.get(item.name) or Slot(item.name, "source", NO_BITS, {}, 1)
+        self.role = cast(Role, self.slot.role)
+        self.bits = self.slot.bits
+        self.owned = self.bits.mask
+        self.optional = "optional" in item.options
+        self._printers: dict[str, Memo[int, str]] = {}
+        self.prepare()
+
+    @property
+    def label(self) -> str:
+        """A short name for a synopsis."""
+        return self.show(0) if self.name == "-" else "off" if self.kind == "off" else self.name.lower()
+
+    def printer(self, separator: str) -> Memo[int, str]:
+        """Its text with the separator before it, by `word & (owned | depends)`."""
+        if separator not in self._printers:
+            self._printers[separator] = Memo(lambda word: (text := self.show(word)) and separator + text)
+        return self._printers[separator]
+
+    def tail(self, word: int) -> list[LayoutField]:
+        """The fields that it adds after the layout's own, in whole dwords. Reads only the layout's own bits."""
+        return []
+
+    def scalar_read(self, word: int) -> tuple[int, int] | None:
+        """The operand code and width of what it reads over the constant bus."""
+        return None
+
+    def mismatch(self, argument: Argument, code: str = "operand-kind", replacements: Sequence[str] = ()) -> Refusal:
+        if argument.kind is Kind.UNRESOLVED:
+            return undefined(argument.items[0])
+        subject = "this operand" if self.name == "-" else self.name
+        message = f"invalid operand for instruction: {subject} takes {self.expects()}, not {argument.text}"
+        return Refusal(code, message, argument.span, replacements=replacements)
+
+
+class Modifier(Element):
+    #: Its bits when it is left out.
+    default = 0
+    #: May also stand among the operands.
+    floating = False
+
+    def __init__(self, profile: Profile, layout: Layout, item: Item) -> None:
+        slot = layout.modifiers[item.name]
+        super().__init__(profile, layout, item.name.partition(".")[0], slot.options | item.options)
+        self.bits = slot.bits
+        self.owned = self.bits.mask
+        self.keywords: Sequence[str] = (self.name,)
+        self.required = "required" in self.options
+        #: The bits, and their values, that tell its form from others with the same opcode.
+        self.marker = (0, 0)
+        self.prepare()
+
+    def given(self, argument: Argument) -> Argument:
+        """The value after the colon."""
+        if argument.kind is not Kind.KEYED or argument.modified:
+            raise self.mismatch(argument)
+        return argument.items[0]
+
+    def mismatch(self, argument: Argument, replacements: Sequence[str] = ()) -> Refusal:
+        message = f"invalid {argument.name} value: expected {self.expects()}"
+        return Refusal("modifier-value", message, argument.span, replacements=replacements)
+
+
+def undefined(name: Argument) -> Refusal:
+    return Refusal("undefined-symbol", f"{name.text} is not a register or a defined symbol", name.span)
+
+
+def integer_in(argument: Argument, low: int, high: int, what: str) -> int:
+    if argument.kind is Kind.UNRESOLVED:
+        raise undefined(argument.items[0])
+    if argument.kind is not Kind.INTEGER or argument.modified or not low <= argument.value <= high:
+        span = str(low) if low == high else f"an integer from {low} to {high}"
+        raise Refusal("value-range", f"invalid {what}: expected {span}, not {argument.text}", argument.span)
+    return argument.value
+
+
+def symbol_in(argument: Argument, table: Table, what: str) -> int:
+    if argument.kind is Kind.NAME and not argument.modified and argument.name in table.values:
+        return table.values[argument.name]
+    import difflib
+
+    close = difflib.get_close_matches(argument.text.upper(), [name.upper() for name, _ in table.pairs], 2)
+    spelled = [name for name, _ in table.pairs if name.upper() in close]
+    names = table.printed if len(table.names) <= 12 else [*(spelled or table.printed[:4]), "another of its names"]
+    message = f"invalid {what}: expected {either(names)}, not {argument.text}"
+    raise Refusal("unknown-name", message, argument.span, replacements=spelled)

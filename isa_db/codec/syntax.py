@@ -1,0 +1,211 @@
+"""Reads a statement into a mnemonic and arguments. Knows no target and no instruction."""
+
+import re
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+
+from isa_db.codec.refusal import Refusal
+from isa_db.codec.tokens import FUNCTIONS, Tokens
+
+_REGISTER = re.compile(r"(v|s|a|acc|ttmp)(?:(\d{1,9})(?:\.([lh]))?)?")
+_DIMENSION = re.compile(r"[123][dD]\w*")
+
+
+class Kind(Enum):
+    REGISTER = auto()  # v1, s[2:3]: `name` is the bank, `value` the first index
+    INTEGER = auto()
+    FLOAT = auto()  # `real`
+    NAME = auto()  # vcc, glc, BYTE_1
+    STRING = auto()
+    CALL = auto()  # hwreg(1, 2): `name` and `items`
+    LIST = auto()  # [1, 0]: `items`
+    RECORD = auto()  # {id: 1}: keyed `items`
+    KEYED = auto()  # offset:4: `name` and one item
+    SECOND = auto()  # :: and the mnemonic after it
+    UNRESOLVED = auto()  # an expression over unknown names, which are its `items`
+
+
+class Argument:
+    """An operand or modifier as written. `name` is in lower case."""
+
+    value = 0
+    real = 0.0
+    count = 1
+    #: "l", "h" or "".
+    half = ""
+    items: Sequence["Argument"] = ()
+    neg = abs = sext = False
+    #: "lit" or "lit64", if the number must be a literal.
+    forced = ""
+
+    def __init__(self, kind: Kind, name: str = "") -> None:
+        self.kind = kind
+        self.name = name
+        self.text = ""
+        self.span = (0, 0)
+        #: The span without `-`, `|` and the like.
+        self.core = (0, 0)
+
+    @property
+    def modified(self) -> bool:
+        return self.neg or self.abs or self.sext
+
+    def at(self, tokens: Tokens, start: int) -> "Argument":
+        self.span = start, tokens.end
+        self.text = tokens.line[start : tokens.end]
+        return self
+
+
+def parse_statement(line: str, symbols: Mapping[str, int]) -> tuple[Argument, list[Argument]]:
+    tokens = Tokens(line, symbols)
+    if tokens.kind != "name":
+        raise tokens.error("expected a mnemonic")
+    start = tokens.start
+    return Argument(Kind.NAME, tokens.take().lower()).at(tokens, start), parse_arguments(tokens)
+
+
+def parse_arguments(tokens: Tokens) -> list[Argument]:
+    """Commas are optional, as in llvm-mc."""
+    arguments = []
+    while tokens.kind != "end":
+        start = tokens.start
+        if tokens.skip("::"):
+            if tokens.kind != "name":
+                raise tokens.error("expected a mnemonic after ::")
+            start = tokens.start
+            arguments.append(Argument(Kind.SECOND, tokens.take().lower()).at(tokens, start))
+            continue
+        arguments.append(_argument(tokens))
+        if arguments[-1].kind is Kind.CALL and tokens.text in ("&", "|") and tokens.peek()[:1].isalpha():
+            tokens.take()  # vmcnt(0) & expcnt(0)
+        else:
+            tokens.skip(",")
+    return arguments
+
+
+def _opens(tokens: Tokens, *names: str) -> str:
+    """Takes `name(` for one of the names, and says which."""
+    if tokens.text.lower() not in names or tokens.peek() != "(":
+        return ""
+    name = tokens.take().lower()
+    tokens.take()
+    return name
+
+
+def _argument(tokens: Tokens) -> Argument:
+    start = tokens.start
+    tokens.descend()
+    closers = []
+    following = tokens.peek() if tokens.text == "-" else ""
+    if following == "-":
+        raise Refusal("syntax", "-- is ambiguous: write neg(-x)", (start, start + 1))
+    # Before a number, - is its sign. Before anything else it is the negate modifier.
+    neg = bool((following == "|" or (following[:1].isalpha() and following not in tokens.symbols)) and tokens.take())
+    sext = not neg and bool(_opens(tokens, "sext"))
+    if sext or (not neg and _opens(tokens, "neg")):
+        neg = not sext
+        closers.append(")")
+    absolute = "" if sext else ")" if _opens(tokens, "abs") else "|" if tokens.skip("|") else ""
+    closers += absolute
+    if forced := _opens(tokens, "lit", "lit64"):
+        closers.append(")")
+    core_start = tokens.start
+    argument = _core(tokens, in_bars=closers[-1:] == ["|"])
+    argument.core = core_start, tokens.end
+    for closer in reversed(closers):
+        tokens.expect(closer)
+    if neg or closers:
+        argument.neg, argument.abs, argument.sext, argument.forced = neg, bool(absolute), sext, forced
+    argument.at(tokens, start)
+    if forced and argument.kind not in (Kind.INTEGER, Kind.FLOAT, Kind.UNRESOLVED):
+        raise Refusal("syntax", f"{forced}() takes a number", argument.core)
+    tokens.depth -= 1
+    return argument
+
+
+def _core(tokens: Tokens, in_bars: bool) -> Argument:
+    if tokens.kind == "name" and (named := _named(tokens, in_bars)):
+        return named
+    if tokens.kind == "float" or (tokens.text == "-" and _float_follows(tokens)):
+        return _float(tokens)
+    if tokens.kind == "string":
+        return Argument(Kind.STRING, tokens.take()[1:-1])
+    if tokens.skip("["):
+        return _with_items(Argument(Kind.LIST), tokens, "]")
+    if tokens.skip("{"):
+        return _with_items(Argument(Kind.RECORD), tokens, "}")
+    if _DIMENSION.fullmatch(tokens.text):
+        return Argument(Kind.NAME, tokens.take().lower())
+    tokens.unknown.clear()
+    if (value := tokens.primary() if in_bars else tokens.expression()) is not None:
+        argument = Argument(Kind.INTEGER)
+        argument.value = value
+        return argument
+    argument = Argument(Kind.UNRESOLVED)
+    argument.items = [Argument(Kind.NAME, name.lower()) for name, _ in tokens.unknown]
+    for item, (name, span) in zip(argument.items, tokens.unknown, strict=True):
+        item.text, item.span = name, span
+    return argument
+
+
+def _float_follows(tokens: Tokens) -> bool:
+    return Tokens(tokens.line, tokens.symbols, tokens.start + 1).kind == "float"
+
+
+def _float(tokens: Tokens) -> Argument:
+    start, sign = tokens.start, -1.0 if tokens.skip("-") else 1.0
+    text, argument = tokens.take().lower(), Argument(Kind.FLOAT)
+    try:
+        argument.real = sign * (float.fromhex(text) if text.startswith("0x") else float(text))
+    except (ValueError, OverflowError):
+        raise Refusal("syntax", f"{text} is not a floating-point number", (start, tokens.end)) from None
+    return argument
+
+
+def _named(tokens: Tokens, in_bars: bool) -> Argument | None:
+    """Whatever starts with a name, unless that is an expression."""
+    name, following = tokens.text.lower(), tokens.peek()
+    if (register := _REGISTER.fullmatch(name)) and (register[2] or following == "["):
+        tokens.take()
+        argument = Argument(Kind.REGISTER, "a" if register[1] == "acc" else register[1])
+        if register[2]:
+            argument.value, argument.half = int(register[2]), register[3] or ""
+        else:
+            _read_range(argument, tokens)
+        return argument
+    if following == ":":
+        tokens.take(), tokens.take()
+        argument = Argument(Kind.KEYED, name)
+        argument.items = [_argument(tokens)]
+        return argument
+    if following == "(" and tokens.text not in FUNCTIONS:
+        tokens.take(), tokens.take()
+        return _with_items(Argument(Kind.CALL, name), tokens, ")")
+    if following == "(" or tokens.text in tokens.symbols or (not in_bars and tokens.operator_follows()):
+        return None
+    return Argument(Kind.NAME, tokens.take().lower())
+
+
+def _read_range(register: Argument, tokens: Tokens) -> None:
+    tokens.take()
+    start, first = tokens.start, tokens.expression()
+    last = tokens.expression() if tokens.skip(":") else first
+    if first is None or last is None:
+        name, span = tokens.unknown[-1]
+        raise Refusal("undefined-symbol", f"a register index needs a value, and {name} has none", span)
+    if not 0 <= first <= last:
+        raise Refusal("register-range", "a register range counts up, from 0 or more", (start, tokens.end))
+    tokens.expect("]")
+    register.value, register.count = first, last - first + 1
+    if tokens.text.lower() in (".l", ".h") and register.count == 1:
+        register.half = tokens.take()[1].lower()
+
+
+def _with_items(argument: Argument, tokens: Tokens, closer: str) -> Argument:
+    items: list[Argument] = []
+    while not tokens.skip(closer):
+        if items and not tokens.skip(","):
+            raise tokens.error(f"expected a comma or {closer}")
+        items.append(_argument(tokens))
+    argument.items = items
+    return argument

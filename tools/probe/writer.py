@@ -1,0 +1,120 @@
+"""Writes findings as spec text: one row for each instruction, across the generations that agree on it."""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from isa_db.store.conditions import Conditions
+from tools.probe.survey import Finding
+
+HEADER = (
+    "# Measured from LLVM 22 by `python -m tools.probe`. Do not edit: change the format or the probe, and run it.\n"
+)
+# Features that change how operands work. That one has the same targets as some instructions is chance.
+_NOT_ABOUT_INSTRUCTIONS = ("all", "accumulators", "scalar_dpp_src1", "xnack_mask", "ray_tracing", "even_tuples")
+
+
+class Phrasebook:
+    """Finds the shortest condition for a set of targets."""
+
+    def __init__(self, conditions: Conditions) -> None:
+        self._conditions = conditions
+        everything = conditions.terms["all"]
+        features = {
+            n: t for n, t in conditions.terms.items() if n not in (*_NOT_ABOUT_INSTRUCTIONS, *conditions.generations)
+        }
+        # Of two features that fit, the one with fewer targets is likelier to be the reason.
+        single = sorted(features.items(), key=lambda pair: len(pair[1]))
+        single += [(f"!{name}", everything - targets) for name, targets in single]
+        pairs = [(f"{a}&{b}", x & y) for (a, x), (b, y) in itertools.combinations(single, 2)]
+        self._phrases = [("all", everything), *single, *pairs]
+        self._single = 1 + len(single)
+        self.unnamed: dict[frozenset[str], set[str]] = defaultdict(set)
+
+    def within(self, wanted: dict[str, frozenset[str]], subject: str) -> dict[str, list[str]]:
+        """Conditions that give each generation its wanted targets, with the generations that each serves."""
+        terms = self._conditions.terms
+        for phrase, targets in self._phrases[: self._single if len(wanted) > 1 else None]:
+            if all(targets & terms[generation] == having for generation, having in wanted.items()):
+                return {phrase: list(wanted)}
+        if len(wanted) == 1:
+            self.unnamed[next(iter(wanted.values()))].add(subject)
+            return {"all": list(wanted)}
+        grouped = defaultdict(list)
+        for generation, having in wanted.items():
+            [phrase] = self.within({generation: having}, subject)
+            grouped[phrase].append(generation)
+        return grouped
+
+    def condition(self, targets: set[str], subject: str) -> str:
+        terms = self._conditions.terms
+        wanted = {name: terms[name] & targets for name in self._conditions.generations if terms[name] & targets}
+        return ",".join(
+            generation if wanted[generation] == terms[generation] else f"{generation}&{phrase}"
+            for phrase, generations in self.within(wanted, subject).items()
+            for generation in generations
+        )
+
+
+def _precedence(shape: str) -> tuple[object, ...]:
+    """The order in which shapes are tried: those that fix a field before those that leave it open."""
+    return "LITERAL:int" in shape, "SADDR:b" in shape, "SOFFSET:b" in shape, "+offset." in shape, shape
+
+
+def _signature_name(shapes: tuple[str, ...]) -> str:
+    operands = [word.split(":") for word in shapes[0].split() if ":" in word and not word.startswith("+")]
+    return (
+        "_".join(kind + "h" * ("half" in "".join(rest)) for _, kind, *rest in operands).replace("image_", "") or "none"
+    )
+
+
+def _table(rows: Iterable[list[str]]) -> str:
+    listed = list(rows)
+    widths = [max(len(row[column]) for row in listed) for column in range(len(listed[0]))]
+    return "".join(" ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in listed)
+
+
+def opcode_file(findings: list[Finding], generations: list[str], phrasebook: Phrasebook) -> str:
+    """The text for one format."""
+    shapes_of = defaultdict(set)
+    for f in findings:
+        shapes_of[f.mnemonic, f.marks, f.modes, f.generation, f.opcode, f.targets].add(f.shape)
+    agreeing: dict[
+        tuple[str, tuple[str, ...], tuple[str, ...], tuple[str, ...], int], dict[str, tuple[int, frozenset[str]]]
+    ] = {}
+    for (mnemonic, marks, modes, generation, opcode, targets), shapes in shapes_of.items():
+        key = mnemonic, tuple(sorted(shapes, key=_precedence)), marks, modes
+        free = next(n for n in itertools.count() if generation not in agreeing.get((*key, n), {}))
+        agreeing.setdefault((*key, free), {})[generation] = opcode, targets
+    columns = [generation for generation in generations if any(f.generation == generation for f in findings)]
+    rows = []
+    for (mnemonic, signature, marks, modes, _), cells in agreeing.items():
+        for phrase, served in phrasebook.within({g: targets for g, (_, targets) in cells.items()}, mnemonic).items():
+            needs = "&".join([phrase] * (phrase != "all") + list(modes))
+            opcodes = [f"{cells[g][0]:02x}" if g in served else "-" for g in columns]
+            first = min(columns.index(generation) for generation in served)
+            rows.append(
+                (
+                    mnemonic,
+                    _precedence(signature[0])[:4],
+                    first,
+                    signature,
+                    opcodes,
+                    " ".join([*marks, *[f"needs={needs}"] * bool(needs)]),
+                )
+            )
+    rows.sort()
+    names, used = {}, Counter[str]()
+    for signature, _ in Counter(row[3] for row in rows).most_common():
+        used[name := _signature_name(signature)] += 1
+        names[signature] = name if used[name] == 1 else f"{name}.{used[name]}"
+    definitions = sorted(names.items(), key=lambda pair: [part.zfill(3) for part in re.split(r"\.", pair[1])])
+    text = "".join(f"signature {name}\n" + "".join(f"  {shape}\n" for shape in shapes) for shapes, name in definitions)
+    table = [[mnemonic, names[signature], *opcodes, options] for mnemonic, _, _, signature, opcodes, options in rows]
+    return f"{HEADER}\n{text}\n{_table([['columns', '', *columns, ''], *table])}"
+
+
+def alias_file(aliases: dict[tuple[str, str], set[str]], phrasebook: Phrasebook) -> str:
+    rows = [[*pair, phrasebook.condition(targets, pair[0])] for pair, targets in sorted(aliases.items())]
+    return f"{HEADER}# A spelling that the assembler takes, the mnemonic that it stands for, and the targets.\n\n{_table(rows)}"
