@@ -139,7 +139,8 @@ def test_the_theme_is_remembered(page):
 @pytest.mark.parametrize(("theme", "width"), [("light", 1440), ("dark", 390)])
 def test_accessible_and_within_the_window(new_page, theme, width):
     page = new_page(color_scheme=theme, viewport={"width": width, "height": 900})
-    for path in ("/", link(f"{LOAD}\nbad", "gfx803", "gfx900", "gfx1010"), link("s_waitcnt vmcnt(17)")):
+    program = link(f"{LOAD}\nbad", "gfx803", "gfx900", "gfx1200")
+    for path in ("/", program, link("d3ac0000 00023318 d3ad0800 04521904", "gfx950")):
         page.goto(path)
         expect(page.locator(".pending")).to_have_count(0)
         violations = Axe().run(page).response["violations"]

@@ -23,7 +23,7 @@ HEAVIEST_INLINE = 64
 HEAVIEST_MEDIUM = 5000
 #: Even reading a longer request is left to another process.
 LONGEST_READ_INLINE = 64 << 10
-TIME_LIMIT = 120
+TIME_LIMIT = 300
 # A few characters of these can stand for many instructions: fill directives, ACO's repeats, hexdump's `*`.
 _EXPANDS = re.compile(r"\.(?:fill|zero|space|skip|org|nops|d[cs]b?\b|\w*align)|repeated|^\W*\*", re.I | re.M)
 
