@@ -29,7 +29,9 @@ def main() -> int:
     with ProcessPoolExecutor() as pool:
         swept = [generation for generation in reversed(generations) if generation not in _WITHOUT_DISASSEMBLER]
         found = dict(zip(swept, pool.map(functools.partial(survey, by_hand=by_hand, others=[]), swept), strict=True))
-        lent = [finding.statement for generation in _LENDERS for finding in found[generation]]
+        lent = [
+            finding.statement for generation in _LENDERS for finding in found[generation] if "_" not in finding.format
+        ]
         rest = pool.map(functools.partial(survey, by_hand=by_hand, others=lent), _WITHOUT_DISASSEMBLER)
         found |= zip(_WITHOUT_DISASSEMBLER, rest, strict=True)
         findings = [finding for generation in generations for finding in found[generation]]

@@ -42,6 +42,7 @@ _TRIALS = {
 }
 _TRIALS_BY_FORMAT = {
     "SMEM": {"SOFFSET": (0x7D, 0x7C, 0), "OFFSET": (0, 4), "IOFFSET": (0, 4)},
+    "VOP3": {"VDST": (0, 0x7E)},
     "VOP3P": {"CLAMP": (0, 1)},
 }
 
@@ -124,6 +125,10 @@ def classify(generation: str, word: int, mnemonic: str) -> list[Layout]:
     return sorted(alike, key=lambda layout: "VOP3B" in layout.name)
 
 
+def has_several_shapes(layout: Layout) -> bool:
+    return bool(re.search("^SM|FLAT|GLOBAL|SCRATCH|BUF", layout.name))
+
+
 def sweep(mode: Mode, generation: str, formats: str = ".*") -> Iterator[list[Statement]]:
     """For each shape that the disassembler prints, the lines that may show it, the best first."""
     for layout in layouts_of(generation):
@@ -146,8 +151,8 @@ def sweep(mode: Mode, generation: str, formats: str = ".*") -> Iterator[list[Sta
                 continue
             statement = spread(split(decoded.text))
             if layout in classify(generation, word, statement.mnemonic) or layout.name == "VOP3P":
-                several = layout.deciding or layout.name == "VBUFFER"
-                shapes.setdefault(pattern_of(statement) if several else statement.mnemonic, {})[statement] = None
+                key = pattern_of(statement) if has_several_shapes(layout) else statement.mnemonic
+                shapes.setdefault(key, {})[statement] = None
         yield from map(list, shapes.values())
 
 
@@ -156,7 +161,8 @@ def borrowed(examples: Iterable[Statement]) -> Iterator[list[Statement]]:
     for statement in dict.fromkeys(examples):
         name, suffix = split_suffix(statement.mnemonic)
         for other in ("_e32", "_e64") if name.startswith("v_") and suffix in ("", "_e32", "_e64") else ("",):
-            yield [statement._replace(mnemonic=name + other)] if other else [statement]
+            explicit = tuple("s[8:9]" if text == "vcc" and other == "_e64" else text for text in statement.operands)
+            yield [statement._replace(mnemonic=name + other, operands=explicit)] if other else [statement]
         if name.startswith("v_cmp"):  # the signalling compares of gfx6 and gfx7
             yield [statement._replace(mnemonic=re.sub("^v_cmp", "v_cmps", statement.mnemonic))]
         if re.match("s_(buffer_)?load", name) and statement.operands[-1].startswith("0x"):

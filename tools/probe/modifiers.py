@@ -33,8 +33,12 @@ def _keyword(text: str) -> str:
     return "dpp_ctrl" if re.match("quad_perm|row_(?!mask)", keyword) else "omod" if keyword == "mul" else keyword
 
 
+def _keywords(layout: Layout) -> list[str]:
+    return list(dict.fromkeys(_keyword(name) for name in layout.modifiers if name != "lds.first"))
+
+
 def with_modifier(statement: Statement, layout: Layout, text: str) -> Statement:
-    order = [_keyword(name) for name in layout.modifiers]
+    order = _keywords(layout)
     others = [modifier for modifier in statement.modifiers if _keyword(modifier) != _keyword(text)]
     return statement._replace(modifiers=tuple(sorted([*others, text], key=lambda m: order.index(_keyword(m)))))
 
@@ -55,7 +59,7 @@ def measure_modifiers(subject: Subject) -> Inquiry[list[str]]:
     for slot in layout.modifiers.values():
         text, value = _SAMPLES.get(slot.name, (_keyword(slot.name) + ":1" * (slot.kind != "flag"), 1))
         value += int(slot.options.get("bias", "0"), 0)
-        if slot.kind not in ("list", "shuffle", "lanes", "dimension"):
+        if slot.kind not in ("list", "shuffle", "lanes", "dimension") and slot.name != "lds.first":
             sampled.append((slot, 0 if slot.kind == "dropped" else value))
             text = "offset:0" if slot.kind == "dropped" else text
             lines.append(str(with_modifier(_making_room(statement, layout, slot.name), layout, text)))
@@ -68,6 +72,8 @@ def measure_modifiers(subject: Subject) -> Inquiry[list[str]]:
             returning = slot.name == "th.either" and keyword in needed
             required = slot.kind == "flag" and keyword in needed
             taken.setdefault(keyword, "+th.returning" if returning else f"+{slot.name}" + ":required" * required)
+    if "dst_unused" in taken and "dst_sel" not in taken:
+        taken["dst_sel"] = "+dst_sel:only_default"
     if layout.name == "SMEM" and "offset" in taken and "offset" not in needed:
         del taken["offset"]  # that is another shape
     elif layout.name == "SMEM" and "offset" in taken:
@@ -82,7 +88,7 @@ def measure_modifiers(subject: Subject) -> Inquiry[list[str]]:
             taken[slot.name] = "+dpp8"
         elif slot.kind == "dimension":
             taken[slot.name] = "+dim" + ":msaa" * ("MSAA" in str(statement))
-    return [taken[keyword] for keyword in dict.fromkeys(map(_keyword, layout.modifiers)) if keyword in taken]
+    return [taken[keyword] for keyword in _keywords(layout) if keyword in taken]
 
 
 def _list(subject: Subject, slot: ModifierSlot) -> Inquiry[str | None]:

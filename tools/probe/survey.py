@@ -8,7 +8,17 @@ from typing import NamedTuple
 from isa_db.codec.profile import Profile
 from isa_db.store.database import query
 from tools import llvm
-from tools.probe.examples import Example, Statement, borrowed, classify, settle, split, sweep
+from tools.probe.examples import (
+    Example,
+    Statement,
+    borrowed,
+    classify,
+    has_several_shapes,
+    pattern_of,
+    settle,
+    split,
+    sweep,
+)
 from tools.probe.oracle import Mode, Oracle
 from tools.probe.shapes import Measured, measure
 
@@ -95,14 +105,14 @@ def survey(generation: str, by_hand: set[str], others: list[Statement]) -> list[
 def _identity(generation: str, example: Example) -> object:
     """Equal for examples of one shape, whichever registers they use."""
     layout = classify(generation, example.word, example.mnemonic)[0]
-    widths = [re.sub(r"\d+", "", text) + str(len(text)) * bool(layout.deciding) for text in example.statement.operands]
-    wide = [text for text in example.statement.operands if re.match(r"[va]\[", text)]
-    varied = widths if layout.deciding else any(text.endswith(".l") for text in widths)
-    marks = [text.partition(":")[0] for text in example.statement.modifiers if re.match("lds|offset", text)]
-    sizes = [] if "DMASK" in layout.named else [text[1:] for text in wide]
-    return repr(
-        (example.mnemonic, layout.name, layout.opcode.get(example.word), len(example.code), varied, marks, sizes)
-    )
+    operands = example.statement.operands
+    if has_several_shapes(layout):
+        variety: object = pattern_of(example.statement)
+    elif "DMASK" in layout.named:  # the width of the data depends on dmask
+        variety = None
+    else:
+        variety = tuple(text[1:] for text in operands if re.match(r"[va]\[|.*\.l", text))
+    return example.mnemonic, layout.name, layout.opcode.get(example.word), len(example.code), variety
 
 
 def _respelled(measured: list[Measured]) -> set[int]:

@@ -59,7 +59,9 @@ class Phrasebook:
 
 def _precedence(shape: str) -> tuple[object, ...]:
     """The order in which shapes are tried: those that fix a field before those that leave it open."""
-    return "LITERAL:int" in shape, "SADDR:b" in shape, "SOFFSET:b" in shape, "+offset." in shape, shape
+    # With no offset at all, gfx10 prints null where later generations print 0x0.
+    scalar_offset_rank = 2 if "SOFFSET=0x7d" in shape else "SOFFSET:b" in shape
+    return "LITERAL:int" in shape, "SADDR:b" in shape, "+offset." in shape, scalar_offset_rank, shape
 
 
 def _signature_name(shapes: tuple[str, ...]) -> str:
@@ -98,7 +100,7 @@ def opcode_file(findings: list[Finding], generations: list[str], phrasebook: Phr
                 (
                     mnemonic,
                     _precedence(signature[0])[:4],
-                    first,
+                    (not needs, first),
                     signature,
                     opcodes,
                     " ".join([*marks, *[f"needs={needs}"] * bool(needs)]),

@@ -89,7 +89,7 @@ class ZeroOnly(Modifier):
 
 
 class Choice(Modifier):
-    """A name from `table`; with `numeric`, also its number. `default` and `always` are as for a Number."""
+    """A name from `table`; with `numeric`, also its number. Also `default`, `only_default` and `always`."""
 
     def prepare(self) -> None:
         self.table = self.profile.table(self.options["table"])
@@ -99,7 +99,11 @@ class Choice(Modifier):
         given = self.given(argument)
         if given.kind is Kind.INTEGER and "numeric" in self.options:
             return self.piece(integer_in(given, 0, max(self.table.names), self.name))
-        return self.piece(symbol_in(given, self.table, f"{self.name} value"))
+        piece = self.piece(symbol_in(given, self.table, f"{self.name} value"))
+        if "only_default" in self.options and piece.bits != self.default:
+            message = f"invalid operand for instruction: this instruction takes only {self.show(self.default)}"
+            raise Refusal("modifier-value", message, argument.span, replacements=[self.show(self.default)])
+        return piece
 
     def meaning(self, word: int) -> str:
         if (value := self.bits.get(word)) not in self.table.names:

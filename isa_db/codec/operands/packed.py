@@ -26,7 +26,7 @@ class Packed(Operand):
                 raise self.mismatch(surplus[0], "surplus-operand")
         if argument.kind is Kind.INTEGER:
             return self.piece(integer_in(argument, self.lowest, self.bits.largest, "immediate"))
-        if argument.modified:
+        if argument.modified or (self.greedy and not argument.items) or argument.kind is Kind.UNRESOLVED:
             raise self.mismatch(argument)
         return Piece(self.pack(argument), self.owned)
 

@@ -349,7 +349,9 @@ class Constant(Operand):
             raise self.mismatch(argument)
         if self._wide and argument.kind is Kind.INTEGER and fits(argument.value, 32) and argument.forced != "lit64":
             return self.piece(argument.value << 32)
-        return self.piece(self.constants.value_of(argument))
+        value = self.constants.value_of(argument)
+        # LLVM leaves the sign of a 16-bit constant in the unused half if the constant could have been inline.
+        return self.piece(argument.value if argument.kind is Kind.INTEGER and -16 <= argument.value < 0 else value)
 
     def tail(self, word: int) -> list[LayoutField]:
         return [LayoutField("LITERAL", self.owned.bit_length() - 1, 8 * self.layout.size)]
@@ -358,6 +360,7 @@ class Constant(Operand):
         value = self.bits.get(word)
         if self._wide:
             return f"lit64({value:#x})" if value < 2**32 else hex(value if value % 2**32 else value >> 32)
+        value %= 1 << self.constants.kind.integer_width
         code = self.constants.inline_code(value) if "plain" in self.options else None
         return hex(value) if code is None else self.constants.texts[code]
 
