@@ -211,19 +211,22 @@ def _finish(form: Form, placed: list[Placed]) -> Assembled:
         word |= piece.bits
         claimed |= piece.claimed
     word |= form.fixed | form.syntax.defaults & ~claimed
+    warnings = [piece.warning for *_, piece in placed if piece.warning]
     for rule in form.rules:
         if violation := rule.check(word):
             span = next((argument.span for element, argument, _ in placed if element is violation.culprit), None)
             refusal = Refusal(violation.code, violation.message, span, help=violation.help)
             refusal.breaks_rule = True
-            raise refusal
+            if not violation.advisory:
+                raise refusal
+            warnings.append(refusal)
     echoes = {element: piece.echo for element, _, piece in placed if piece.echo}
     return Assembled(
         form,
         word,
         max(form.layout.size, claimed.bit_length() // 8),
         form.spans(word, echoes)[0] if echoes else form.text(word),
-        [piece.warning for *_, piece in placed if piece.warning],
+        warnings,
         [(element, piece.unresolved) for element, _, piece in placed if piece.unresolved],
     )
 

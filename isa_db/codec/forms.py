@@ -111,6 +111,7 @@ class Form:
         self.name = mnemonic if "bare" in marks else mnemonic + layout.suffix
         #: Accepted by the assembler, but the same bits are printed in another way.
         self.spelling_only = "spelling" in marks
+        self.tried_last = "last" in marks
         #: The bits that no operand or modifier writes, and what an assembler puts there.
         self.fixed_mask = (1 << 8 * layout.size) - 1 & ~syntax.owned
         self.fixed = (

@@ -95,7 +95,7 @@ class Machine:
             for partner in (second, *self.aliased(second)) if second else ("",):
                 found = self._select("mnemonic = ? AND partner = ?", mnemonic, partner)
                 forms += [form for form in found if suffix in ("", form.layout.suffix)]
-        return sorted(forms, key=lambda form: _ORDER.index(form.layout.suffix))
+        return sorted(forms, key=lambda form: (form.tried_last, _ORDER.index(form.layout.suffix)))
 
     def _numbered(self, key: tuple[str, int]) -> list[Form]:
         return [form for form in self._select("format = ? AND opcode = ?", *key) if not form.spelling_only]

@@ -13,6 +13,8 @@ class Violation(NamedTuple):
     message: str
     culprit: Element | None
     help: str = ""
+    #: LLVM does not check this, and its output must assemble, so it is only a warning.
+    advisory: bool = False
 
 
 class Rule:
@@ -97,7 +99,8 @@ class WholeAccumulator(Rule):
 class DualBanks(Rule):
     """The two operations read each source position in the same cycle, so from different VGPR banks.
 
-    The option lists the halves whose destination is also their third source, and `m` for two moves.
+    The option lists the halves whose destination is also their third source, with `m` for two moves and `?` to
+    only warn.
     """
 
     def _sources(self, half: str, word: int) -> list[Value | None]:
@@ -113,7 +116,8 @@ class DualBanks(Rule):
     def check(self, word: int) -> Violation | None:
         results = [_registers(self.values[f"VDST{half}"], word) for half in "XY"]
         if _overlap(*results):
-            return Violation("dual-destination", "dst registers must be distinct", self.values["VDSTY"])
+            message = "dst registers must be distinct"
+            return Violation("dual-destination", message, self.values["VDSTY"], advisory="?" in self.option)
         layout, features = self.operands[0].layout, self.operands[0].profile.features
         pairs = zip(self._sources("X", word), self._sources("Y", word), strict=True)
         for position, (first, second) in enumerate(pairs):
@@ -129,6 +133,7 @@ class DualBanks(Rule):
                     f"src{position} operands must use different VGPR banks: {first.meaning(word)} and "
                     f"{second.meaning(word)} share one (the register number modulo {banks})",
                     second,
+                    advisory="?" in self.option,
                 )
         return None
 
@@ -138,7 +143,7 @@ class VectorSecondSource(Rule):
 
     def check(self, word: int) -> Violation | None:
         source = self.values.get("SRC1")
-        if source and source.code(word) < VGPR:
+        if source and source.code(word) < VGPR and "scalar_dpp_src1" not in source.profile.features:
             message = f"invalid operand for instruction: with DPP, SRC1 must be a VGPR on {source.profile.target}"
             return Violation("register-class", message, source)
         return None
@@ -164,11 +169,31 @@ class NotBoth(Rule):
         return None
 
 
+class PackedScalar(Rule):
+    """A scalar register gives a packed 32-bit operation only its low dword, so both halves must select that."""
+
+    def check(self, word: int) -> Violation | None:
+        for index in range(3):
+            source = self.values.get(f"SRC{index}")
+            if source and (read := source.scalar_read(word)) and read[0] != LITERAL:
+                for name, bit in (
+                    ("op_sel", f"OP_SEL.{index}"),
+                    ("op_sel_hi", ("OP_SEL_HI.0", "OP_SEL_HI.1", "OP_SEL_HI2")[index]),
+                ):
+                    if word & source.field(bit).mask:
+                        message = (
+                            f"invalid op_sel operand: {source.name} is scalar, so entry {index + 1} of {name} must be 0"
+                        )
+                        return Violation("modifier-value", message, self.modifiers[name])
+        return None
+
+
 RULES: dict[str, type[Rule]] = {
     "channel_mask": ChannelMask,
     "constant_bus": ConstantBus,
     "dual_banks": DualBanks,
     "not_both": NotBoth,
+    "packed_scalar": PackedScalar,
     "separate_result": SeparateResult,
     "vector_src1": VectorSecondSource,
     "whole_accumulator": WholeAccumulator,

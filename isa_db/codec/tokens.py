@@ -10,7 +10,7 @@ from isa_db.codec.refusal import Refusal
 MAX_DEPTH = 64
 
 _TOKEN = re.compile(
-    r"""\s*(?:
+    r"""(?:\s|/\*.*?\*/)*+(?:
         (?P<end>;|//|$)
       | (?P<float>0[xX][\da-fA-F]*\.?[\da-fA-F]*[pP][-+]?\d+|(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)|\d+[eE][-+]?\d+(?!\w))
       | (?P<number>\d\w*)
@@ -92,7 +92,7 @@ class Tokens:
     def peek(self) -> str:
         """The token after the next."""
         found = _TOKEN.match(self.line, self._stop)
-        return found[0].lstrip() if found else ""
+        return found[found.lastindex or 0] if found else ""
 
     def skip(self, mark: str) -> bool:
         return self.text == mark and bool(self.take())

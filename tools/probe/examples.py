@@ -66,6 +66,8 @@ class Example(NamedTuple):
     mode: Mode
     statement: Statement
     code: bytes
+    #: The mnemonic as LLVM prints it, which may lack the statement's suffix.
+    printed: str
 
     @property
     def word(self) -> int:
@@ -136,7 +138,7 @@ def sweep(mode: Mode, generation: str, formats: str = ".*") -> Iterator[list[Sta
             continue
         trials = {
             layout.named[name]: values
-            for name, values in (_TRIALS | _TRIALS_BY_FORMAT.get(layout.name, {})).items()
+            for name, values in (_TRIALS | _TRIALS_BY_FORMAT.get(layout.name.partition("_")[0], {})).items()
             if name in layout.named and not layout.named[name].mask & layout.select_mask
         }
         fillings = [
@@ -152,7 +154,9 @@ def sweep(mode: Mode, generation: str, formats: str = ".*") -> Iterator[list[Sta
             statement = spread(split(decoded.text))
             if layout in classify(generation, word, statement.mnemonic) or layout.name == "VOP3P":
                 key = pattern_of(statement) if has_several_shapes(layout) else statement.mnemonic
-                shapes.setdefault(key, {})[statement] = None
+                # A few instructions are printed with no suffix in either encoding, and a few refuse their suffix.
+                forced = statement._replace(mnemonic=split_suffix(statement.mnemonic)[0] + layout.suffix)
+                shapes.setdefault(key, {}).update(dict.fromkeys([forced] * (layout.name == "VOP3") + [statement]))
         yield from map(list, shapes.values())
 
 
@@ -171,7 +175,7 @@ def borrowed(examples: Iterable[Statement]) -> Iterator[list[Statement]]:
 
 def settle(mode: Mode, lines: list[Statement]) -> Inquiry[Example | None]:
     """The first of the lines that assembles, without the modifiers that it can do without."""
-    for line in lines[:12]:
+    for line in lines[:24]:
         [answer] = yield [str(line)]
         if not isinstance(answer, llvm.Encoded):
             continue
@@ -184,7 +188,7 @@ def settle(mode: Mode, lines: list[Statement]) -> Inquiry[Example | None]:
                 [again] = yield [str(shorter)]
                 if isinstance(again, llvm.Encoded) and same_operands(again, answer):
                     line, answer = shorter, again
-        return Example(mode, line._replace(mnemonic=printed), answer.code)
+        return Example(mode, line, answer.code, printed)
     return None
 
 

@@ -34,7 +34,8 @@ def _keyword(text: str) -> str:
 
 
 def _keywords(layout: Layout) -> list[str]:
-    return list(dict.fromkeys(_keyword(name) for name in layout.modifiers if name != "lds.first"))
+    """In the order of each keyword's last variety."""
+    return list(dict.fromkeys(map(_keyword, reversed(layout.modifiers))))[::-1]
 
 
 def with_modifier(statement: Statement, layout: Layout, text: str) -> Statement:
@@ -69,6 +70,8 @@ def measure_modifiers(subject: Subject) -> Inquiry[list[str]]:
         word, keyword = subject.word_of(answer), _keyword(slot.name)
         fits = word is not None and word & slot.bits.mask == slot.bits.put(value)
         if fits and not subject.changed(answer) & ~slot.bits.mask:
+            if slot.name == "th.either" and keyword not in needed and "VDST" in layout.slots:
+                continue  # LLVM takes the returning hint without a destination, and the result then lands in v0
             returning = slot.name == "th.either" and keyword in needed
             required = slot.kind == "flag" and keyword in needed
             taken.setdefault(keyword, "+th.returning" if returning else f"+{slot.name}" + ":required" * required)
@@ -77,7 +80,8 @@ def measure_modifiers(subject: Subject) -> Inquiry[list[str]]:
     if layout.name == "SMEM" and "offset" in taken and "offset" not in needed:
         del taken["offset"]  # that is another shape
     elif layout.name == "SMEM" and "offset" in taken:
-        taken["offset"] += ":required"
+        [without] = yield [str(statement.without("offset"))]
+        taken["offset"] += "" if "offset:" in getattr(without, "text", "") else ":required"
     for slot in layout.modifiers.values():
         if slot.kind == "list" and (found := (yield from _list(subject, slot))):
             taken[slot.name] = found
@@ -99,7 +103,8 @@ def _list(subject: Subject, slot: ModifierSlot) -> Inquiry[str | None]:
     lines = [with_modifier(statement, layout, f"{slot.name}:[{'0,' * index}1]") for index in range(4)]
     if slot.name == "op_sel":  # on a 16-bit half, op_sel follows the suffix
         halves = [(index, text) for index, text in enumerate(statement.operands) if text.endswith(".l")]
-        lines += [statement.with_operand(index, text[:-1] + "h") for index, text in halves]
+        highs = [statement.with_operand(index, text[:-1] + "h") for index, text in halves]
+        lines += [*highs, *(high._replace(modifiers=line.modifiers) for high in highs for line in lines[:4])]
     entries: list[str] = []
     for answer in (yield [str(line) for line in lines]):
         word = subject.word_of(answer)
@@ -107,7 +112,7 @@ def _list(subject: Subject, slot: ModifierSlot) -> Inquiry[str | None]:
         if word is not None and printed:
             values = printed[1].split(",")
             entries += ["-"] * (len(values) - len(entries))
-            if values.count("1") == 1 and word != zero_word:
+            if values.count("1") == 1 and word != zero_word and entries[values.index("1")] == "-":
                 entries[values.index("1")] = _bit_names(layout, word ^ zero_word)
     ones = ",ones" * (zero_word != subject.example.word)
     return f"+{slot.name}:bits={'/'.join(entries) or '-'}{ones}"

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from isa_db.codec.numbers import LITERAL
 from isa_db.codec.profile import Profile
 from isa_db.codec.registers import tuple_name
 from isa_db.store.layouts import Layout, Slot
@@ -11,7 +12,7 @@ from tools.probe.examples import Example, register_of, split
 from tools.probe.oracle import Answer, Inquiry
 
 # LLVM has matched the operand when it gives one of these; a rule of ours says the same.
-_MATCHED = re.compile("constant bus|literal operands are not supported|only one unique literal")
+_MATCHED = re.compile("constant bus|literal operands are not supported|only one unique literal|invalid op_sel")
 _SYMBOLIC = {
     r"hwreg.*": "SIMM16:hwreg",
     r"attr.*": "ATTR:attribute",
@@ -44,7 +45,7 @@ class Subject(NamedTuple):
             return None
         word = int.from_bytes(answer.code, "little")
         same = self.layout.holds(word) and not (word ^ self.example.word) & self.layout.opcode.mask
-        return word if same and split(answer.text).mnemonic == self.example.statement.mnemonic else None
+        return word if same and split(answer.text).mnemonic == self.example.printed else None
 
     def changed(self, answer: Answer) -> int:
         """Which of the layout's own bits differ from the example's."""
@@ -105,10 +106,11 @@ def _number(subject: Subject, index: int) -> Inquiry[str | None]:
         if text != "0" and isinstance(a, llvm.Encoded)
     }
     options = []
-    if subject.word_of(answers["-1"]) and len(getattr(answers["-1"], "code", b"")) == layout.size:
-        options.append("signed" if width < slot.bits.width else "wraps")
-    elif width < slot.bits.width:
-        options.append(f"width={width}")
+    negative = len(getattr(answers["-1"], "code", b"")) == layout.size
+    if negative and printed["-1"] == "-0x1":
+        options.append("signed")
+    else:
+        options += ["wraps"] * negative + [f"width={width}"] * (width < slot.bits.width)
     options += ["hex"] if printed["1"] == "0x1" else ["decimal"] if printed.get("100") == "100" else []
     return f"{slot.name}:int:{','.join(options)}".rstrip(":")
 
@@ -149,13 +151,21 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
         answer = answers[text]
         if isinstance(answer, llvm.Rejected):
             return bool(_MATCHED.search(answer.message))
-        return subject.word_of(answer) is not None and not subject.changed(answer) & ~reach
+        word, named = subject.word_of(answer), profile.registers.named.get(text)
+        if word is None or subject.changed(answer) & ~reach:
+            return False
+        return not named or "not_vcc" in slot.companions or slot.bits.get(word) * slot.scale == named.code
 
     options = [name for name, text in banks.items() if takes(text) or (name == bank and takes(moved))]
+    if "/*Invalid register" in getattr(answers[banks["v"]], "text", ""):
+        options[options.index("v")] = "v=tolerated"
     if "acc" in slot.companions and "a" in banks and "a" not in options:
         options += yield from _accumulators_together(subject, index)
+    has_lds = "lds_direct" in profile.features and slot.bits.width >= 8
     coded = slot.bits.width == 9 or "v" not in options or "scalar" in slot.companions
     inline = coded and slot.bits.width >= 8 and takes("1") and slot.role != "destination"
+    constant = inline
+    inline &= slot.bits.get(subject.word_of(answers["1"]) or 0) != LITERAL
     probes = (
         {"odd": tuple_name("v", 81, count) + half, "high": tuple_name("v", 200, count) + half} if "v" in options else {}
     )
@@ -164,7 +174,7 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
         probes |= {"exec": "exec_lo" if count == 1 else "exec"} if count <= 2 else {}
         probes |= {"null": "null"}
         probes |= {"special": "src_scc", "aperture": "src_shared_base"} if slot.bits.width >= 8 and count <= 2 else {}
-    probes |= {"lds": "lds_direct"} if count == 1 and slot.role == "source" and slot.bits.width >= 8 and coded else {}
+    probes |= {"lds": "lds_direct"} if has_lds and count == 1 and slot.role == "source" and coded else {}
     probes = {name: text for name, text in probes.items() if register_of(text) or text in profile.registers.named}
     signs = {"neg": f"neg({text})", "abs": f"abs({text})", "sext": f"sext({text})"} if slot.role == "source" else {}
     signs = {name: text for name, text in signs.items() if name in slot.companions}
@@ -190,6 +200,8 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
         kind = "mask"
         # Which of these exist depends on the wave size; a source mask is never exec_hi.
         options = [option for option in options if option not in ("-m0", "-exec_hi")]
+    elif constant and not inline:
+        kind = "pk_f16"
     elif inline:
         kind = _type_of(subject, slot, answers, count, floating="neg" in options, literal=takes("1.5"))
     return f"{slot.name}:{kind}:{','.join(options)}"
@@ -222,7 +234,7 @@ def _type_of(
         kind = "f64" if double else "i64"
     elif code("0x3f800000") == 242:
         kind = "f32" if floating or count > 1 else "b32"
-    elif code("0x3c003c00") == 242:
+    elif code("0x3c003c00") == 242 != code("0x3c00"):
         kind = "both_f16"
     elif 242 in (code("0x3c00"), code("0x3f80")):
         kind = ("" if code("0xffff") == 193 else "pk_") + ("f16" if code("0x3c00") == 242 else "bf16")

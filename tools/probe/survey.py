@@ -122,7 +122,7 @@ def _respelled(measured: list[Measured]) -> set[int]:
         examples = {index: it.example for index, it in enumerate(measured) if it.example.mode == mode}
         texts = llvm.disassemble([example.code for example in examples.values()], mode.target, mode.attrs)
         for (index, example), decoded in zip(examples.items(), texts, strict=True):
-            if decoded and split(decoded.text).mnemonic != example.statement.mnemonic:
+            if decoded and split(decoded.text).mnemonic != example.printed:
                 respelled.add(index)
     return respelled
 
@@ -134,8 +134,6 @@ def _with_availability(oracle: Oracle, generation: str, measured: list[Measured]
         mode = example.mode
         for other in {*(mode._replace(target=target) for target in processors)}:
             asked[other].append(index)
-        if mode.true16:
-            asked[mode._replace(true16=False)].append(index)
         if mode.wave and ":mask" not in shape and ":vcc" not in shape:
             asked[mode._replace(wave=96 - mode.wave)].append(index)
     same: dict[int, dict[Mode, bool]] = defaultdict(dict)
@@ -146,9 +144,9 @@ def _with_availability(oracle: Oracle, generation: str, measured: list[Measured]
     findings, respelled = [], _respelled(measured)
     for index, (example, layout, shape) in enumerate(measured):
         mode = example.mode
-        modes = ["true16"] * (bool(mode.true16) and not same[index][mode._replace(true16=False)])
+        modes = ["true16"] * bool(mode.true16)
         modes += [f"wave{mode.wave}"] * (not same[index].get(mode._replace(wave=96 - (mode.wave or 0)), True))
-        bare = bool(layout.suffix) and example.statement.mnemonic == example.mnemonic
+        bare = bool(layout.suffix) and example.printed == example.mnemonic
         findings.append(
             Finding(
                 generation,

@@ -12,7 +12,15 @@ HEADER = (
     "# Measured from LLVM 22 by `python -m tools.probe`. Do not edit: change the format or the probe, and run it.\n"
 )
 # Features that change how operands work. That one has the same targets as some instructions is chance.
-_NOT_ABOUT_INSTRUCTIONS = ("all", "accumulators", "scalar_dpp_src1", "xnack_mask", "ray_tracing", "even_tuples")
+_NOT_ABOUT_INSTRUCTIONS = (
+    "all",
+    "accumulators",
+    "scalar_dpp_src1",
+    "xnack_mask",
+    "ray_tracing",
+    "even_tuples",
+    "lds_direct",
+)
 
 
 class Phrasebook:
@@ -59,8 +67,8 @@ class Phrasebook:
 
 def _precedence(shape: str) -> tuple[object, ...]:
     """The order in which shapes are tried: those that fix a field before those that leave it open."""
-    # With no offset at all, gfx10 prints null where later generations print 0x0.
-    scalar_offset_rank = 2 if "SOFFSET=0x7d" in shape else "SOFFSET:b" in shape
+    # With no offset at all, LLVM prints the register form, as null.
+    scalar_offset_rank = 2 if "SOFFSET=0x" in shape else "SOFFSET:b" in shape
     return "LITERAL:int" in shape, "SADDR:b" in shape, "+offset." in shape, scalar_offset_rank, shape
 
 

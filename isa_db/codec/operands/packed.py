@@ -91,7 +91,7 @@ class WaitCounters(_Calls):
         return " ".join(f"{name}({bits.get(word)})" for name, bits in (waiting or self.fields).items())
 
     def part_meaning(self, name: str, word: int) -> str:
-        return f"wait until at most {self.fields[name].get(word)}" if ~word & self.fields[name].mask else "no wait"
+        return f"≤ {self.fields[name].get(word)}" if ~word & self.fields[name].mask else "no wait"
 
 
 class DependencyCounters(WaitCounters):

@@ -7,6 +7,7 @@ from isa_db.codec.operands.base import NO_BITS, Operand, Piece, undefined
 from isa_db.codec.refusal import Refusal, Undecodable, either
 from isa_db.codec.registers import AGPR, VGPR, Register, misaligned, tuple_name
 from isa_db.codec.syntax import Argument, Kind
+from isa_db.codec.tokens import signed
 from isa_db.store.bits import Bits
 from isa_db.store.layouts import LayoutField
 
@@ -20,7 +21,7 @@ class Value(Operand):
 
     Options: v, a, s, lds, inline and literal say what it takes, and -m0, -exec and so on what it does not; neg, abs and
     sext are the modifiers that it has bits for; half means v0.l and v0.h; low means v0 to v127; even and unaligned
-    override the target's alignment.
+    override the target's alignment. What is `=tolerated` gets a warning.
     """
 
     def prepare(self) -> None:
@@ -32,7 +33,9 @@ class Value(Operand):
         bare = re.fullmatch(r"b(\d+)", type_name)
         self.width = int(count) if count else int(bare[1]) // 32 if bare else kind.registers
         self.constants = Constants(kind, self.profile.table("float_constants").pairs)
-        self.families = {family for family in ("v", "a", "lds") if family in options}
+        self.families = {family for family in ("v", "a") if family in options}
+        if options.get("lds") == "always" or ("lds" in options and "lds_direct" in self.profile.features):
+            self.families.add("lds")
         if "s" in options:
             self.families.update(family for family in SCALAR_FAMILIES if f"-{family}" not in options)
         self.takes_inline = "inline" in options
@@ -90,7 +93,11 @@ class Value(Operand):
         if register.width != count and (register.width or (count > 2 and register.family != "null")):
             raise self.wrong_width(argument, register, count, word)
         if register.code >= VGPR:
-            return self._encode_vector(argument, register, word)
+            piece = self._encode_vector(argument, register, word)
+            if self.options.get("v") == "tolerated":
+                message = f"{self.name} is a scalar operand; LLVM encodes a VGPR here, and marks it as invalid"
+                return piece._replace(warning=Refusal("register-class", message, argument.core))
+            return piece
         if self._not_vcc.mask:
             bits = 0 if register.code == _VCC else self.bits.put(register.code) | self._not_vcc.mask
         else:
@@ -208,6 +215,8 @@ class Value(Operand):
         if code == LITERAL or (code == LITERAL64 and self.layout.literal == 64):
             return self._show_literal(code, self._literal.get(word))
         name = self.profile.registers.name(code, self.count(word))
+        if code >= VGPR and self.options.get("v") == "tolerated":
+            return f"{name}/*Invalid register, operand has 'SReg_32' register class*/"
         return name + (".h" if word & self._high.mask else ".l") if self._high.mask and code >= VGPR else name
 
     def _show_literal(self, code: int, value: int) -> str:
@@ -222,6 +231,8 @@ class Value(Operand):
         typed = value << 32 if kind.literal_is_high else value % (1 << kind.width)
         if self.takes_inline and self.constants.inline_code(typed) is not None:
             return f"lit({value:#x})"
+        if not self.takes_inline and -16 <= signed(value, 32) <= 64:
+            return str(signed(value, 32))
         return hex(value % (1 << min(kind.integer_width, 32)))
 
     def show(self, word: int) -> str:

@@ -62,7 +62,7 @@ class Form(Table):
     targets: Mapped[int]
     #: Words among wave32, wave64 and true16: the settings that it needs.
     modes: Mapped[str]
-    #: Words among bare (printed without a suffix) and spelling (never printed).
+    #: Words among bare (printed without a suffix), spelling (never printed) and last (tried after the others).
     marks: Mapped[str]
     rules: Mapped[str]
 
@@ -146,7 +146,7 @@ def _instructions(spec: Path, formats: Formats, conditions: Conditions, sets: _T
             signature=signatures.setdefault((row.signature, row.shapes), len(signatures)),
             targets=sets[row.targets],
             modes=" ".join(row.modes),
-            marks=" ".join(mark for mark in ("bare", "spelling") if mark in row.options),
+            marks=" ".join(mark for mark in ("bare", "spelling", "last") if mark in row.options),
             rules=" ".join(reversed(holding.values())),
         )
     for line in unused.values():
