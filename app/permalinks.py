@@ -34,10 +34,10 @@ class State:
 def read_state(pairs: parameters.Pairs) -> State:
     """Unknown parameters are ignored, since mail and chat programs add their own."""
     given = dict(pairs)
-    text = _unpack(given["z"]) if "z" in given else given.get("q", "")
+    text = unpack_text(given["z"]) if "z" in given else given.get("q", "")
     targets = dict.fromkeys(value.strip() for name, value in pairs if name == "target" and value.strip())
     return State(
-        text=text.replace("\r\n", "\n").replace("\r", "\n"),  # as a text box does
+        text=as_typed(text),
         targets=tuple(targets) or DEFAULT_TARGETS,
         wave=parameters.wave(given.get("wave", "")),
         true16=parameters.switch("true16", given.get("true16", "")),
@@ -45,6 +45,11 @@ def read_state(pairs: parameters.Pairs) -> State:
         line=parameters.whole_number("line", given.get("line", "")),
         offset=parameters.whole_number("offset", given.get("offset", "")),
     )
+
+
+def as_typed(text: str) -> str:
+    """With the line ends that a text box has."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def link_query(state: State) -> str | None:
@@ -62,18 +67,33 @@ def link_query(state: State) -> str | None:
         query = urlencode([("q", state.text), *options], safe=",:")
         if len(query) <= _LONGEST_READABLE_QUERY:
             return query
-    query = urlencode([("z", base64.urlsafe_b64encode(zlib.compress(text)).decode().rstrip("=")), *options])
+    query = urlencode([("z", pack(text)), *options])
     return query if len(query) <= LONGEST_QUERY else None
 
 
-def _unpack(packed: str) -> str:
+def pack(data: bytes | memoryview) -> str:
+    return base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
+
+
+def unpack(packed: str, limit: int = LONGEST_PACKED_TEXT) -> bytes:
     inflater = zlib.decompressobj()
     try:
-        text = inflater.decompress(base64.urlsafe_b64decode(packed + "=="), LONGEST_PACKED_TEXT + 1)
-        if inflater.eof and len(text) <= LONGEST_PACKED_TEXT:
-            return text.decode()
+        data = inflater.decompress(base64.urlsafe_b64decode(packed + "=="), limit + 1)
     except (ValueError, zlib.error):
-        text = b""
-    if len(text) > LONGEST_PACKED_TEXT:
-        raise RequestError("link-too-large", f"the link unpacks to more than {LONGEST_PACKED_TEXT >> 20} MiB")
-    raise RequestError("damaged-link", "the link is cut short or damaged: check that all of it was copied")
+        raise _damaged() from None
+    if len(data) > limit:
+        raise RequestError("link-too-large", f"the link unpacks to more than {limit >> 20} MiB")
+    if not inflater.eof:
+        raise _damaged()
+    return data
+
+
+def unpack_text(packed: str, limit: int = LONGEST_PACKED_TEXT) -> str:
+    try:
+        return unpack(packed, limit).decode()
+    except UnicodeDecodeError:
+        raise _damaged() from None
+
+
+def _damaged() -> RequestError:
+    return RequestError("damaged-link", "the link is cut short or damaged: check that all of it was copied")

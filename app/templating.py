@@ -11,6 +11,7 @@ from isa_db.explain.differences import bit_range, raw_value
 #: (label, path) of each area in the top bar.
 NAVIGATION = [
     ("Explorer", "/"),
+    ("Listing", "/listing"),
     ("API", "/docs"),
 ]
 

@@ -4,6 +4,7 @@ A thread would not do: the codec is Python, and would hold the interpreter's loc
 """
 
 import re
+import sys
 import zlib
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeVar
@@ -15,6 +16,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 
 from app.web.refusal import Refusal
+from isa_db import api
 from isa_db.results import RequestError
 from isa_db.targets import processors
 
@@ -24,8 +26,20 @@ HEAVIEST_MEDIUM = 5000
 #: Even reading a longer request is left to another process.
 LONGEST_READ_INLINE = 64 << 10
 TIME_LIMIT = 300
-# A few characters of these can stand for many instructions: fill directives, ACO's repeats, hexdump's `*`.
-_EXPANDS = re.compile(r"\.(?:fill|zero|space|skip|org|nops|d[cs]b?\b|\w*align)|repeated|^\W*\*", re.I | re.M)
+#: Lines or dwords, times targets. With fields, this many take about half of TIME_LIMIT.
+MOST_WORK = 1_000_000
+#: Of one job process. A job at MOST_WORK needs about a third of it.
+MEMORY_LIMIT = 2 << 30
+
+# A few characters of these can stand for many instructions. A count that is plainly small is captured.
+_EXPANDS = re.compile(
+    r"""\.(?:p2align[wl]?[ \t]++(\d)|(?:fill|zero|space|skip|org|nops|rept?|ds(?:\.\w)?|dcb(?:\.\w)?|b?align[wl]?)
+           [ \t]++(\d{1,3}))(?=[ \t]*+(?:[,;\r\n]|//|\Z))
+      | \.(?:fill|zero|space|skip|org|nops|rept?|irpc?|ds|dcb|p2align|b?align)
+      | repeat(?:ed|s)\s++(?:(\d{1,3})\b|\d)
+      | ^[^\w\n*.…]*+(?:\*|\.\.\.|…)(?:[^\w\n]|\[[\d;]*+m)*+$""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 
 
 class Reply(NamedTuple):
@@ -63,51 +77,105 @@ class Lane:
                 with anyio.move_on_after(TIME_LIMIT):
                     # The slots are the limit; anyio's own, one process a core, would let one lane block the other.
                     own_process = anyio.CapacityLimiter(1)
-                    return await anyio.to_process.run_sync(function, *arguments, cancellable=True, limiter=own_process)
+                    return await anyio.to_process.run_sync(
+                        _within_limits,
+                        MOST_WORK,
+                        MEMORY_LIMIT,
+                        function,
+                        *arguments,
+                        cancellable=True,
+                        limiter=own_process,
+                    )
             raise Refusal(413, "time-limit", f"the job took more than {TIME_LIMIT} seconds; send it in parts")
+        except MemoryError:
+            message = f"the job needs more than {MEMORY_LIMIT >> 20:,} MiB of memory; send it in parts"
+            raise Refusal(413, "memory-limit", message) from None
+        except anyio.BrokenWorkerProcess:  # as when the system runs out of memory first
+            raise Refusal(503, "job-ended", "the job's process was ended; try again", {"Retry-After": "5"}) from None
         finally:
             self._room += 1
 
 
+def _within_limits(work: int, memory: int, function: Callable[..., T], *arguments: object) -> T:
+    """Runs in a job process, which serves nothing else, so the limits are set for all of it."""
+    api.MAX_WORK = work  # the library checks it once repeats and fills are expanded
+    if sys.platform == "linux":
+        import resource
+
+        _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (memory if ceiling < 0 else min(memory, ceiling), ceiling))
+    return function(*arguments)
+
+
 MEDIUM = Lane(processes=2, queue=128)
+#: Long requests are read here, so that one past a limit is refused without waiting for a large job.
+INTAKE = Lane(processes=1, queue=15)
 LARGE = Lane(processes=1, queue=7)
 
 
 def weigh(given: str | bytes, targets: Sequence[str]) -> int:
-    """Bytes are machine code; text is assembly or a paste."""
+    """Bytes are machine code; text is assembly or a paste. Raises RequestError for what is plainly too much."""
+    count = sum(len(processors()) if target.strip().lower() == "all" else 1 for target in targets)
     if isinstance(given, bytes):
-        lines = len(given) // 16 + 1
+        size, unit, weight = len(given) // 4, "dwords", len(given) // 8 - 1
     else:
-        lines = max(given.count("\n"), len(given) // 128) + 1
-        if lines <= HEAVIEST_MEDIUM and _EXPANDS.search(given):
-            lines = max(lines, HEAVIEST_INLINE + 1)
-    return lines * sum(len(processors()) if target.strip().lower() == "all" else 1 for target in targets)
+        size, unit = given.count("\n"), "lines"
+        weight = max(size + 1, (len(given) - 128) // 32)  # one line may hold any amount of hex
+        if weight <= HEAVIEST_MEDIUM and (expansion := _expansion(given)):
+            weight = max(weight + expansion, HEAVIEST_INLINE + 1)
+    if size * count > MOST_WORK:
+        message = f"{size:,} {unit} on {count} targets is more than the limit of {MOST_WORK:,} in all"
+        raise RequestError("too-much-work", message)
+    return max(weight, 1) * count
 
 
-async def respond(request: Request, read: Callable[[], Job], size: int) -> Response:
-    """Answers with the job that `read` makes of `size` bytes of request. `read` must pickle."""
-    lane = LARGE
-    if size <= LONGEST_READ_INLINE:
+def _expansion(text: str) -> int:
+    """About how many instructions the directives and repeat marks add. One of unknown size makes a job large."""
+    total = 0
+    for power, count, repeats in _EXPANDS.findall(text):
+        total += 1 + (1 << int(power) >> 2 if power else int(count or repeats or HEAVIEST_MEDIUM))
+    return total
+
+
+async def respond(request: Request, read: Callable[[], Job], size: int, *, unpacks: bool = False) -> Response:
+    """Answers with the job that `read` makes of `size` bytes of request. `read` must pickle.
+
+    With `unpacks`, reading even a short request may be much work.
+    """
+    if size > LONGEST_READ_INLINE:
+        lane = INTAKE
+    elif unpacks:
+        lane = MEDIUM
+    else:
         job = read()
         weight = job.weight()
         if weight <= HEAVIEST_INLINE:
             reply = job.run()
             return Response(b"".join(reply.chunks), reply.status, reply.headers, reply.media_type)
-        if weight <= HEAVIEST_MEDIUM:
-            lane = MEDIUM
-    outcome = await lane.run(request, _run_packed, read)
+        lane = MEDIUM if weight <= HEAVIEST_MEDIUM else LARGE
+    outcome = await lane.run(request, _run_packed, read, lane is LARGE)
+    if outcome is None:
+        lane = LARGE
+        outcome = await lane.run(request, _run_packed, read, True)
     if not isinstance(outcome, Reply):
+        assert outcome
         raise RequestError(*outcome)
-    if lane is MEDIUM:
+    if lane is not LARGE:
         body = b"".join([chunk async for chunk in _unpacked(outcome.chunks)])
         return Response(body, outcome.status, outcome.headers, outcome.media_type)
     return StreamingResponse(_unpacked(outcome.chunks), outcome.status, outcome.headers, outcome.media_type)
 
 
-def _run_packed(read: Callable[[], Job]) -> Reply | tuple[str, str]:
-    """Runs in a job process. Answers reach hundreds of megabytes, but shrink twentyfold for the way back."""
+def _run_packed(read: Callable[[], Job], may_be_large: bool) -> Reply | tuple[str, str] | None:
+    """Runs in a job process; None if the job belongs in the large lane.
+
+    Answers reach hundreds of megabytes, but shrink twentyfold for the way back.
+    """
     try:
-        reply = read().run()
+        job = read()
+        if not may_be_large and job.weight() > HEAVIEST_MEDIUM:
+            return None
+        reply = job.run()
         return reply._replace(chunks=[zlib.compress(chunk, 1) for chunk in reply.chunks])
     except RequestError as error:  # it does not unpickle
         return error.code, error.message

@@ -1,0 +1,1 @@
+"""The listing page, uploads and the porting report, apart from HTTP."""

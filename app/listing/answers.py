@@ -1,0 +1,96 @@
+"""Listings, the contents of files and porting reports as JSON values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from app.listing.contents import Build
+from app.listing.opening import Opened
+from isa_db.explain.listing import Row
+from isa_db.explain.porting import SCOPE, Finding, Report
+from isa_db.results import Diagnostic
+
+
+def listing_json(opened: Opened) -> dict[str, Any]:
+    listing = opened.listing
+    return {
+        "target": listing.settings.target,
+        "name": opened.state.subject.name,
+        "address": None if opened.address is None else f"{opened.address:#x}",
+        "pcs": [listing.rows[position].offset for position in opened.pcs],
+        "rows": [_row(row) for row in listing.rows],
+        "diagnostics": _diagnostics(listing.notes),
+    }
+
+
+def _row(row: Row) -> dict[str, Any]:
+    entry = {
+        "offset": row.offset,
+        "line": row.line,
+        "bytes": row.code.hex(),
+        "text": row.instruction and row.text,
+        "destination": row.destination,
+        "diagnostics": _diagnostics(row.diagnostics) or None,
+    }
+    return {key: value for key, value in entry.items() if value is not None}
+
+
+def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[dict[str, Any]]:
+    return [{"severity": it.severity, "code": it.code, "message": it.message, "line": it.line} for it in diagnostics]
+
+
+def contents_json(builds: Sequence[Build]) -> dict[str, Any]:
+    return {
+        "builds": [
+            {
+                "target_id": build.label,
+                "target": build.target,
+                "code_objects": build.code_objects,
+                "left_out": build.matching - len(build.entries),
+                "functions": [
+                    {
+                        "name": state.subject.name,
+                        "kind": kind,
+                        "size": len(state.subject.given),
+                        "wave": state.wave,
+                        "parameters": dict(state.pairs()),
+                    }
+                    for kind, state in build.entries
+                ],
+            }
+            for build in builds
+        ]
+    }
+
+
+def report_json(report: Report) -> dict[str, Any]:
+    return {
+        "source": {"target": report.source.target, "wave": report.source_wave},
+        "destination": {"target": report.destination.target, "wave": report.wave},
+        "ports": report.ports,
+        "counts": report.counts,
+        "scope": SCOPE,
+        "notes": report.notes,
+        "groups": [
+            {
+                "verdict": group.verdict,
+                "cause": group.cause,
+                "title": group.title,
+                "count": group.total,
+                "instructions": [_finding(finding) for finding in group.findings],
+            }
+            for group in report.groups
+        ],
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "text": finding.text,
+        "count": finding.count,
+        "bytes": finding.code.hex(),
+        "ported_bytes": finding.ported.hex() or None,
+        "message": finding.message,
+        "help": finding.help,
+        "fixes": [{"text": fix.text, "exact": fix.exact, "note": fix.note} for fix in finding.fixes],
+        "places": [{"function": it.function, "offset": it.offset, "line": it.line} for it in finding.places],
+    }

@@ -1,0 +1,112 @@
+"""What the listing page shows: one page of rows, around the selected one."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from app.exports import pasteable
+from app.listing.opening import Opened
+from app.listing.state import ListingState
+from app.permalinks import State, link_query
+from isa_db.explain.listing import Row
+
+ROWS_A_PAGE = 200
+#: Of the notes above a listing, and of the branches to its selected row. The page says how many more there are.
+MOST_SHOWN = 12
+
+_LABEL = re.compile(r"\s*+([\w.$@]{1,200}+):(?!:)")
+
+
+@dataclass
+class ListingView:
+    opened: Opened
+
+    @property
+    def rows(self) -> list[Row]:
+        return self.opened.listing.rows
+
+    @cached_property
+    def position(self) -> int:
+        """The selected row's. With none asked for, that of the PC or else the first."""
+        state, listing = self.opened.state, self.opened.listing
+        if state.row is not None:
+            return max(min(state.row, len(self.rows)) - 1, 0)
+        if state.line is not None and not self.opened.decoding:
+            return listing.at_line(state.line)
+        if state.offset is not None:
+            return listing.at_offset(state.offset)
+        return next(iter(self.opened.pcs), 0)
+
+    @property
+    def selected(self) -> Row | None:
+        return self.rows[self.position] if self.rows else None
+
+    def place(self, position: int) -> tuple[str, int]:
+        """The parameter that selects a row. A refused line has no offset of its own, and a line may have many rows."""
+        return ("offset", self.rows[position].offset) if self.opened.decoding else ("row", position + 1)
+
+    @cached_property
+    def unselected(self) -> ListingState:
+        return replace(self.opened.state, row=None, line=None, offset=None)
+
+    @cached_property
+    def query(self) -> str | None:
+        if not self.rows:
+            return self.unselected.query()
+        name, value = self.place(self.position)
+        return (
+            replace(self.unselected, row=value) if name == "row" else replace(self.unselected, offset=value)
+        ).query()
+
+    @property
+    def explorer_query(self) -> str:
+        """The selected row alone."""
+        state, row = self.opened.state, self.rows[self.position]
+        # Only bytes hold stray bits and the distance to a label; only text says which wave size a line needs.
+        as_bytes = self.opened.decoding or row.destination is not None
+        text = pasteable(row.code) if as_bytes else row.text[:1000]
+        targets = tuple(dict.fromkeys(filter(None, (state.target, state.to))))
+        return link_query(State(text, targets, state.wave, state.true16)) or ""
+
+    @property
+    def page(self) -> range:
+        start = self.position - self.position % ROWS_A_PAGE
+        return range(start, min(start + ROWS_A_PAGE, len(self.rows)))
+
+    @cached_property
+    def errors(self) -> list[int]:
+        return [position for position, row in enumerate(self.rows) if row.diagnostics and row.error]
+
+    @property
+    def instruction_count(self) -> int:
+        return sum(row.instruction is not None for row in self.rows)
+
+    @property
+    def size(self) -> int:
+        return sum(len(row.code) for row in self.rows)
+
+    def next_of(self, positions: list[int]) -> int:
+        """The first after the selected row, starting over at the end."""
+        return positions[bisect_right(positions, self.position) % len(positions)]
+
+    @cached_property
+    def arrivals(self) -> dict[int, list[int]]:
+        """By a row's position, those of the branches to it."""
+        arrivals: dict[int, list[int]] = {}
+        positions = self.opened.listing.positions
+        for position, row in enumerate(self.rows):
+            if row.destination is not None and row.destination in positions:
+                arrivals.setdefault(positions[row.destination], []).append(position)
+        return arrivals
+
+    @cached_property
+    def lines(self) -> list[str]:
+        given = self.opened.state.subject.given
+        return given.split("\n") if isinstance(given, str) else []
+
+    def labels(self, position: int) -> list[str]:
+        """Those written since the row before."""
+        first = (self.rows[position - 1].line or 0) if position else 0
+        found = (_LABEL.match(line) for line in self.lines[first : self.rows[position].line or 0])
+        return [label[1] for label in found if label][-3:]

@@ -1,0 +1,62 @@
+"""Reads a request for a listing, in any of its forms: its parameters, and the file if one was sent."""
+
+import io
+import re
+from typing import NamedTuple
+
+from python_multipart import create_form_parser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import Field, File
+
+from app import parameters
+from isa_db.results import RequestError
+
+_MOST_PARTS = 200
+_FORM = re.compile(rb"[a-z0-9-]+=")
+
+
+class Upload(NamedTuple):
+    name: str
+    data: bytes
+
+
+def read_request(query: bytes, content_type: str, body: bytes) -> tuple[parameters.Pairs, Upload | None]:
+    pairs = parameters.pairs(query)
+    media_type = content_type.partition(";")[0].strip().lower()
+    if media_type == "multipart/form-data":
+        fields, upload = _read_multipart(content_type, body)
+        return pairs + fields, upload
+    # `curl --data-binary` calls a file a form too.
+    if media_type == "application/x-www-form-urlencoded" and _FORM.match(body) and b"\n" not in body:
+        return pairs + parameters.pairs(body), None
+    return pairs, Upload("", body) if body else None
+
+
+def _read_multipart(content_type: str, body: bytes) -> tuple[parameters.Pairs, Upload | None]:
+    pairs: parameters.Pairs = []
+    uploads: list[Upload] = []
+    ended: list[bool] = []
+
+    def on_field(field: Field) -> None:
+        pairs.append(((field.field_name or b"").decode(), (field.value or b"").decode()))
+
+    def on_file(file: File) -> None:
+        assert isinstance(file.file_object, io.BytesIO)
+        if file.file_name or file.size:  # a browser sends an empty part when no file was chosen
+            uploads.append(Upload((file.file_name or b"").decode(errors="replace")[:200], file.file_object.getvalue()))
+
+    config = {"MAX_MEMORY_FILE_SIZE": len(body), "MAX_FIELDS": _MOST_PARTS}  # nothing goes to disk
+    try:
+        parser = create_form_parser({"Content-Type": content_type.encode("latin-1")}, on_field, on_file, config=config)
+        parser.on_end = lambda: ended.append(True)
+        parser.write(body)
+        parser.finalize()
+    except UnicodeDecodeError:
+        raise RequestError("not-utf-8", "the parameters are not UTF-8") from None
+    except (FormParserError, ValueError) as error:
+        raise RequestError("bad-body", f"the form cannot be read: {error}") from None
+    if not ended:
+        raise RequestError("bad-body", "the form is cut short")
+    if len(uploads) > 1:
+        raise RequestError("bad-body", "send one file at a time")
+    return pairs, uploads[0] if uploads else None

@@ -1,0 +1,127 @@
+"""One target's answer as a listing: a row for each instruction, refused line and run of undecodable bytes, in order."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from isa_db.codec.disassembler import Decoded, disassemble
+from isa_db.codec.forms import Form
+from isa_db.codec.operands.immediates import Branch
+from isa_db.explain.settings import Settings
+from isa_db.results import Diagnostic, Field, Instruction, Result
+
+_BRANCH_FORMATS = ("SOPP", "SOPK")
+
+
+@dataclass(slots=True)
+class Row:
+    offset: int
+    #: Empty for a refused line.
+    code: bytes
+    #: None for a refused line, and for bytes that do not decode.
+    instruction: Instruction | None = None
+    #: In assembly, the line's number and its text as written.
+    line: int | None = None
+    written: str = ""
+    diagnostics: Sequence[Diagnostic] = ()
+    #: The offset that a branch leads to, which may lie outside the listing.
+    destination: int | None = None
+
+    @property
+    def text(self) -> str:
+        return self.instruction.text if self.instruction else self.written.strip()
+
+    @property
+    def error(self) -> Diagnostic | None:
+        return next((it for it in self.diagnostics if it.severity == "error"), None)
+
+    @property
+    def fields(self) -> list[Field]:
+        if self.instruction:
+            return self.instruction.fields
+        return self.error.fields if self.error else []
+
+
+@dataclass(slots=True)
+class Listing:
+    settings: Settings
+    rows: list[Row]
+    #: What concerns no row: the whole input, or a line of a paste that gave no bytes.
+    notes: list[Diagnostic]
+    #: By offset, the position in `rows` of the bytes that start there.
+    positions: dict[int, int] = field(default_factory=dict)
+
+    def at_offset(self, offset: int) -> int:
+        """The position of the row that holds this byte, or of the nearest."""
+        if offset in self.positions:
+            return self.positions[offset]
+        return max(bisect_right(self.rows, offset, key=lambda row: row.offset) - 1, 0)
+
+    def at_line(self, line: int) -> int:
+        """The position of this line's first row, or of the nearest after it."""
+        return max(min(bisect_left(self.rows, line, key=lambda row: row.line or 0), len(self.rows) - 1), 0)
+
+
+def branch_of(form: Form) -> Branch | None:
+    return next((operand for operand in form.syntax.operands if isinstance(operand, Branch)), None)
+
+
+def code_listing(result: Result, settings: Settings, breaks: Sequence[int] = ()) -> Listing:
+    """`result` is from decoding. No branch is followed over one of `breaks`, where bytes are missing."""
+    rows = {it.offset: Row(it.offset, it.code, it) for it in result.instructions}
+    notes = []
+    for diagnostic in result.diagnostics:
+        offset = diagnostic.offset
+        if offset is not None and diagnostic.data and diagnostic.severity == "error":
+            rows.setdefault(offset, Row(offset, diagnostic.data))
+        if offset in rows:
+            rows[offset].diagnostics = [*rows[offset].diagnostics, diagnostic]
+        else:
+            notes.append(diagnostic)
+    return _linked(Listing(settings, [rows[offset] for offset in sorted(rows)], notes), breaks)
+
+
+def source_listing(result: Result, settings: Settings, lines: Sequence[str]) -> Listing:
+    """`result` is from encoding `lines`."""
+
+    def written(line: int | None) -> str:
+        return lines[line - 1] if line and line <= len(lines) else ""
+
+    rows = [Row(it.offset, it.code, it, it.line, written(it.line)) for it in result.instructions]
+    by_line = {row.line: row for row in reversed(rows)}
+    notes = []
+    for diagnostic in result.diagnostics:
+        line = diagnostic.line
+        if line and line not in by_line and diagnostic.severity == "error":
+            rows.append(by_line.setdefault(line, Row(0, b"", None, line, written(line))))
+        if line and line in by_line:
+            by_line[line].diagnostics = [*by_line[line].diagnostics, diagnostic]
+        else:
+            notes.append(diagnostic)
+    rows.sort(key=lambda row: row.line or 0)
+    end = 0
+    for row in rows:
+        if not row.code:
+            row.offset = end
+        end = row.offset + len(row.code)
+    return _linked(Listing(settings, rows, notes), ())
+
+
+def _linked(listing: Listing, breaks: Sequence[int]) -> Listing:
+    distances: dict[bytes, int | None] = {}
+    for position, row in enumerate(listing.rows):
+        if row.code:
+            listing.positions.setdefault(row.offset, position)
+        if row.instruction and row.instruction.format in _BRANCH_FORMATS:
+            if row.code not in distances:
+                distances[row.code] = _distance(listing.settings, row.code)
+            if (distance := distances[row.code]) is not None:
+                destination = row.offset + len(row.code) + distance
+                if bisect_right(breaks, row.offset) == bisect_right(breaks, destination):
+                    row.destination = destination
+    return listing
+
+
+def _distance(settings: Settings, code: bytes) -> int | None:
+    found = disassemble(settings.machine, code)
+    return branch.distance(found.word) if isinstance(found, Decoded) and (branch := branch_of(found.form)) else None

@@ -1,0 +1,270 @@
+"""The porting report: what becomes of each instruction of a listing when it is assembled for another target."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from isa_db.codec.assembler import Assembled, assemble
+from isa_db.codec.disassembler import Decoded, disassemble
+from isa_db.codec.machine import Machine
+from isa_db.codec.refusal import Refusal
+from isa_db.explain.encoding import encode_source
+from isa_db.explain.listing import Listing, Row
+from isa_db.explain.settings import Settings
+from isa_db.inputs.source import Source
+from isa_db.results import Diagnostic, Fix
+
+#: "unread" is what the source target itself cannot read, so that nothing is known of it.
+Verdict = Literal["refused", "unread", "different", "same"]
+VERDICTS: tuple[Verdict, ...] = ("refused", "unread", "different", "same")
+
+SCOPE = (
+    "This report checks encodings, not timing or hazards. Wait states, wait counts, the kernel descriptor, the "
+    "registers that a kernel starts with, and offsets added to the PC may need changes that it does not see."
+)
+#: Of one distinct instruction. The rest are only counted.
+MOST_PLACES = 20
+
+_TITLES = {
+    "format": "Another format or size",
+    "opcode": "Another opcode",
+    "fields": "The same opcode, with other fields or operand codes",
+    "branch-distance": "The code between a branch and its destination changes size",
+    "wave-size": "A lane mask has the width of the other wave size",
+    "unknown-instruction": "No instruction has this name",
+}
+_COMMENT = re.compile(r";|//")
+
+
+class Place(NamedTuple):
+    function: str
+    #: In the listing's rows.
+    position: int
+    offset: int
+    line: int | None
+
+
+@dataclass(slots=True)
+class Finding:
+    """One distinct instruction, and what becomes of it."""
+
+    verdict: Verdict
+    #: A diagnostic's code, or for a "different" one the kind of change.
+    cause: str
+    text: str
+    code: bytes
+    #: On the other target.
+    ported: bytes = b""
+    message: str = ""
+    help: str = ""
+    fixes: list[Fix] = field(default_factory=list)
+    count: int = 0
+    places: list[Place] = field(default_factory=list)
+
+    @property
+    def mnemonic(self) -> str:
+        return next(iter(self.text.lower().split()), "")
+
+
+class Group(NamedTuple):
+    verdict: Verdict
+    cause: str
+    #: The commonest first.
+    findings: list[Finding]
+
+    @property
+    def title(self) -> str:
+        return _TITLES.get(self.cause) or self.cause.replace("-", " ").capitalize()
+
+    @property
+    def total(self) -> int:
+        return sum(finding.count for finding in self.findings)
+
+    def by_mnemonic(self) -> list[tuple[int, list[Finding]]]:
+        """How often each mnemonic occurs, and its findings; the commonest first."""
+        alike: dict[str, list[Finding]] = {}
+        for finding in self.findings:
+            alike.setdefault(finding.mnemonic, []).append(finding)
+        return sorted(((sum(it.count for it in found), found) for found in alike.values()), key=lambda it: -it[0])
+
+
+class Report:
+    """Add listings that were made under the `source` settings. Each distinct instruction is assembled once."""
+
+    def __init__(self, source: Settings, destination: Settings) -> None:
+        self.source = source
+        # Code keeps its wave size where it can: under the other, every lane mask would be refused.
+        waves = source.machine.profile.waves
+        kept = source.wave if len(waves) > 1 else waves[0]
+        self.destination = destination._replace(wave=destination.wave or kept)
+        self._source_machines = [source.machine, *(machine for _, machine in source.alternatives())]
+        self._machines = [self.destination.machine, *(machine for _, machine in self.destination.alternatives())]
+        #: Where the wave size was left open, a line that needs the other one shows which the code is for.
+        self.source_wave = source.machine.profile.wave
+        self._findings: dict[tuple[str, bytes, int | None], Finding] = {}
+
+    def add(self, listing: Listing, function: str = "") -> None:
+        rows = listing.rows
+        findings = [self._finding(row) for row in rows]
+        # A refused instruction is taken to keep its size.
+        growths = (len(it.ported or it.code) - len(it.code) for it in findings)
+        shifts = list(accumulate(growths, initial=0))
+        for position, (row, finding) in enumerate(zip(rows, findings, strict=True)):
+            if finding.ported and row.destination in listing.positions:
+                assert row.destination is not None
+                if moved := shifts[listing.positions[row.destination]] - shifts[position + 1]:
+                    finding = self._moved_branch(row, finding, row.destination - row.offset - len(row.code) + moved)
+            self._count(finding, Place(function, position, row.offset, row.line))
+        for note in listing.notes:
+            if note.severity == "error":
+                unread = self._findings.setdefault((note.message, b"", None), _refusal("unread", "", b"", note))
+                self._count(unread, Place(function, 0, note.offset or 0, note.line))
+
+    @property
+    def counts(self) -> dict[Verdict, int]:
+        counts: Counter[Verdict] = Counter()
+        for finding in self._findings.values():
+            counts[finding.verdict] += finding.count
+        return {verdict: counts[verdict] for verdict in VERDICTS}
+
+    @property
+    def ports(self) -> bool:
+        return not any(it.count and it.verdict in ("refused", "unread") for it in self._findings.values())
+
+    @property
+    def groups(self) -> list[Group]:
+        """All but what encodes the same with nothing to say; the gravest first, then the commonest."""
+        grouped: dict[tuple[Verdict, str], list[Finding]] = {}
+        for finding in sorted(self._findings.values(), key=lambda it: -it.count):
+            if finding.count and finding.cause:
+                grouped.setdefault((finding.verdict, finding.cause), []).append(finding)
+        groups = [Group(*key, findings) for key, findings in grouped.items()]
+        return sorted(groups, key=lambda group: (VERDICTS.index(group.verdict), -group.total))
+
+    @property
+    def wave(self) -> int:
+        """The wave size that was checked on the other target."""
+        profile = self.destination.machine.profile
+        return self.source_wave if not self.destination.wave and self.source_wave in profile.waves else profile.wave
+
+    @property
+    def notes(self) -> list[str]:
+        target, waves = self.destination.target, self.destination.machine.profile.waves
+        notes = [message for code, message in self.destination.notes if code == "target-name"]
+        if self.wave != self.source_wave:
+            reason = "was asked for as" if len(waves) > 1 else "has only"
+            notes.append(
+                f"The code is wave{self.source_wave}, and {target} {reason} wave{self.wave}. Lane masks (vcc, exec and "
+                f"compare results) go from {self.source_wave} to {self.wave} bits. Vector instructions that name one "
+                f"are refused, but scalar instructions on masks still encode, and must be changed from "
+                f"_b{self.source_wave} to _b{self.wave} too."
+            )
+        elif self.wave != waves[0]:
+            notes.append(
+                f"The code is wave{self.wave}, and was checked as such. {target} defaults to wave{waves[0]}: build "
+                f"with -mwavefrontsize{self.wave}, or change the width of every lane mask."
+            )
+        return notes
+
+    def _count(self, finding: Finding, place: Place) -> None:
+        finding.count += 1
+        if len(finding.places) < MOST_PLACES:
+            finding.places.append(place)
+
+    def _finding(self, row: Row) -> Finding:
+        written = _COMMENT.split(row.written, 1)[0].strip()
+        key = written, row.code, None
+        if key not in self._findings:
+            self._findings[key] = self._judge(row, written)
+        return self._findings[key]
+
+    def _judge(self, row: Row, written: str) -> Finding:
+        if row.instruction is None:
+            assert row.error
+            return _refusal("unread", written, row.code, row.error)
+        for text in self._spellings(row, written):
+            if found := _assemble(self._source_machines, text):
+                machine, original = found
+                if machine.profile.wave != self.source.machine.profile.wave:
+                    self.source_wave = machine.profile.wave
+                return self._port(text, row.code, original)
+        # The bytes break a rule that only the assembler enforces, which the other target may or may not have.
+        return self._port(row.text, row.code, None)
+
+    def _spellings(self, row: Row, written: str) -> Iterator[str]:
+        """The line as written leaves the choice of encoding open, but may name labels that only its program knows."""
+        if written:
+            yield written
+        yield row.text
+        if isinstance(decoded := disassemble(self.source.machine, row.code), Decoded):
+            yield decoded.text
+
+    def _port(self, text: str, code: bytes, original: Assembled | None) -> Finding:
+        if not (found := _assemble(self._machines, text)):
+            return self._refused(text, code)
+        ported = found[1]
+        # Stray bits and unresolved operands are no difference between the targets.
+        if ported.code == code or (original and ported.code == original.code):
+            return Finding("same", "", text, code, code)
+        decoded = original or disassemble(self.source.machine, code)
+        assert decoded.form
+        before, after = decoded.form, ported.form
+        if (before.layout.name, len(code)) != (after.layout.name, ported.size):
+            cause = "format"
+            message = f"{before.layout.name} of {len(code)} bytes becomes {after.layout.name} of {ported.size} bytes"
+        elif before.opcode != after.opcode:
+            cause, message = "opcode", f"{after.layout.name} opcode {before.opcode:#x} becomes {after.opcode:#x}"
+        else:
+            cause, message = "fields", f"{after.layout.name} opcode {after.opcode:#x} stays, and other bits change"
+        if before.mnemonic != after.mnemonic:
+            message += f"; {self.destination.target} calls it {after.mnemonic}"
+        return Finding("different", cause, text, code, ported.code, message)
+
+    def _refused(self, text: str, code: bytes) -> Finding:
+        result = encode_source(Source("assembly", text), self.destination)
+        error = next((it for it in result.diagnostics if it.severity == "error"), None)
+        error = error or Diagnostic("error", "unresolved", "the instruction cannot be assembled outside its program")
+        finding = _refusal("refused", text, code, error)
+        # Read under the other wave size, the same bits name their lane masks at the other width.
+        other = self.source._replace(wave=self.destination.machine.profile.wave).machine
+        resized = disassemble(other, code)
+        if other.profile.wave != self.source_wave and isinstance(resized, Decoded):
+            own = disassemble(self.source._replace(wave=self.source_wave).machine, code)
+            if isinstance(own, Decoded) and own.text != resized.text and _assemble(self._machines, resized.text):
+                finding.cause = "wave-size"
+                finding.fixes = finding.fixes or [Fix(resized.text, False, f"the mask has {other.profile.wave} lanes")]
+        return finding
+
+    def _moved_branch(self, row: Row, finding: Finding, distance: int) -> Finding:
+        key = finding.text, row.code, distance
+        if key not in self._findings:
+            dwords = distance // 4
+            # The distance is a branch's last operand.
+            found = _assemble(self._machines, f"{finding.text.rsplit(None, 1)[0]} {dwords}")
+            if found and -0x8000 <= dwords < 0x8000:
+                message = f"the distance becomes {dwords} dwords; a label keeps it right"
+                moved = Finding("different", "branch-distance", finding.text, row.code, found[1].code, message)
+            else:
+                message = f"the distance becomes {dwords} dwords, and a branch reaches -32768 to 32767"
+                moved = replace(finding, verdict="refused", cause="branch-distance", ported=b"", message=message)
+                moved.count, moved.places, moved.help = 0, [], "Jump through a register pair, with s_setpc_b64."
+            self._findings[key] = moved
+        return self._findings[key]
+
+
+def _refusal(verdict: Verdict, text: str, code: bytes, error: Diagnostic) -> Finding:
+    return Finding(verdict, error.code, text, code, b"", error.message, error.help, error.fixes)
+
+
+def _assemble(machines: list[Machine], text: str) -> tuple[Machine, Assembled] | None:
+    """On the first machine that takes the statement with nothing left open."""
+    for machine in machines:
+        try:
+            assembled = assemble(machine, text)
+        except Refusal:
+            continue
+        return None if assembled.unresolved else (machine, assembled)
+    return None
