@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 
 from app.explorer.examples import EXAMPLES
 from app.explorer.view import build_view
-from app.routes import api, explorer, listing, service
+from app.routes import api, catalogue, explorer, listing, service
 from app.templating import STATIC, environment
 from app.web import errors
 from app.web.middleware import Compression, Policy, Shortcut
@@ -17,6 +17,7 @@ from app.web.middleware import Compression, Policy, Shortcut
 ROUTERS = [
     explorer.router,
     listing.router,
+    catalogue.router,
     api.router,
     service.router,
 ]

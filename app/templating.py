@@ -12,6 +12,10 @@ from isa_db.explain.differences import bit_range, raw_value
 NAVIGATION = [
     ("Explorer", "/"),
     ("Listing", "/listing"),
+    ("Instructions", "/instructions"),
+    ("Formats", "/formats"),
+    ("Targets", "/targets"),
+    ("Intrinsics", "/intrinsics"),
     ("API", "/docs"),
 ]
 

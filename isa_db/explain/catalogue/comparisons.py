@@ -1,0 +1,157 @@
+"""What changes from one target to another."""
+
+import functools
+from dataclasses import dataclass
+
+from isa_db.explain.catalogue.formats import Change, layout_changes, layout_fields
+from isa_db.explain.catalogue.index import aliases, entries
+from isa_db.explain.catalogue.instructions import Opcode, targets_of
+from isa_db.explain.catalogue.target_pages import TargetReference, TargetSummary, target
+from isa_db.explain.catalogue.target_sets import bits, generation_of
+from isa_db.explain.relations import relatives, renames
+from isa_db.results import Field
+from isa_db.targets import resolve
+
+
+@dataclass(frozen=True, slots=True)
+class OneSided:
+    """An instruction that only one of the two has."""
+
+    name: str
+    category: str
+    #: What the other has that gives the same or a close result.
+    instead: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Renamed:
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class Renumbered:
+    """An instruction, by its name on the second target, whose opcode or format is another there."""
+
+    name: str
+    before: tuple[Opcode, ...]
+    after: tuple[Opcode, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedLayout:
+    format: str
+    before: tuple[Field, ...]
+    after: tuple[Field, ...]
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedTrait:
+    """A feature, limit or operand code. A side is "" where the target lacks it."""
+
+    name: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    before: TargetSummary
+    after: TargetSummary
+    added: tuple[OneSided, ...]
+    removed: tuple[OneSided, ...]
+    renamed: tuple[Renamed, ...]
+    renumbered: tuple[Renumbered, ...]
+    formats_added: tuple[str, ...]
+    formats_removed: tuple[str, ...]
+    layouts: tuple[ChangedLayout, ...]
+    traits: tuple[ChangedTrait, ...]
+
+
+def compare(before: str, after: str) -> Comparison:
+    """Takes any names of two processors. Raises RequestError."""
+    return _compare(resolve(before).processor, resolve(after).processor)
+
+
+@functools.lru_cache(maxsize=16)
+def _compare(before: str, after: str) -> Comparison:
+    old, new = _opcodes(before), _opcodes(after)
+    renamed = _renamed(before, after, set(old), set(new))
+    # A name that is reused for another operation is not the instruction that it was.
+    kept = (old.keys() - {pair.before for pair in renamed}) & (new.keys() - {pair.after for pair in renamed})
+    pairs = sorted(
+        [(name, name) for name in kept] + [(pair.before, pair.after) for pair in renamed], key=lambda it: it[1]
+    )
+    first, second = target(before), target(after)
+    return Comparison(
+        before=first.summary,
+        after=second.summary,
+        added=_one_sided(new.keys() - {name for _, name in pairs}, before),
+        removed=_one_sided(old.keys() - {name for name, _ in pairs}, after),
+        renamed=renamed,
+        renumbered=tuple(found for a, b in pairs if (found := _renumbered(b, old[a], new[b]))),
+        formats_added=tuple(name for name in second.formats if name not in first.formats),
+        formats_removed=tuple(name for name in first.formats if name not in second.formats),
+        layouts=_layouts(first, second),
+        traits=_traits(first, second),
+    )
+
+
+def _opcodes(processor: str) -> dict[str, set[tuple[str, str, int]]]:
+    bit = bits()[processor]
+    return {
+        entry.name: {(row.format, row.half, row.opcode) for row in entry.rows if row.targets & bit}
+        for entry in entries().values()
+        if entry.targets & bit
+    }
+
+
+def _renamed(before: str, after: str, old: set[str], new: set[str]) -> tuple[Renamed, ...]:
+    pairs = {(a, b) for a, b in renames(generation_of(before), generation_of(after)) if a in old and b in new}
+    # Where both names live side by side with one meaning, nothing was renamed.
+    for generation, names, side in ((generation_of(before), old, 1), (generation_of(after), new, 0)):
+        pairs -= {pair for pair in renames(generation, generation) if pair[side] in names}
+    for alias, meanings in aliases().items():
+        for mnemonic, mask in meanings.items():
+            for a, b, spelled_on in ((alias, mnemonic, after), (mnemonic, alias, before)):
+                if mask & bits()[spelled_on] and a in old and a not in new and b in new and b not in old:
+                    pairs.add((a, b))
+    return tuple(Renamed(*pair) for pair in sorted(pairs))
+
+
+def _one_sided(names: set[str], other: str) -> tuple[OneSided, ...]:
+    def instead(name: str) -> tuple[str, ...]:
+        return tuple({it.mnemonic: None for it in relatives(name) if targets_of(it) & bits()[other]})
+
+    return tuple(OneSided(name, entries()[name].category, instead(name)) for name in sorted(names))
+
+
+def _renumbered(name: str, old: set[tuple[str, str, int]], new: set[tuple[str, str, int]]) -> Renumbered | None:
+    """An extension such as VOP2_SDWA has the opcode of its base format, so it is left out; and to gain or to lose an
+    encoding is no renumbering."""
+    old, new = ({it for it in side if "_DPP" not in it[0] and "_SDWA" not in it[0]} for side in (old, new))
+    if old <= new or new <= old:
+        return None
+    return Renumbered(name, *(tuple(Opcode(*it) for it in sorted(side)) for side in (old - new, new - old)))
+
+
+def _layouts(first: TargetReference, second: TargetReference) -> tuple[ChangedLayout, ...]:
+    found = []
+    for name in (name for name in first.formats if name in second.formats):
+        before, after = (layout_fields(side.summary.generation, name) for side in (first, second))
+        if changes := layout_changes(before, after):
+            found.append(ChangedLayout(name, before, after, changes))
+    return tuple(found)
+
+
+def _traits(first: TargetReference, second: TargetReference) -> tuple[ChangedTrait, ...]:
+    def traits(side: TargetReference) -> dict[str, str]:
+        return (
+            {limit.meaning or limit.name: str(limit.value) for limit in side.limits}
+            | {f"Operand code of {it.names}": str(it.first) for it in side.operand_codes if it.kind == "named register"}
+            | {feature.meaning.rstrip(".") or feature.name: "yes" for feature in side.features}
+        )
+
+    old, new = traits(first), traits(second)
+    return tuple(ChangedTrait(it, old.get(it, ""), new.get(it, "")) for it in old | new if old.get(it) != new.get(it))

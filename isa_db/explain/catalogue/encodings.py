@@ -1,0 +1,156 @@
+"""How one target encodes an instruction: each format's operands, modifiers and examples."""
+
+import functools
+import itertools
+from dataclasses import dataclass
+
+from isa_db.codec.fields import describe
+from isa_db.codec.forms import Form, Syntax
+from isa_db.codec.machine import Machine, load_machine
+from isa_db.codec.operands.base import Element, Operand
+from isa_db.explain.catalogue.examples import example
+from isa_db.explain.catalogue.index import Entry, Row, glossary
+from isa_db.explain.catalogue.target_sets import bits
+from isa_db.explain.differences import bit_range
+from isa_db.results import Field
+from isa_db.store.bits import Bits
+from isa_db.store.database import query
+
+_SOURCE_MODIFIERS = {"neg": "-x", "abs": "|x|", "sext": "sext(x)"}
+#: The kinds of operand whose names a target's page lists, and under which topic.
+_TOPICS = {"hwreg": "hwreg", "message": "message", "delay": "instid"}
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    text: str
+    #: Hex, in memory order.
+    bytes: str
+    #: The settings to assemble it with; None for the target's default.
+    wave: int | None
+    true16: bool | None
+    #: The operands by name, such as "vdst, src0, vsrc1".
+    synopsis: str
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """An operand or a modifier."""
+
+    name: str
+    role: str
+    #: The fields that hold it; none if it is implied.
+    fields: tuple[str, ...]
+    bits: str
+    #: The legal values: a phrase for each way to write it.
+    takes: tuple[str, ...]
+    #: What a modifier does; model-written.
+    meaning: str = ""
+    #: The table of the target's page that lists its names.
+    topic: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    format: str
+    title: str
+    #: "X" or "Y" for a half of a dual instruction.
+    half: str
+    opcode: int
+    #: In bytes, without a literal or an address list.
+    size: int
+    operands: tuple[Place, ...]
+    modifiers: tuple[Place, ...]
+    examples: tuple[Example, ...]
+    #: Of the first example.
+    fields: tuple[Field, ...]
+
+
+def encodings(entry: Entry, target: str) -> tuple[Encoding, ...]:
+    rows = [row for row in entry.rows if row.targets & bits()[target]]
+    groups = itertools.groupby(rows, lambda row: (row.format, row.half, row.opcode))
+    return tuple(_encoding(list(group), target) for _, group in groups)
+
+
+@functools.cache
+def shapes_of(signature: int) -> tuple[str, ...]:
+    [(shapes,)] = query("SELECT shapes FROM signature WHERE id = ?", signature)
+    return tuple(shapes.split("\n"))
+
+
+def _encoding(rows: list[Row], target: str) -> Encoding:
+    usual = load_machine(target, None, None).profile
+    has_halves = any("true16" in row.modes for row in rows)
+    variants = []
+    for row in rows:
+        wave = next((size for size in usual.waves[1:] if f"wave{size}" in row.modes), None)
+        halves = "true16" in row.modes
+        variants.append((row, wave, halves if has_halves and halves != usual.true16 else None))
+    variants.sort(key=lambda variant: variant[1:] != (None, None))
+    syntaxes, examples, fields = list[Syntax](), list[Example](), list[Field]()
+    for row, wave, true16 in variants:
+        machine = load_machine(target, wave, true16)
+        for form in _forms(machine, row):
+            syntaxes.append(form.syntax)
+            if made := example(machine, form):
+                examples.append(Example(made.text, made.code.hex(), wave, true16, form.synopsis()))
+                fields = fields or describe(form, made.word, made.size)
+    row, layout = rows[0], syntaxes[0].layout
+    operands, modifiers = _places(tuple(syntaxes), row.half)
+    return Encoding(
+        row.format, layout.title, row.half, row.opcode, layout.size, operands, modifiers, tuple(examples), tuple(fields)
+    )
+
+
+def _forms(machine: Machine, row: Row) -> list[Form]:
+    pair = (row.partner, row.mnemonic) if row.half == "Y" else (row.mnemonic, row.partner)
+    named = machine.named["::".join(filter(None, pair))]
+    own = [form for form in named if (form.mnemonic, form.partner) == pair and form.layout.name == row.format]
+    if not row.half:
+        own = [form for form in own if form.opcode == row.opcode]
+    # Under true16 the forms with whole registers follow those with halves.
+    return own[: len(shapes_of(row.signature))]
+
+
+@functools.lru_cache(maxsize=4096)
+def _places(syntaxes: tuple[Syntax, ...], half: str) -> tuple[tuple[Place, ...], tuple[Place, ...]]:
+    operands: dict[tuple[str, str], list[Element]] = {}
+    modifiers: dict[str, list[Element]] = {}
+    for syntax in sorted(syntaxes, key=lambda syntax: -len(syntax.operands)):
+        own = syntax.operands
+        if half:
+            joint = [operand.kind for operand in own].index("second")
+            own = own[:joint] if half == "X" else own[joint + 1 :]
+        for operand in own:
+            name = operand.label if operand.name == "-" else operand.name.lower()
+            operands.setdefault((name, operand.options.get("read", "write")), []).append(operand)
+        for modifier in syntax.modifiers:
+            modifiers.setdefault(modifier.name, []).append(modifier)
+    meanings = glossary("modifier")
+    return (
+        tuple(_place(name, alike, "") for (name, _), alike in operands.items()),
+        tuple(_place(name, alike, meanings.get(name, "")) for name, alike in modifiers.items()),
+    )
+
+
+def _place(name: str, alike: list[Element], meaning: str) -> Place:
+    first = alike[0]
+    mask = first.bits.mask or first.owned
+    fields = tuple(field for field, place in first.layout.named.items() if place.mask & mask)
+    if mask >> 8 * first.layout.size:
+        fields = ("LITERAL",)
+    role, topic = first.role, ""
+    if isinstance(first, Operand):
+        role = "destination" if first.kind == "vcc" and "read" not in first.options else role
+        topic = _TOPICS.get(first.kind) or first.options.get("table", "")
+    return Place(name, role, fields, _runs(mask), tuple(dict.fromkeys(map(_takes, alike))), meaning, topic)
+
+
+def _runs(mask: int) -> str:
+    runs = reversed(Bits.of_mask(mask).masks)
+    return ", ".join(bit_range(run.bit_length() - 1, (run & -run).bit_length() - 1) for run in runs)
+
+
+def _takes(element: Element) -> str:
+    wrappers = [text for name, text in _SOURCE_MODIFIERS.items() if name in element.options]
+    return element.expects() + (f"; also as {' or '.join(wrappers)}" if wrappers else "")

@@ -1,0 +1,177 @@
+"""Formats: the layout on each generation, and the map of opcodes."""
+
+import functools
+import itertools
+from dataclasses import dataclass
+from typing import cast
+
+from isa_db.codec.machine import layout_of, layouts_of
+from isa_db.explain.catalogue.index import UnknownName, closest, format_order, rows_by_opcode
+from isa_db.explain.catalogue.target_sets import bits, generation_of, generations, names_in
+from isa_db.explain.differences import differences
+from isa_db.results import Field, Role
+from isa_db.store.layouts import Layout
+from isa_db.targets import resolve
+
+#: What AMD's manuals call some formats.
+_OTHER_NAMES = {"VOP3A": "VOP3", "VOP3SD": "VOP3B", "VEXPORT": "EXP", "VDS": "DS", "VDSDIR": "LDSDIR"}
+
+
+@dataclass(frozen=True, slots=True)
+class FormatSummary:
+    name: str
+    title: str
+    #: In bytes, without a literal or an address list.
+    sizes: tuple[int, ...]
+    generations: tuple[str, ...]
+    processors: tuple[str, ...]
+    instruction_count: int
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    field: str
+    #: Such as "13 → 12 bits".
+    summary: str
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """A layout, and the consecutive generations that share it."""
+
+    generations: tuple[str, ...]
+    #: The meaning of a field that selects the format is its value, in binary.
+    fields: tuple[Field, ...]
+    #: From the figure before it.
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """One opcode, or a run of unused ones."""
+
+    first: int
+    last: int
+    #: Empty for a hole.
+    mnemonics: tuple[str, ...]
+    #: The format that the opcode belongs to, if it is another that shares these opcodes.
+    format: str
+
+
+@dataclass(frozen=True, slots=True)
+class OpcodeMap:
+    field: str
+    size: int
+    used: int
+    slots: tuple[Slot, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class FormatReference:
+    summary: FormatSummary
+    figures: tuple[Figure, ...]
+    #: The processor that `maps` is about. They are empty if it lacks the format.
+    target: str
+    #: One, or for dual instructions one for each half.
+    maps: tuple[OpcodeMap, ...]
+
+
+def find_format(name: str) -> str | None:
+    plain = name.strip().upper()
+    return plain if plain in format_order() else _OTHER_NAMES.get(plain)
+
+
+@functools.cache
+def formats() -> dict[str, FormatSummary]:
+    """In alphabetical order."""
+    found = {}
+    for name in sorted(format_order()):
+        rows = [row for rows in rows_by_opcode()[name].values() for row in rows]
+        having = tuple(generation for generation in generations() if any(row.generation == generation for row in rows))
+        layouts = [layout_of(generation, name) for generation in having]
+        targets = functools.reduce(int.__or__, (row.targets for row in rows), 0)
+        sizes = tuple(sorted({layout.size for layout in layouts}))
+        if rows:
+            count = len({row.mnemonic for row in rows})
+            found[name] = FormatSummary(name, layouts[0].title, sizes, having, names_in(targets), count)
+    return found
+
+
+@functools.cache
+def opcode_space(format: str) -> tuple[str, ...]:
+    """The format, then those that only the opcode tells from it, as VOP3B is told from VOP3."""
+
+    def selector(layout: Layout) -> tuple[object, ...]:
+        return layout.select_mask, layout.select_values, layout.opcode.mask
+
+    sharing = {format: None}
+    for generation in generations():
+        layouts = {layout.name: selector(layout) for layout in layouts_of(generation)}
+        sharing |= {name: None for name, own in layouts.items() if own == layouts.get(format)}
+    return tuple(sharing)
+
+
+def format_named(name: str, target: str | None = None) -> FormatReference:
+    """Without `target`, the map is that of gfx1030 or else of the latest processor with the format."""
+    if (format := find_format(name)) not in formats():
+        typed = name[:40].strip().upper()
+        close = closest(typed, formats(), 4) or [other for other in formats() if typed[:3] in other][:6]
+        raise UnknownName("format", name, close)
+    summary = formats()[format]
+    real = [processor for processor in summary.processors if "generic" not in processor]
+    shown = resolve(target).processor if target else "gfx1030" if "gfx1030" in real else real[-1]
+    return FormatReference(
+        summary, _figures(format), shown, _maps(format, shown) if shown in summary.processors else ()
+    )
+
+
+@functools.cache
+def layout_fields(generation: str, format: str) -> tuple[Field, ...]:
+    layout = layout_of(generation, format)
+    return tuple(_field(layout, *field) for field in layout.fields)
+
+
+def _field(layout: Layout, name: str, msb: int, lsb: int) -> Field:
+    if not (own := layout.named.get(name)):
+        return Field("RESERVED", msb, lsb, 0, "", "reserved")
+    if own.mask & layout.opcode.mask:
+        return Field(name, msb, lsb, 0, "", "opcode")
+    if own.mask & layout.select_mask:
+        patterns = dict.fromkeys(f"{own.get(value):0{own.width}b}" for value in layout.select_values)
+        return Field(name, msb, lsb, 0, " or ".join(patterns), "encoding")
+    roles = (slot.role for slot in layout.slots.values() if slot.bits.mask & own.mask)
+    return Field(name, msb, lsb, 0, "", cast(Role, next(roles, "immediate" if "OFFSET" in name else "modifier")))
+
+
+def layout_changes(before: tuple[Field, ...], after: tuple[Field, ...]) -> tuple[Change, ...]:
+    return tuple(Change(it.name, it.summary.replace("means ", "")) for it in differences([before, after]))
+
+
+@functools.cache
+def _figures(format: str) -> tuple[Figure, ...]:
+    figures: list[Figure] = []
+    for fields, sharing in itertools.groupby(formats()[format].generations, lambda it: layout_fields(it, format)):
+        figures.append(Figure(tuple(sharing), fields, layout_changes(figures[-1].fields, fields) if figures else ()))
+    return tuple(figures)
+
+
+def _maps(format: str, target: str) -> tuple[OpcodeMap, ...]:
+    layout = layout_of(generation_of(target), format)
+    if second := layout.definition.get("second_opcode_width"):
+        return _map(format, target, "X", layout.opcode.width - second), _map(format, target, "Y", second)
+    return (_map(format, target, "", layout.opcode.width),)
+
+
+def _map(format: str, target: str, half: str, width: int) -> OpcodeMap:
+    used: dict[int, Slot] = {}
+    for name in opcode_space(format):
+        for opcode, rows in rows_by_opcode()[name].items():
+            if names := {row.mnemonic: None for row in rows if row.targets & bits()[target] and row.half == half}:
+                used.setdefault(opcode, Slot(opcode, opcode, tuple(names), "" if name == format else name))
+    slots, unused = [], 0
+    for opcode in (*sorted(used), 1 << width):
+        if opcode > unused:
+            slots.append(Slot(unused, opcode - 1, (), ""))
+        slots += [used[opcode]] if opcode in used else []
+        unused = opcode + 1
+    return OpcodeMap(f"OP{half}", 1 << width, len(used), tuple(slots))

@@ -1,0 +1,206 @@
+"""All that is known about one instruction."""
+
+import functools
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from isa_db.explain import intrinsics
+from isa_db.explain.catalogue.encodings import Encoding, encodings, shapes_of
+from isa_db.explain.catalogue.index import Entry, Row, UnknownName, aliases, entries
+from isa_db.explain.catalogue.searching import search
+from isa_db.explain.catalogue.target_sets import generation_mask, generations, names_in, title_of
+from isa_db.explain.relations import Relative, relatives
+from isa_db.store.shapes import read_shape
+from isa_db.targets import resolve
+
+#: When no target is asked for, the first of these that has the instruction is shown.
+_USUAL_TARGETS = ("gfx1030", "gfx942", "gfx1100", "gfx1200", "gfx900")
+_TYPE = re.compile(r"_(?:(?:[biuf]|bf|fp|iu)\d+|x2|dword(?:x\d+)?|[us]?(?:byte|short)|\d+x\d+x\w+)(?=_|$)")
+
+
+@dataclass(frozen=True, slots=True)
+class Opcode:
+    format: str
+    #: "X" or "Y" for a half of a dual instruction.
+    half: str
+    opcode: int
+
+
+@dataclass(frozen=True, slots=True)
+class Other:
+    """Another name of the operation, or another instruction that does its work."""
+
+    name: str
+    #: "earlier" or "later" name; "spelling" that the assembler also takes; "same" or "near" result.
+    kind: str
+    note: str
+    processors: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Availability:
+    """Processors of one generation that agree about the instruction."""
+
+    generation: str
+    #: Their architectures.
+    title: str
+    processors: tuple[str, ...]
+    #: Empty if they lack it.
+    opcodes: tuple[Opcode, ...]
+    #: For an atomic: "with or without a returned value", "only with ..." or "only without ...".
+    returns: str
+    #: "wave32" or "wave64" if it exists with that size alone.
+    needs: str
+    #: Where it is lacking, what these processors have in its place.
+    instead: tuple[Other, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    name: str
+    category: str
+    description: str
+    description_source: str
+    processors: tuple[str, ...]
+    formats: tuple[str, ...]
+    availability: tuple[Availability, ...]
+    #: The processor that `encodings` is about. They are empty if it lacks the instruction.
+    target: str
+    encodings: tuple[Encoding, ...]
+    others: tuple[Other, ...]
+    #: The same operation on other types, or in another kind of memory.
+    family: tuple[str, ...]
+    #: The intrinsics, builtins and retired intrinsics that become it.
+    intrinsics: tuple[str, ...]
+
+
+def mnemonic_of(name: str) -> str:
+    """The instruction that a name means, whatever its letter case, suffix or spelling. Raises UnknownName."""
+    plain = name.strip().lower()
+    for candidate in (plain, intrinsics.base_mnemonic(plain[:200])):
+        if candidate in entries():
+            return candidate
+        if candidate in aliases():
+            return next(iter(aliases()[candidate]))
+    raise UnknownName("instruction", name, [hit.name for hit in search(name[:200], limit=6).instructions])
+
+
+def instruction(name: str, target: str | None = None) -> Reference:
+    """`target` is any name of a processor; left out, a common one that has the instruction is chosen."""
+    entry = entries()[mnemonic_of(name)]
+    having = names_in(entry.targets)
+    shown = resolve(target).processor if target else next((it for it in _USUAL_TARGETS if it in having), having[0])
+    related = [relative for relative in relatives(entry.name) if relative.mnemonic in entries()]
+    return Reference(
+        name=entry.name,
+        category=entry.category,
+        description=entry.description,
+        description_source="model-written",
+        processors=having,
+        formats=entry.formats,
+        availability=_availability(entry, related),
+        target=shown,
+        encodings=encodings(entry, shown),
+        others=_others(entry, related),
+        family=tuple(other for other in _families()[_family_key(entry.name)] if other != entry.name),
+        intrinsics=tuple(intrinsics.becoming(entry.name)),
+    )
+
+
+def targets_of(relative: Relative) -> int:
+    """Where the relative exists with this meaning."""
+    meant = sum(map(generation_mask, relative.generations or generations()))
+    return entries()[relative.mnemonic].targets & meant if relative.mnemonic in entries() else 0
+
+
+def _other(relative: Relative) -> Other:
+    note = relative.note
+    if relative.own_generations:
+        note = f"For what this name means on {', '.join(relative.own_generations)}. {note}".strip()
+    return Other(relative.mnemonic, relative.kind, note, names_in(targets_of(relative)))
+
+
+def _others(entry: Entry, related: list[Relative]) -> tuple[Other, ...]:
+    spellings = [Other(name, "spelling", "", names_in(mask)) for name, mask in _spellings().get(entry.name, ())]
+    renames = {relative.mnemonic for relative in related}
+    return (*map(_other, related), *(other for other in spellings if other.name not in renames))
+
+
+@functools.cache
+def _spellings() -> dict[str, list[tuple[str, int]]]:
+    found = defaultdict(list)
+    for name, meanings in aliases().items():
+        for mnemonic, mask in meanings.items():
+            found[mnemonic].append((name, mask))
+    return found
+
+
+def _availability(entry: Entry, related: list[Relative]) -> tuple[Availability, ...]:
+    found = []
+    others = [(targets_of(relative), _other(relative)) for relative in related]
+    others += [
+        (mask, Other(name, "spelling", "", names_in(mask))) for name, mask in aliases().get(entry.name, {}).items()
+    ]
+    for generation in generations():
+        rows = [row for row in entry.rows if row.generation == generation]
+        groups = [generation_mask(generation)]
+        for mask in {row.targets for row in rows} | {mask & ~entry.targets for mask, _ in others}:
+            groups = [part for group in groups for part in (group & mask, group & ~mask) if part]
+        merged: dict[tuple[tuple[Opcode, ...], str, str, tuple[Other, ...]], int] = defaultdict(int)
+        for group in sorted(groups, key=lambda group: group & -group):
+            own = [row for row in rows if row.targets & group]
+            opcodes = tuple(Opcode(*key) for key in dict.fromkeys((row.format, row.half, row.opcode) for row in own))
+            instead = () if own else _best([other for mask, other in others if mask & group])
+            merged[opcodes, _returns(own), _needs(own), instead] |= group
+        found += [Availability(generation, title_of(mask), names_in(mask), *facts) for facts, mask in merged.items()]
+    return tuple(found)
+
+
+def _best(others: list[Other]) -> tuple[Other, ...]:
+    """Its other names if there are any, and else its replacements."""
+    for kinds in (("earlier", "later"), ("spelling",), ("same", "near")):
+        if chosen := {other.name: other for other in others if other.kind in kinds}:
+            return tuple(chosen.values())
+    return ()
+
+
+def _needs(rows: list[Row]) -> str:
+    sizes = {row.modes.replace("true16", "").strip() for row in rows}
+    return sizes.pop() if len(sizes) == 1 else ""
+
+
+def _returns(rows: list[Row]) -> str:
+    # LDS atomics have separate mnemonics for the two cases.
+    if not rows or "_atomic_" not in rows[0].mnemonic or rows[0].format == "DS":
+        return ""
+    ways = {way for row in rows for way in _ways_to_return(row.signature)}
+    return (
+        f"{'with or without' if len(ways) == 2 else 'only with' if True in ways else 'only without'} a returned value"
+    )
+
+
+@functools.cache
+def _ways_to_return(signature: int) -> set[bool]:
+    """The old value comes back in a VDST operand or, when a cache bit asks for it, in the data registers."""
+    ways = set()
+    for shape in map(read_shape, shapes_of(signature)):
+        slots = {operand.name for operand in shape.operands}
+        switch = next((it for it in shape.modifiers if it.name.partition(".")[0] in ("glc", "sc0", "th")), None)
+        if not switch or not slots & {"VDATA", "SDATA"}:
+            ways.add("VDST" in slots)
+        else:
+            ways |= {True} if "required" in switch.options or switch.name == "th.returning" else {True, False}
+    return ways
+
+
+def _family_key(mnemonic: str) -> str:
+    return _TYPE.sub("", mnemonic).partition("_")[2] or mnemonic
+
+
+@functools.cache
+def _families() -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for name in entries():
+        found[_family_key(name)].append(name)
+    return found

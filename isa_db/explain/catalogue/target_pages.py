@@ -1,0 +1,157 @@
+"""Targets: their names, features, limits and operand codes."""
+
+import functools
+import itertools
+from dataclasses import dataclass
+
+from isa_db.codec.machine import layouts_of, load_machine
+from isa_db.codec.numbers import INLINE_INTEGERS, LITERAL, LITERAL64
+from isa_db.codec.profile import Profile
+from isa_db.explain.catalogue.formats import formats
+from isa_db.explain.catalogue.index import entries, glossary
+from isa_db.explain.catalogue.target_sets import bits
+from isa_db.store.database import query
+from isa_db.targets import processors, resolve
+
+_CODES = 512
+#: The tables of symbols.txt that a target's page lists.
+_TOPICS = {
+    "hwreg": "Hardware registers",
+    "message": "Messages",
+    "instid": "Dependencies of s_delay_alu",
+    "export_target": "Export targets",
+    "interpolation_parameter": "Interpolation parameters",
+    "unified_format": "Buffer formats",
+    "data_format": "Buffer data formats",
+    "number_format": "Buffer number formats",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TargetSummary:
+    name: str
+    generation: str
+    title: str
+    code_names: tuple[str, ...]
+    products: tuple[str, ...]
+    instruction_count: int
+
+
+@dataclass(frozen=True, slots=True)
+class Trait:
+    name: str
+    #: Model-written.
+    meaning: str
+    #: None for a feature.
+    value: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Codes:
+    """A run of the values of a source field."""
+
+    first: int
+    last: int
+    #: Empty if they are reserved.
+    names: str
+    kind: str
+
+
+@dataclass(frozen=True, slots=True)
+class Symbols:
+    topic: str
+    title: str
+    values: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class TargetReference:
+    summary: TargetSummary
+    #: Further names that select it, each with a remark or "".
+    other_names: dict[str, str]
+    #: The processors with the very same instructions.
+    alike: tuple[str, ...]
+    features: tuple[Trait, ...]
+    limits: tuple[Trait, ...]
+    formats: tuple[str, ...]
+    operand_codes: tuple[Codes, ...]
+    symbols: tuple[Symbols, ...]
+
+
+@functools.cache
+def target_list() -> dict[str, TargetSummary]:
+    masks = [entry.targets for entry in entries().values()]
+    return {
+        it.name: TargetSummary(*it, instruction_count=sum([bool(mask & bit) for mask in masks]))
+        for it, bit in zip(processors(), bits().values(), strict=True)
+    }
+
+
+def target(name: str) -> TargetReference:
+    """`name` is any name of a processor. Raises RequestError."""
+    return _target(resolve(name).processor)
+
+
+@functools.cache
+def _target(name: str) -> TargetReference:
+    profile = load_machine(name, None, None).profile
+    sql = "SELECT name, remark FROM target_name WHERE target = ? AND kind NOT IN ('code', 'product') ORDER BY position"
+    alike = sum(bits().values())
+    for mask in {row.targets for entry in entries().values() for row in entry.rows}:
+        alike &= mask if mask & bits()[name] else ~mask
+    tables = ((topic, title, profile.table(topic).names) for topic, title in _TOPICS.items())
+    return TargetReference(
+        summary=target_list()[name],
+        other_names={other: remark or "" for other, remark in query(sql, name)},
+        alike=tuple(other for other, bit in bits().items() if alike & bit and other != name),
+        features=tuple(Trait(feature, glossary("feature").get(feature, "")) for feature in sorted(profile.features)),
+        limits=tuple(Trait(limit, glossary("limit").get(limit, ""), value) for limit, value in profile.limits.items()),
+        formats=tuple(format.name for format in formats().values() if name in format.processors),
+        operand_codes=_operand_codes(profile),
+        symbols=tuple(
+            Symbols(topic, title, {names[value]: value for value in sorted(names)})
+            for topic, title, names in tables
+            if names
+        ),
+    )
+
+
+def _code_names(profile: Profile) -> dict[int, tuple[str, str]]:
+    """The name and kind of every code that means something."""
+    found = {
+        code: (str(value), "inline integer" if value >= 0 else "inline negative integer")
+        for code, value in INLINE_INTEGERS.items()
+    }
+    found |= {code: (text, "inline float") for text, code in profile.table("float_constants").pairs}
+    for name, kind in (("s", "scalar registers"), ("ttmp", "trap temporaries"), ("v", "vector registers")):
+        bank = profile.registers.banks[name]
+        found |= {bank.first_code + index: (f"{name}{index}", kind) for index in range(bank.size)}
+    for name, register in profile.registers.named.items():
+        if register.width < 2:
+            found.setdefault(register.code, (name, "named register"))
+    found[LITERAL] = ("literal", "the next dword is the value")
+    for layout in layouts_of(profile.generation):
+        if layout.literal == 64:
+            found[LITERAL64] = ("64-bit literal", "the next two dwords are the value")
+        if layout.name.startswith("VOP1_"):
+            for value in layout.select_values:
+                found[layout.named["SRC0"].get(value)] = (
+                    layout.name.removeprefix("VOP1_"),
+                    "the next dword holds src0",
+                )
+    return found
+
+
+def _operand_codes(profile: Profile) -> tuple[Codes, ...]:
+    names = _code_names(profile)
+
+    def run_of(code: int) -> tuple[str, str]:
+        name, kind = names.get(code, ("", "reserved"))
+        return kind, name if kind in ("named register", "inline float") or kind.startswith("the next") else ""
+
+    runs = []
+    for (kind, _), members in itertools.groupby(range(_CODES), run_of):
+        codes = list(members)
+        ends = dict.fromkeys(names[code][0] for code in (codes[0], codes[-1]) if code in names)
+        runs.append(Codes(codes[0], codes[-1], " to ".join(ends), kind))
+    return tuple(runs)

@@ -1,0 +1,83 @@
+"""Sets of processors as integers: bit N is the Nth processor of the spec."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from isa_db.store.database import query
+from isa_db.targets import processors
+
+
+@dataclass(frozen=True, slots=True)
+class Generation:
+    name: str
+    title: str
+    processors: tuple[str, ...]
+
+
+@functools.cache
+def generations() -> dict[str, Generation]:
+    """Oldest first."""
+    return {
+        name: Generation(name, title, tuple(it.name for it in processors() if it.generation == name))
+        for name, title in query("SELECT name, title FROM generation ORDER BY position")
+    }
+
+
+@functools.cache
+def generation_of(processor: str) -> str:
+    return next(it.generation for it in processors() if it.name == processor)
+
+
+@functools.cache
+def bits() -> dict[str, int]:
+    return {processor.name: 1 << position for position, processor in enumerate(processors())}
+
+
+def mask_of(names: Iterable[str]) -> int:
+    return sum(map(bits().__getitem__, set(names)))
+
+
+@functools.cache
+def generation_mask(generation: str) -> int:
+    return mask_of(generations()[generation].processors)
+
+
+@functools.cache
+def stored_masks() -> dict[int, int]:
+    """By the ids of the target_set table."""
+    rows = query("SELECT id, group_concat(target) FROM target_set GROUP BY id")
+    return {number: mask_of(names.split(",")) for number, names in rows}
+
+
+@functools.lru_cache(maxsize=1024)
+def names_in(mask: int) -> tuple[str, ...]:
+    return tuple(name for name, bit in bits().items() if mask & bit)
+
+
+@functools.lru_cache(maxsize=1024)
+def in_brief(names: tuple[str, ...]) -> str:
+    """Such as "gfx908, all of cdna2 to cdna3": whole generations are named in place of their processors."""
+    if len(names) == len(bits()):
+        return "every processor"
+    pieces: list[str] = []
+    first_whole = ""
+    for generation in generations().values():
+        having = [name for name in generation.processors if name in names]
+        if len(having) < len(generation.processors):
+            pieces += having
+            first_whole = ""
+        elif first_whole:
+            pieces[-1] = f"all of {first_whole} to {generation.name}"
+        else:
+            pieces.append(f"all of {generation.name}")
+            first_whole = generation.name
+    return ", ".join(pieces)
+
+
+@functools.lru_cache(maxsize=512)
+def title_of(mask: int) -> str:
+    """The architecture of some processors of one generation: their own if they share it, and else the generation's."""
+    members = [it for it in processors() if bits()[it.name] & mask]
+    titles = {it.title for it in members if "generic" not in it.name}
+    return titles.pop() if len(titles) == 1 else generations()[members[0].generation].title

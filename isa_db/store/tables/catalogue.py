@@ -1,0 +1,66 @@
+"""What the catalogue adds to the codec's tables: descriptions, the search index and the glossary."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from isa_db.store.descriptions import Descriptions
+from isa_db.store.schema import Table
+from isa_db.store.search_words import stems
+from isa_db.store.text import read_lines
+
+
+class Description(Table):
+    __tablename__ = "description"
+
+    mnemonic: Mapped[str] = mapped_column(primary_key=True)
+    category: Mapped[str]
+    text: Mapped[str]
+
+
+class SearchWord(Table):
+    """The instructions that have a word in their name, category or description."""
+
+    __tablename__ = "search_word"
+
+    stem: Mapped[str] = mapped_column(primary_key=True)
+    #: Separated by spaces.
+    mnemonics: Mapped[str]
+
+
+class Term(Table):
+    __tablename__ = "term"
+
+    kind: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    text: Mapped[str]
+
+
+def rows(spec: Path) -> Iterator[Table]:
+    synonyms: dict[str, str] = {}
+    for line in read_lines(spec / "glossary.txt"):
+        match line.words:
+            case ["modifier" | "feature" | "limit" as kind, *names, text] if names and " " in text:
+                yield from (Term(kind=kind, name=name, text=text) for name in names)
+            case ["word", *names, text] if names:
+                synonyms |= dict.fromkeys(names, text)
+            case _:
+                raise line.error('expected `modifier|feature|limit|word NAME... "TEXT"`')
+    yield from _descriptions(spec, synonyms)
+
+
+def _descriptions(spec: Path, synonyms: dict[str, str]) -> Iterator[Table]:
+    # An opcode row starts with its mnemonic. Reading the rows in full again would take most of a second.
+    paths = (path for folder in ("formats", "opcodes") for path in (spec / folder).glob("*.txt"))
+    first_words = {word for path in paths for word in re.findall(r"^\w+", path.read_text("utf-8"), re.MULTILINE)}
+    descriptions, index = Descriptions(spec), defaultdict(list)
+    for mnemonic in sorted(first_words):
+        if found := descriptions.describe(mnemonic):
+            yield Description(mnemonic=mnemonic, category=found.category, text=found.text)
+            spelled_out = " ".join(synonyms.get(part, "") for part in mnemonic.split("_"))
+            for stem in set(stems(f"{mnemonic} {spelled_out} {found.category} {found.text}")):
+                index[stem].append(mnemonic)
+    yield from (SearchWord(stem=stem, mnemonics=" ".join(index[stem])) for stem in sorted(index))
