@@ -1,244 +1,153 @@
-"""Text to bits: finds the first form that takes a statement's arguments."""
+"""Text to bits.
 
-from collections import ChainMap
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+`matching` takes any statement. Most are spelled as LLVM prints them, with ", " between the operands, and for those
+each operand's text is looked up among what `matching`'s own steps made of that text before. Anything that is out of
+the ordinary, and every refusal, goes the long way.
+"""
+
+import functools
+from collections.abc import Mapping
+from operator import getitem
 
 from isa_db.codec.forms import Form, Syntax
-from isa_db.codec.machine import Machine, flag_names, split_suffix
-from isa_db.codec.operands.base import Element, Modifier, Operand, Piece
-from isa_db.codec.refusal import Refusal, either
-from isa_db.codec.syntax import Argument, Kind, parse_statement
+from isa_db.codec.machine import Machine, split_suffix
+from isa_db.codec.matching import (
+    MAX_LINE,
+    Assembled,
+    Attempt,
+    Rejection,
+    encode_modifiers,
+    forms_with_suffix,
+    is_modifier,
+    match,
+    match_statement,
+)
+from isa_db.codec.memo import Memo
+from isa_db.codec.operands.base import Operand, Piece
+from isa_db.codec.refusal import Refusal, Undecodable
+from isa_db.codec.rules import ConstantBus, Rule
+from isa_db.codec.syntax import Argument, parse_arguments
+from isa_db.codec.tokens import Tokens
 
-MAX_LINE = 4096
+__all__ = ["MAX_LINE", "Assembled", "Attempt", "Rejection", "assemble", "forms_with_suffix", "is_modifier", "match"]
 
+# A share is an operand's bits, shifted up over a tally of four-bit counters, so that one sum gives both.
+_SCALAR, _EXTENDS, _DWORD, _RESPELLED, _REFUSED, _UNUSUAL = (1 << 4 * counter for counter in range(6))
+_TALLY_BITS = 24
+_LONGEST_KEPT = 160
 
-class Assembled(NamedTuple):
-    form: Form
-    word: int
-    size: int
-    text: str
-    warnings: Sequence[Refusal] = ()
-    #: Operands that name a label or a relocation. Their bits are 0.
-    unresolved: Sequence[tuple[Element, Argument]] = ()
-
-    @property
-    def code(self) -> bytes:
-        return self.word.to_bytes(self.size, "little")
-
-
-class Attempt(NamedTuple):
-    """How one form came to refuse a statement."""
-
-    form: Form
-    operands: list[Operand]
-    refusal: Refusal
-
-
-class Rejection(Refusal):
-    """The refusal that comes closest to the cause, with all the attempts for whoever wants to say more."""
-
-    def __init__(self, best: Attempt, attempts: list[Attempt]) -> None:
-        vars(self).update(vars(best.refusal))
-        self.best = best
-        self.attempts = attempts
+Shares = Memo[str, int]
 
 
 def assemble(machine: Machine, line: str, symbols: Mapping[str, int] | None = None) -> Assembled:
     """One statement, without a label. Raises Refusal, with spans that index `line`."""
-    if len(line) > MAX_LINE:
-        raise Refusal("too-long", f"a statement has at most {MAX_LINE} characters", (MAX_LINE, len(line)))
-    constants = machine.profile.constants
-    mnemonic, arguments = parse_statement(line, ChainMap(symbols, constants) if symbols else constants)  # type: ignore[arg-type]
-    attempts = []
-    for form in _candidates(machine, mnemonic, arguments):
-        for operands in form.syntax.spellings:
-            try:
-                return match(form, operands, arguments)
-            except Refusal as refusal:
-                attempts.append(Attempt(form, operands, refusal))
-    rejection = Rejection(max(attempts, key=lambda attempt: _closeness(attempt, arguments)), attempts)
-    rejection.span = rejection.span or mnemonic.span
-    raise rejection
+    name, _, rest = line.strip().partition(" ")
+    if len(rest) < _LONGEST_KEPT > len(name):
+        texts, modifiers = rest.split(", ") if rest else [], ""
+        if texts:
+            texts[-1], _, modifiers = texts[-1].partition(" ")
+        for form, by_modifiers, spare_reads, rules in _shortcuts[machine, name, len(texts)]:
+            total, shares = by_modifiers[modifiers]
+            total = sum(map(getitem, shares, texts), total)
+            tally = total & 0xFFFFFF
+            if tally >= _REFUSED:
+                if tally >= _UNUSUAL:
+                    break
+                continue
+            word = total >> _TALLY_BITS | form.fixed
+            if tally & 0xE0:  # two literals, which must be equal
+                break
+            if tally & 0xF > spare_reads:
+                rules = form.rules
+            if rules and any(rule.check(word) for rule in rules):
+                break
+            text = f"{form.name} {rest}" if rest and tally < _RESPELLED else form.text(word)
+            return tuple.__new__(Assembled, (form, word, form.layout.size + (tally >> 6 & 0x3C), text, (), ()))
+    return match_statement(machine, line, symbols)
 
 
-def _candidates(machine: Machine, mnemonic: Argument, arguments: list[Argument]) -> list[Form]:
-    name, suffix = split_suffix(mnemonic.name)
-    if second := next((argument for argument in arguments if argument.kind is Kind.SECOND), None):
-        name += f"::{split_suffix(second.name)[0]}"
-    if not (forms := machine.named[name]):
-        raise Refusal("unknown-instruction", f"{machine.target} has no instruction {name}", mnemonic.span)
-    if not (fitting := forms_with_suffix(forms, suffix)):
-        known = either(list(dict.fromkeys(form.name for form in forms)))
-        message = f"{suffix[1:]} variant of this instruction is not supported: {machine.target} has {known}"
-        raise Refusal("variant-unavailable", message, mnemonic.span, replacements=[name])
-    return fitting
+def _arguments(text: str) -> list[Argument]:
+    """Raises Refusal unless the text is whole arguments and nothing else, so that it means the same in any line."""
+    arguments = parse_arguments(Tokens(text, {}))
+    if text and (not arguments or arguments[0].span[0] or arguments[-1].span[1] != len(text)):
+        raise Refusal("syntax", "not whole arguments")
+    return arguments
 
 
-def forms_with_suffix(forms: list[Form], suffix: str) -> list[Form]:
-    """A format with no suffix of its own takes _e32."""
-    return [form for form in forms if not suffix or suffix == (form.layout.suffix or "_e32")]
+def _is_unusual(piece: Piece, shared: int) -> bool:
+    return bool(piece.echo or piece.warning or piece.unresolved or piece.bits & shared)
 
 
-def is_modifier(argument: Argument) -> bool:
-    return argument.kind is Kind.KEYED or (argument.kind is Kind.NAME and argument.name in flag_names())
-
-
-def _closeness(attempt: Attempt, arguments: list[Argument]) -> tuple[int, ...]:
-    """Ranks attempts: the one that the writer most likely meant, and that got furthest, explains the refusal."""
-    form, operands, refusal = attempt
-    modifiers = [argument.name for argument in arguments if is_modifier(argument)]
-    unknown = sum(name not in form.syntax.by_keyword for name in modifiers)
-    unasked = sum(m.required and not set(m.keywords) & set(modifiers) for m in form.syntax.modifiers)
-    reached = refusal.span[0] if refusal.span else MAX_LINE
-    missing = len(operands) - len(arguments) + len(modifiers)
-    plain = form.layout.suffix in ("", "_e32", "_e64")
-    return (
-        missing == 0 and (plain or not unasked),
-        -unknown,
-        plain,
-        refusal.breaks_rule,
-        reached,
-        -unasked,
-        form.layout.suffix == "_e64",
-    )
-
-
-def match(form: Form, operands: list[Operand], arguments: list[Argument]) -> Assembled:
-    syntax = form.syntax
-    given, rest = _divide(syntax, operands, arguments)
-    # Modifiers go first because they decide some operands' widths, but an earlier mistake is the one to report.
+def _operand_share(operand: Operand, shared: int, context: int, text: str) -> int:
     try:
-        placed, late_refusal = encode_modifiers(syntax, rest), None
-    except Refusal as refusal:
-        placed, late_refusal = [], refusal
-    word = 0
-    for *_, piece in placed:
-        word |= piece.bits
-    for index, (operand, argument) in enumerate(zip(operands, given, strict=False)):
-        if late_refusal and operand.depends:
-            continue
-        try:
-            piece = operand.encode(argument, word)
-        except Refusal:
-            if is_modifier(argument):
-                raise _too_few(form, operands, index, argument.span) from None
-            raise
-        word |= piece.bits
-        placed.insert(index, (operand, argument, piece))
-    if len(given) < len(operands):
-        raise _too_few(form, operands, len(given), None)
-    if late_refusal:
-        raise late_refusal
-    return _finish(form, placed)
+        [argument] = _arguments(text)
+    except (Refusal, ValueError):
+        return _UNUSUAL
+    try:
+        piece = operand.encode(argument, context)
+        word = piece.bits | context
+        tally = _RESPELLED * (operand.show(word) != text) + _SCALAR * bool(operand.scalar_read(word))
+    except Refusal:
+        return _REFUSED
+    except Undecodable:
+        return _UNUSUAL
+    if dwords := max(0, piece.claimed.bit_length() // 32 - operand.layout.size // 4):
+        tally += _EXTENDS + _DWORD * dwords
+    return _UNUSUAL if _is_unusual(piece, shared) else piece.bits << _TALLY_BITS | tally
 
 
-Placed = tuple[Element, Argument, Piece]
+@functools.cache
+def _shares(operand: Operand, shared: int, context: int) -> Shares:
+    return Memo(functools.partial(_operand_share, operand, shared, context))
 
 
-def _divide(
-    syntax: Syntax, operands: list[Operand], arguments: list[Argument]
-) -> tuple[list[Argument], list[Argument]]:
-    """The arguments that are operands, and those that are modifiers."""
-    if arguments and operands and operands[-1].greedy:
-        together = Argument(Kind.LIST)
-        together.items, together.span = arguments, (arguments[0].span[0], arguments[-1].span[1])
-        return [together], []
-    floating = []
-    if any(modifier.floating for modifier in syntax.modifiers):
-        start = end = len(operands) - 1
-        while end < len(arguments) and getattr(syntax.by_keyword.get(arguments[end].name), "floating", False):
-            end += 1
-        floating, arguments = arguments[start:end], arguments[:start] + arguments[end:]
-    return arguments[: len(operands)], floating + arguments[len(operands) :]
-
-
-def _too_few(form: Form, operands: list[Operand], count: int, span: tuple[int, int] | None) -> Refusal:
-    message = f"too few operands for instruction: {form.name} takes {form.synopsis()}"
-    return Refusal("missing-operand", message, span, help=f"{operands[count].label} is {operands[count].expects()}.")
-
-
-def encode_modifiers(syntax: Syntax, arguments: list[Argument]) -> list[Placed]:
-    """Also checks that none repeats or is missing, and that they are in order."""
-    chosen: list[tuple[Modifier, Argument]] = []
-    for argument in arguments:
-        if argument.kind is Kind.REGISTER and argument.text.lower() in syntax.by_keyword:  # a16
-            argument, register = Argument(Kind.NAME, argument.text.lower()), argument
-            argument.text, argument.span = register.text, register.span
-        named = argument.kind in (Kind.NAME, Kind.KEYED)
-        if not (modifier := syntax.by_keyword.get(argument.name) if named else None):
-            raise _unexpected(syntax, argument)
-        for earlier, typed in chosen:
-            if earlier is modifier and (typed.name == argument.name or not modifier.floating):
-                raise Refusal("duplicate-modifier", f"duplicate modifier: {typed.text} is already given", argument.span)
-            interchangeable = "cache" in earlier.options and "cache" in modifier.options
-            if syntax.modifiers.index(earlier) > syntax.modifiers.index(modifier) and not interchangeable:
-                message = f"invalid operand for instruction: {argument.name} must come before {typed.name}"
-                raise Refusal("modifier-order", message, argument.span)
-        chosen.append((modifier, argument))
-    word, placed = 0, list[Placed]()
-    for modifier, argument in sorted(chosen, key=lambda pair: pair[0].depends):
-        placed.append((modifier, argument, modifier.encode(argument, word)))
-        word |= placed[-1][2].bits
-    for modifier in syntax.modifiers:
-        if modifier.required and all(modifier is not other for other, _ in chosen):
-            raise Refusal("missing-modifier", f"with these operands the instruction must use {modifier.expects()}")
-    return placed
-
-
-def _unexpected(syntax: Syntax, argument: Argument) -> Refusal:
-    takes = either([modifier.name for modifier in syntax.modifiers])
-    if argument.kind in (Kind.NAME, Kind.KEYED) and (is_modifier(argument) or not _is_operand(syntax, argument)):
-        message = (
-            f"invalid operand for instruction: this {syntax.layout.name} instruction has no {argument.name} modifier"
-        )
-        help = f"Its modifiers are {takes}." if takes else "It takes no modifiers."
-        return Refusal("modifier-unavailable", message, argument.span, help=help, replacements=[""])
-    message = f"invalid operand for instruction: {argument.text} is one operand too many"
-    return Refusal("surplus-operand", message, argument.span, replacements=[""])
-
-
-def _is_operand(syntax: Syntax, name: Argument) -> bool:
-    return name.name == "off" or any(name.name in element.profile.registers.named for element in syntax.elements)
-
-
-def _finish(form: Form, placed: list[Placed]) -> Assembled:
+def _modifier_share(syntax: Syntax, spelling: int, text: str) -> tuple[int, list[Shares]]:
+    """The modifiers' share, and the shares of the operands that go with these modifiers."""
+    try:
+        arguments = _arguments(text)
+    except Refusal:
+        return _UNUSUAL, []
+    try:
+        pieces = [piece for *_, piece in encode_modifiers(syntax, arguments)]
+    except Refusal:
+        # Without its comma, an operand can pass for a modifier.
+        return _REFUSED if all(map(is_modifier, arguments)) else _UNUSUAL, []
     word = claimed = 0
-    for element, argument, piece in placed:
-        if clash := (word ^ piece.bits) & claimed & piece.claimed:
-            other = next(typed for _, typed, theirs in placed if theirs.claimed & clash)
-            raise _conflict(form, element, argument, other, clash)
-        word |= piece.bits
-        claimed |= piece.claimed
-    word |= form.fixed | form.syntax.defaults & ~claimed
-    warnings = [piece.warning for *_, piece in placed if piece.warning]
-    for rule in form.rules:
-        if violation := rule.check(word):
-            span = next((argument.span for element, argument, _ in placed if element is violation.culprit), None)
-            refusal = Refusal(violation.code, violation.message, span, help=violation.help)
-            refusal.breaks_rule = True
-            if not violation.advisory:
-                raise refusal
-            warnings.append(refusal)
-    echoes = {element: piece.echo for element, _, piece in placed if piece.echo}
-    return Assembled(
-        form,
-        word,
-        max(form.layout.size, claimed.bit_length() // 8),
-        form.spans(word, echoes)[0] if echoes else form.text(word),
-        warnings,
-        [(element, piece.unresolved) for element, _, piece in placed if piece.unresolved],
-    )
+    for piece in pieces:
+        word, claimed = word | piece.bits, claimed | piece.claimed
+    word |= syntax.defaults & ~claimed
+    if any(_is_unusual(piece, syntax.shared) for piece in pieces):
+        return _UNUSUAL, []
+    shares = [_shares(it, syntax.shared & it.owned, word & it.depends) for it in syntax.spellings[spelling]]
+    return word << _TALLY_BITS | _RESPELLED * bool(spelling or syntax.show_modifiers(word)[1:] != text), shares
 
 
-def _conflict(form: Form, element: Element, argument: Argument, other: Argument, bits: int) -> Refusal:
-    if bits >> 8 * form.layout.size:
-        message = f"only one unique literal operand is allowed: {other.text} and {argument.text} each need one"
-        refusal = Refusal("literal-count", message, argument.span, help="Move one of them to a register first.")
-    elif isinstance(element, Modifier):
-        refusal = Refusal("modifier-conflict", f"{argument.text} conflicts with {other.text}", argument.span)
-    else:
-        message = f"invalid register class: {other.text} and {argument.text} must be both VGPRs or both AGPRs"
-        refusal = Refusal("register-class", message, argument.span)
-    refusal.breaks_rule = True
-    return refusal
+@functools.cache
+def _by_modifiers(syntax: Syntax, spelling: int) -> Memo[str, tuple[int, list[Shares]]]:
+    return Memo(functools.partial(_modifier_share, syntax, spelling))
+
+
+Shortcut = tuple[Form, Memo[str, tuple[int, list[Shares]]], int, list[Rule]]
+
+
+def _find_shortcuts(key: tuple[Machine, str, int]) -> list[Shortcut]:
+    """The forms that a mnemonic may be with so many operands, or none if one of them has an irregular syntax."""
+    machine, mnemonic, count = key
+    name, suffix = split_suffix(mnemonic.lower())
+    shortcuts = []
+    for form in forms_with_suffix(machine.named[name], suffix):
+        syntax = form.syntax
+        written = sum(modifier.owned for modifier in syntax.modifiers)
+        if any(it.greedy or it.separator != ", " or it.depends & ~written for it in syntax.operands):
+            return []
+        spare = min(
+            (rule.limit - len(rule.implied) for rule in form.rules if isinstance(rule, ConstantBus)), default=15
+        )
+        others = [rule for rule in form.rules if not isinstance(rule, ConstantBus)]
+        for spelling, operands in enumerate(syntax.spellings):
+            if len(operands) == count:
+                shortcuts.append((form, _by_modifiers(syntax, spelling), spare, others))
+    return shortcuts
+
+
+_shortcuts = Memo(_find_shortcuts)

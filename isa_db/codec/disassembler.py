@@ -10,6 +10,7 @@ from isa_db.store.layouts import Layout
 
 #: No instruction has more bytes.
 LONGEST = 20
+_KEEP = [(1 << 8 * size) - 1 for size in range(LONGEST + 1)]
 
 
 class Decoded(NamedTuple):
@@ -30,8 +31,30 @@ class Unreadable(NamedTuple):
 
 
 def disassemble(machine: Machine, code: bytes | memoryview) -> Decoded | Unreadable:
-    """Bits that the form does not use may hold anything; the form with the fewest such strays wins."""
-    word, available = int.from_bytes(code[:LONGEST], "little"), len(code)
+    return disassemble_word(machine, int.from_bytes(code[:LONGEST], "little"), len(code))
+
+
+def disassemble_word(machine: Machine, word: int, available: int) -> Decoded | Unreadable:
+    """`word` is the next `available` bytes, or at least LONGEST of them, as a little-endian number."""
+    for form, mask, expected, size, sizers in machine.likeliest[word & machine.key_masks[word >> 23 & 511]]:
+        if word & mask == expected:
+            for bits, sizes in sizers:
+                if sizes[word & bits] > size:
+                    size = sizes[word & bits]
+            if size > available:
+                break
+            own, text = word & _KEEP[size], form.name
+            try:
+                for bits, texts in form.syntax.printers:
+                    text += texts[own & bits]
+            except Undecodable:
+                break
+            return tuple.__new__(Decoded, (form, own, size, text))
+    return _search(machine, word, available)
+
+
+def _search(machine: Machine, word: int, available: int) -> Decoded | Unreadable:
+    """Bits that a form does not use may hold anything; the form with the fewest such strays wins."""
     if available < 4:
         return Unreadable("truncated", "an instruction has at least 4 bytes", 4)
     failure, unknown = None, None

@@ -55,7 +55,10 @@ class Syntax:
         if any(operand.optional for operand in operands):
             self.spellings.append([operand for operand in operands if not operand.optional])
         self.owned = self.defaults = self.marker_mask = self.marker = self._modifier_mask = 0
+        #: The layout's bits that more than one element can write.
+        self.shared = 0
         for element in self.elements:
+            self.shared |= self.owned & element.owned & (1 << 8 * layout.size) - 1
             self.owned |= element.owned
         for modifier in modifiers:
             self.defaults |= modifier.default
@@ -64,23 +67,17 @@ class Syntax:
             self._modifier_mask |= modifier.owned | modifier.depends
         self.fills = fills
         self._extending = [operand for operand in operands if operand.extends]
-        self._tail_mask = 0
-        for operand in self._extending:
-            self._tail_mask |= operand.owned & (1 << 8 * layout.size) - 1
-        self._sizes = Memo(self._size)
+        #: The instruction's size is the largest `sizes[word & mask]`, or the layout's own.
+        self.sizers = [(it.owned & (1 << 8 * layout.size) - 1, it.sizes) for it in self._extending]
 
     def tail(self, word: int) -> list[LayoutField]:
         """The fields after the layout's own: a literal or an address list."""
         return max((operand.tail(word) for operand in self._extending), key=lambda f: f[-1].msb if f else 0, default=[])
 
-    def _size(self, word: int) -> int:
-        tail = self.tail(word)
-        return (tail[-1].msb + 1) // 8 if tail else self.layout.size
-
     def size(self, word: int) -> int:
-        return self._size(word) if self._extending else self.layout.size
+        return max([self.layout.size, *(sizes[word & mask] for mask, sizes in self.sizers)])
 
-    def _show_modifiers(self, word: int) -> str:
+    def show_modifiers(self, word: int) -> str:
         return "".join(f" {text}" for modifier in self.modifiers if (text := modifier.show(word)))
 
     @cached_property
@@ -96,7 +93,7 @@ class Syntax:
             (operand.owned | operand.depends, operand.printer(separator))
             for operand, separator in zip(self.operands, self.separators, strict=True)
         ]
-        return [*printers, (self._modifier_mask, Memo(self._show_modifiers))] if self.modifiers else printers
+        return [*printers, (self._modifier_mask, Memo(self.show_modifiers))] if self.modifiers else printers
 
 
 class Form:

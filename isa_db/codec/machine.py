@@ -20,6 +20,9 @@ _FORMS = f"""
 _ORDER = ("", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
 _SUFFIXES = ("_e64_dpp", "_e32", "_e64", "_sdwa", "_dpp")
 
+#: A form, the mask and value of its fixed bits, its layout's size, and its `Syntax.sizers`.
+Candidate = tuple[Form, int, int, int, list[tuple[int, Memo[int, int]]]]
+
 
 def split_suffix(name: str) -> tuple[str, str]:
     """`v_add_f32_e64` is `v_add_f32` and `_e64`."""
@@ -41,6 +44,17 @@ def layouts_of(generation: str) -> list[Layout]:
 
 
 @functools.cache
+def _key_masks(generation: str) -> list[int]:
+    """For each value of an instruction's top nine bits, all the bits that can decide its format and opcode."""
+    top, masks = 511 << 23, [511 << 23] * 512
+    for layout in layouts_of(generation):
+        mask, value = layout.select_mask & top, layout.select_values[0] & top
+        for index in range(value >> 23, (value | top & ~mask) + (1 << 23) >> 23):
+            masks[index] |= layout.select_mask | layout.opcode.mask
+    return masks
+
+
+@functools.cache
 def flag_names() -> frozenset[str]:
     """The modifiers of any target that are a bare word."""
     sql = """SELECT json_extract(value, '$[0]') FROM layout, json_each(definition, '$.modifiers')
@@ -59,6 +73,25 @@ class Machine:
         self.named: Memo[str, list[Form]] = Memo(self._named)
         #: By format and opcode, in the order in which the disassembler tries them.
         self.numbered: Memo[tuple[str, int], list[Form]] = Memo(self._numbered)
+        #: By `word & key_masks[top nine bits of the first dword]`: the forms that may fit without a stray bit.
+        self.likeliest: Memo[int, list[Candidate]] = Memo(self._likeliest)
+
+    @cached_property
+    def key_masks(self) -> list[int]:
+        return _key_masks(self.profile.generation)
+
+    def _likeliest(self, key: int) -> list["Candidate"]:
+        holding = (self.numbered[it.name, it.opcode.get(key)] for it in self.layouts if it.holds(key))
+        return [
+            (
+                form,
+                form.fixed_mask | form.syntax.marker_mask,
+                form.fixed | form.syntax.marker,
+                form.layout.size,
+                form.syntax.sizers,
+            )
+            for form in next(filter(None, holding), [])
+        ]
 
     @cached_property
     def layouts(self) -> list[Layout]:

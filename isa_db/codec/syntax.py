@@ -52,6 +52,7 @@ class Argument:
 
     def at(self, tokens: Tokens, start: int) -> "Argument":
         self.span = start, tokens.end
+        self.core = self.core if self.core[1] else self.span
         self.text = tokens.line[start : tokens.end]
         return self
 
@@ -100,7 +101,9 @@ def _argument(tokens: Tokens) -> Argument:
     if following == "-":
         raise Refusal("syntax", "-- is ambiguous: write neg(-x)", (start, start + 1))
     # Before a number, - is its sign. Before anything else it is the negate modifier.
-    neg = bool((following == "|" or (following[:1].isalpha() and following not in tokens.symbols)) and tokens.take())
+    neg = bool(
+        (following in ("|", "[") or (following[:1].isalpha() and following not in tokens.symbols)) and tokens.take()
+    )
     sext = not neg and bool(_opens(tokens, "sext"))
     if sext or (not neg and _opens(tokens, "neg")):
         neg = not sext
@@ -144,7 +147,7 @@ def _core(tokens: Tokens, in_bars: bool) -> Argument:
     argument = Argument(Kind.UNRESOLVED)
     argument.items = [Argument(Kind.NAME, name.lower()) for name, _ in tokens.unknown]
     for item, (name, span) in zip(argument.items, tokens.unknown, strict=True):
-        item.text, item.span = name, span
+        item.text, item.span, item.core = name, span, span
     return argument
 
 

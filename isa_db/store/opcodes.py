@@ -86,7 +86,7 @@ def _pairs(halves: list[Row], formats: Formats) -> Iterator[Row]:
                     opcode=first.opcode << shift | second.opcode,
                     signature=f"{first.signature}::{second.signature}",
                     shapes=(f"{first.shapes[0].replace('@', 'X')} {joint} {second.shapes[0].replace('@', 'Y')}",),
-                    options={"bare": ""} | first.options | second.options,
+                    options={"bare": ""} | first.options,
                     partner=second.mnemonic,
                 )
 

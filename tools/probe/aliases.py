@@ -42,7 +42,7 @@ def find_aliases(
         ]
         for line, answer in zip(trials, oracle.ask(mode, trials), strict=True):
             found = meanings.setdefault(line.partition(" ")[0], {})
-            if isinstance(answer, llvm.Encoded):
+            if isinstance(answer, llvm.Encoded) and answer.text.count(",") >= line.count(","):
                 mnemonic, suffix = split_suffix(split(answer.text).mnemonic)
                 found.setdefault(mnemonic, set()).add(suffix)
         for name in known:

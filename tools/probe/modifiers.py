@@ -58,10 +58,10 @@ def measure_modifiers(subject: Subject) -> Inquiry[list[str]]:
     needed = {_keyword(modifier) for modifier in statement.modifiers}
     sampled, lines = [], []
     for slot in layout.modifiers.values():
-        text, value = _SAMPLES.get(slot.name, (_keyword(slot.name) + ":1" * (slot.kind != "flag"), 1))
+        text, value = _SAMPLES.get(slot.name, (_keyword(slot.name) + ":1" * (slot.kind not in ("flag", "ignored")), 1))
         value += int(slot.options.get("bias", "0"), 0)
         if slot.kind not in ("list", "shuffle", "lanes", "dimension") and slot.name != "lds.first":
-            sampled.append((slot, 0 if slot.kind == "dropped" else value))
+            sampled.append((slot, value))
             text = "offset:0" if slot.kind == "dropped" else text
             lines.append(str(with_modifier(_making_room(statement, layout, slot.name), layout, text)))
     answers = yield lines

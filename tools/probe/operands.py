@@ -165,7 +165,8 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
     coded = slot.bits.width == 9 or "v" not in options or "scalar" in slot.companions
     inline = coded and slot.bits.width >= 8 and takes("1") and slot.role != "destination"
     constant = inline
-    inline &= slot.bits.get(subject.word_of(answers["1"]) or 0) != LITERAL
+    as_literal = "literal" in getattr(answers["1"], "message", "")
+    inline &= not as_literal and slot.bits.get(subject.word_of(answers["1"]) or 0) != LITERAL
     probes = (
         {"odd": tuple_name("v", 81, count) + half, "high": tuple_name("v", 200, count) + half} if "v" in options else {}
     )

@@ -44,6 +44,8 @@ def _shape(subject: Subject) -> Inquiry[str]:
     elif "+tfe" in modifiers:
         count = (register_of(example.statement.operands[0]) or ("", 0, 0))[2]
         operands[0] = f"VDATA:sized:{operands[0].split(':')[2]},by=TFE,counts={count}/{count + 1}"
+    if "LITERAL:constant:type=f64" in operands:  # a source's literal is then that same 64-bit constant
+        operands = [operand.replace(",literal", ",literal=long") for operand in operands]
     operands = yield from _mark_optional(subject, operands)
     owned = Binder(profile).syntax(layout, " ".join(operands + modifiers)).owned
     fixed = example.word & ~(owned | layout.select_mask | layout.opcode.mask)
@@ -54,12 +56,15 @@ def _shape(subject: Subject) -> Inquiry[str]:
 
 
 def _mark_optional(subject: Subject, operands: list[str]) -> Inquiry[list[str]]:
-    """An implied vcc or a last number may be left out, and s_endpgm's number is not even printed."""
+    """An implied vcc, an offset or a last number may be left out, and s_endpgm's number is not even printed."""
     statement = subject.example.statement
     if subject.example.mnemonic == "s_endpgm":
         return ["SIMM16:int:decimal,optional,quiet"]
     spare = [at for at, text in enumerate(statement.operands) if text.startswith("vcc")]
-    spare += [len(operands) - 1] if operands and ":int" in operands[-1] else []
+    numbers = [at for at, text in enumerate(operands) if ":int" in text]
+    spare += [at for at in numbers if operands[at].startswith("OFFSET")] or [
+        at for at in numbers if at == len(operands) - 1
+    ]
     kept = tuple(text for at, text in enumerate(statement.operands) if at not in spare)
     if not spare or subject.word_of((yield [str(statement._replace(operands=kept))])[0]) is None:
         return operands

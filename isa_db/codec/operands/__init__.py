@@ -36,6 +36,7 @@ MODIFIER_KINDS: dict[str, type[Modifier]] = {
     "dropped": modifiers.ZeroOnly,
     "flag": modifiers.Flag,
     "hint": buffers.TemporalHint,
+    "ignored": modifiers.Ignored,
     "lanes": shuffles.Lanes,
     "list": modifiers.BitList,
     "number": modifiers.Number,

@@ -1,6 +1,7 @@
 """What every kind of operand and modifier has in common."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple, cast
 
 from isa_db.codec.memo import Memo
@@ -117,16 +118,21 @@ class Operand(Element):
         """The fields that it adds after the layout's own, in whole dwords. Reads only the layout's own bits."""
         return []
 
+    @cached_property
+    def sizes(self) -> Memo[int, int]:
+        """The instruction's size in bytes as far as this operand decides it, or 0, by its own bits."""
+        return Memo(lambda word: max((field.msb + 1 for field in self.tail(word)), default=0) // 8)
+
     def scalar_read(self, word: int) -> tuple[int, int] | None:
         """The operand code and width of what it reads over the constant bus."""
         return None
 
     def mismatch(self, argument: Argument, code: str = "operand-kind", replacements: Sequence[str] = ()) -> Refusal:
         if argument.kind is Kind.UNRESOLVED:
-            return undefined(argument.items[0])
+            return undefined(argument)
         subject = "this operand" if self.name == "-" else self.name
         message = f"invalid operand for instruction: {subject} takes {self.expects()}, not {argument.text}"
-        return Refusal(code, message, argument.span, replacements=replacements)
+        return Refusal(code, message, argument.core, replacements=replacements)
 
 
 class Modifier(Element):
@@ -157,13 +163,17 @@ class Modifier(Element):
         return Refusal("modifier-value", message, argument.span, replacements=replacements)
 
 
-def undefined(name: Argument) -> Refusal:
-    return Refusal("undefined-symbol", f"{name.text} is not a register or a defined symbol", name.span)
+def undefined(argument: Argument) -> Refusal:
+    """For a name, or an expression over names."""
+    name = argument.items[0].text if argument.items else argument.text
+    if argument.modified and not argument.items:
+        name = name[argument.core[0] - argument.span[0] :][: len(argument.name)]
+    return Refusal("undefined-symbol", f"{name} is not a register or a defined symbol", argument.core)
 
 
 def integer_in(argument: Argument, low: int, high: int, what: str) -> int:
     if argument.kind is Kind.UNRESOLVED:
-        raise undefined(argument.items[0])
+        raise undefined(argument)
     if argument.kind is not Kind.INTEGER or argument.modified or not low <= argument.value <= high:
         span = str(low) if low == high else f"an integer from {low} to {high}"
         raise Refusal("value-range", f"invalid {what}: expected {span}, not {argument.text}", argument.span)
@@ -177,6 +187,7 @@ def symbol_in(argument: Argument, table: Table, what: str) -> int:
 
     close = difflib.get_close_matches(argument.text.upper(), [name.upper() for name, _ in table.pairs], 2)
     spelled = [name for name, _ in table.pairs if name.upper() in close]
-    names = table.printed if len(table.names) <= 12 else [*(spelled or table.printed[:4]), "another of its names"]
+    known = table.printed if len(table.names) * 2 >= len(table.pairs) else [name for name, _ in table.pairs]
+    names = known if len(known) <= 12 else [*(spelled or known[:4]), "another of its names"]
     message = f"invalid {what}: expected {either(names)}, not {argument.text}"
     raise Refusal("unknown-name", message, argument.span, replacements=spelled)

@@ -79,10 +79,16 @@ class TemporalHint(Choice):
 
     def encode(self, argument: Argument, word: int) -> Piece:
         given = self.given(argument)
-        value = symbol_in(given, self.table, "th value for this instruction")
+        try:
+            value = symbol_in(given, self.table, "th value for this instruction")
+        except Refusal as refusal:
+            refusal.span, refusal.replacements = argument.span, [f"th:{name}" for name in refusal.replacements]
+            raise
         if value > self.bits.largest:
             allowed = either(self.table.printed[: self.bits.largest + 1])
-            raise Refusal("modifier-value", f"invalid th value for {self.layout.name}: expected {allowed}", given.span)
+            raise Refusal(
+                "modifier-value", f"invalid th value for {self.layout.name}: expected {allowed}", argument.span
+            )
         if self.bits.put(value) & self.marker[0] != self.marker[1]:
             message = "an atomic returns a value just when it has both a destination and th:TH_ATOMIC_RETURN"
             raise Refusal("atomic-return", message, argument.span)

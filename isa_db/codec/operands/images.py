@@ -30,7 +30,7 @@ class Dimension(Choice):
     """With `msaa`, only the multi-sample kinds."""
 
     def prepare(self) -> None:
-        self.options = self.options | {"table": "dimension", "always": ""}
+        self.options = self.options | {"table": "dimension", "always": "", "names_only": ""}
         self.required = True
         super().prepare()
 

@@ -46,7 +46,7 @@ class Number(Modifier):
     def encode(self, argument: Argument, word: int) -> Piece:
         given = self.given(argument)
         if given.kind in (Kind.NAME, Kind.UNRESOLVED):
-            raise undefined((given.items or [given])[0])
+            raise undefined(given)
         if given.kind is not Kind.INTEGER or given.modified or not self.low <= given.value <= self.high:
             offset = self.name.startswith("offset")
             sign = f"{'signed' if self._signed else 'unsigned'} {'offset' if offset else self.name}"
@@ -88,8 +88,22 @@ class ZeroOnly(Modifier):
         return f"{self.name}:0"
 
 
+class Ignored(Modifier):
+    """A flag that LLVM reads and prints, although the format has no bit for it."""
+
+    def encode(self, argument: Argument, word: int) -> Piece:
+        message = f"{self.layout.name} has no bit for {self.name} on {self.profile.target}, so it has no effect"
+        return Piece(0, 0, self.name, Refusal("value-cut", message, argument.span))
+
+    def show(self, word: int) -> str:
+        return ""
+
+    def expects(self) -> str:
+        return self.name
+
+
 class Choice(Modifier):
-    """A name from `table`; with `numeric`, also its number. Also `default`, `only_default` and `always`."""
+    """A name from `table` or, without `names_only`, its number. Also `default`, `only_default` and `always`."""
 
     def prepare(self) -> None:
         self.table = self.profile.table(self.options["table"])
@@ -97,7 +111,7 @@ class Choice(Modifier):
 
     def encode(self, argument: Argument, word: int) -> Piece:
         given = self.given(argument)
-        if given.kind is Kind.INTEGER and "numeric" in self.options:
+        if given.kind is Kind.INTEGER and "names_only" not in self.options:
             return self.piece(integer_in(given, 0, max(self.table.names), self.name))
         piece = self.piece(symbol_in(given, self.table, f"{self.name} value"))
         if "only_default" in self.options and piece.bits != self.default:

@@ -26,7 +26,7 @@ class Packed(Operand):
                 raise self.mismatch(surplus[0], "surplus-operand")
         if argument.kind is Kind.INTEGER:
             return self.piece(integer_in(argument, self.lowest, self.bits.largest, "immediate"))
-        if argument.modified or (self.greedy and not argument.items) or argument.kind is Kind.UNRESOLVED:
+        if argument.modified or (self.greedy and argument.kind is not Kind.LIST) or argument.kind is Kind.UNRESOLVED:
             raise self.mismatch(argument)
         return Piece(self.pack(argument), self.owned)
 
@@ -50,6 +50,7 @@ class _Calls(Packed):
 
     greedy = True
     lowest = -0x8000
+    may_repeat = True
 
     def pack(self, argument: Argument) -> int:
         word, seen = self.unset(), set()
@@ -62,8 +63,8 @@ class _Calls(Packed):
                 raise Refusal("unknown-name", message, call.span)
             bits = self.fields[name]
             value = bits.put(self.value(name, call))
-            if name in seen and value != word & bits.mask:
-                raise Refusal("duplicate-modifier", f"{name} is given twice, with different values", call.span)
+            if name in seen and (not self.may_repeat or value != word & bits.mask):
+                raise Refusal("duplicate-modifier", f"duplicate counter name: {name} is given twice", call.span)
             word = word & ~bits.mask | value
             seen.add(name)
         return word
@@ -96,6 +97,14 @@ class WaitCounters(_Calls):
 
 class DependencyCounters(WaitCounters):
     topic = "depctr_fields"
+    may_repeat = False
+
+    def value(self, name: str, call: Argument) -> int:
+        try:
+            return super().value(name, call)
+        except Refusal as refusal:
+            refusal.span, refusal.replacements = call.span, ()
+            raise
 
     def show(self, word: int) -> str:
         return hex(self.bits.get(word)) if word & self.owned & ~self.known else super().show(word)
@@ -132,11 +141,13 @@ class HardwareRegister(Packed):
     def pack(self, argument: Argument) -> int:
         if argument.kind is Kind.RECORD:
             given = {item.name: item.items[0] for item in argument.items if item.kind is Kind.KEYED}
-            if len(given) < len(argument.items) or "id" not in given or not given.keys() <= self.fields.keys():
+            if len(given) < len(argument.items) or not given.keys() <= self.fields.keys():
                 raise self.mismatch(argument)
         else:
             given = dict(zip(self.fields, self.call_items(argument, "hwreg", (1, 3)), strict=False))
-        if given["id"].kind is Kind.NAME:
+        if "id" not in given:
+            number = 0
+        elif given["id"].kind is Kind.NAME:
             number = symbol_in(given["id"], self.profile.table("hwreg"), f"hardware register for {self.profile.target}")
         else:
             number = integer_in(given["id"], 0, self.fields["id"].largest, "hardware register")

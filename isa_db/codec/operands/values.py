@@ -111,18 +111,17 @@ class Value(Operand):
         resized = [tuple_name(argument.name, argument.value, count)] if argument.kind is Kind.REGISTER else []
         if argument.kind is Kind.NAME:
             resized = [f"{argument.name}_lo" if count == 1 else argument.name.removesuffix("_lo")]
-        refusal = self.mismatch(argument, "wave-size" if self.kind == "mask" else "register-width", resized)
-        refusal.span = argument.core
-        return refusal
+        other_wave = self.kind == "mask" and register.width <= 2
+        return self.mismatch(argument, "wave-size" if other_wave else "register-width", resized)
 
     def _encode_vector(self, argument: Argument, register: Register, word: int) -> Piece:
         index = register.code % 256
-        if bool(register.half) != bool(self._high.mask):
-            whole = f"v{index}"
-            raise self.mismatch(argument, "register-half", [whole if register.half else whole + ".l"])
         if index > self._last_vgpr:
             message = f"invalid operand for instruction: a 16-bit {self.name} reaches only v127 in this encoding"
             raise Refusal("register-range", message, argument.core)
+        if bool(register.half) != bool(self._high.mask):
+            whole = f"v{index}"
+            raise self.mismatch(argument, "register-half", [whole if register.half else whole + ".l"])
         if index % 2 and ("even" in self.options or (self._even_tuples and register.width > 1)):
             raise misaligned(argument, register.family, index, register.width, 2)
         if self._opposite.mask:
@@ -167,6 +166,8 @@ class Value(Operand):
             message = "invalid operand for instruction: a 64-bit integer operand takes a float only if it is inline"
             raise Refusal("constant-range", message, argument.core)
         short = value % 2**32 == 0 if high_half else value < 2**31
+        if self.options["literal"] == "long":
+            return self._literal_piece(LITERAL64, value)
         if self._wide and (argument.forced or not short):
             return self._literal_piece(LITERAL64, value >> 32 if high_half and argument.forced == "lit" else value)
         if (

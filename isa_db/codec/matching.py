@@ -1,0 +1,261 @@
+"""Finds the first form that takes a statement's arguments, or the refusal that best says why none does."""
+
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, cast
+
+from isa_db.codec.forms import Form, Syntax
+from isa_db.codec.machine import Machine, flag_names, split_suffix
+from isa_db.codec.operands.base import Element, Modifier, Operand, Piece
+from isa_db.codec.refusal import Refusal, either
+from isa_db.codec.syntax import Argument, Kind, parse_statement
+
+MAX_LINE = 4096
+
+#: An operand that is right for the other wave size or true16 setting is reported only if nothing else is wrong.
+_OTHER_SETTING = ("wave-size", "register-half")
+
+
+class Assembled(NamedTuple):
+    form: Form
+    word: int
+    size: int
+    text: str
+    warnings: Sequence[Refusal] = ()
+    #: Operands that name a label or a relocation. Their bits are 0.
+    unresolved: Sequence[tuple[Element, Argument]] = ()
+
+    @property
+    def code(self) -> bytes:
+        return self.word.to_bytes(self.size, "little")
+
+
+class Attempt(NamedTuple):
+    """How one form came to refuse a statement."""
+
+    form: Form
+    operands: list[Operand]
+    refusal: Refusal
+
+
+class Rejection(Refusal):
+    """The refusal that comes closest to the cause, with all the attempts for whoever wants to say more."""
+
+    def __init__(self, best: Attempt, attempts: list[Attempt]) -> None:
+        vars(self).update(vars(best.refusal))
+        self.best = best
+        self.attempts = attempts
+
+
+def match_statement(machine: Machine, line: str, symbols: Mapping[str, int] | None) -> Assembled:
+    if len(line) > MAX_LINE:
+        raise Refusal("too-long", f"a statement has at most {MAX_LINE} characters", (MAX_LINE, len(line)))
+    constants = machine.profile.constants
+    mnemonic, arguments = parse_statement(
+        line, ChainMap(cast(dict[str, int], symbols), constants) if symbols else constants
+    )
+    attempts = []
+    for form in _candidates(machine, mnemonic, arguments):
+        for operands in form.syntax.spellings:
+            try:
+                return match(form, operands, arguments)
+            except Refusal as refusal:
+                attempts.append(Attempt(form, operands, refusal))
+    best = max(attempts, key=lambda attempt: _closeness(attempt, arguments))
+    # A value for a modifier that no form has is surely a mistake, whatever else may be; so is a half past v127.
+    half_too_high = best.refusal.code == "register-range" and any(argument.half for argument in arguments)
+    for argument in () if half_too_high else arguments:
+        if argument.kind is Kind.KEYED and all(argument.name not in it.form.syntax.by_keyword for it in attempts):
+            best = best._replace(refusal=_unexpected(best.form.syntax, argument))
+            break
+    rejection = Rejection(best, attempts)
+    rejection.span = rejection.span or mnemonic.span
+    raise rejection
+
+
+def _candidates(machine: Machine, mnemonic: Argument, arguments: list[Argument]) -> list[Form]:
+    name, suffix = split_suffix(mnemonic.name)
+    if second := next((argument for argument in arguments if argument.kind is Kind.SECOND), None):
+        name += f"::{split_suffix(second.name)[0]}"
+    if not (forms := machine.named[name]):
+        raise Refusal("unknown-instruction", f"{machine.target} has no instruction {name}", mnemonic.span)
+    if not (fitting := forms_with_suffix(forms, suffix)):
+        known = either(list(dict.fromkeys(form.name for form in forms)))
+        message = f"{suffix[1:]} variant of this instruction is not supported: {machine.target} has {known}"
+        raise Refusal("variant-unavailable", message, mnemonic.span, replacements=[name])
+    return fitting
+
+
+def forms_with_suffix(forms: list[Form], suffix: str) -> list[Form]:
+    """A format with no suffix of its own takes _e32."""
+    return [form for form in forms if not suffix or suffix == (form.layout.suffix or "_e32")]
+
+
+def is_modifier(argument: Argument) -> bool:
+    return argument.kind is Kind.KEYED or (argument.kind is Kind.NAME and argument.name in flag_names())
+
+
+def _closeness(attempt: Attempt, arguments: list[Argument]) -> tuple[int, ...]:
+    """Ranks attempts: the one that the writer most likely meant, and that got furthest, explains the refusal."""
+    form, operands, refusal = attempt
+    modifiers = [argument.name for argument in arguments if is_modifier(argument)]
+    unknown = sum(name not in form.syntax.by_keyword for name in modifiers)
+    unasked = sum(m.required and not set(m.keywords) & set(modifiers) for m in form.syntax.modifiers)
+    reached = refusal.span[0] if refusal.span else MAX_LINE
+    missing = len(operands) - len(arguments) + len(modifiers)
+    plain = form.layout.suffix in ("", "_e32", "_e64")
+    return (
+        missing == 0 and (plain or not unasked),
+        -unknown,
+        plain,
+        refusal.breaks_rule,
+        refusal.code in _OTHER_SETTING,
+        MAX_LINE if refusal.breaks_rule else reached,
+        -unasked,
+        form.layout.suffix == "_e64" and not refusal.breaks_rule,
+    )
+
+
+def match(form: Form, operands: list[Operand], arguments: list[Argument]) -> Assembled:
+    syntax = form.syntax
+    given, rest = _divide(syntax, operands, arguments)
+    # Modifiers go first because they decide some operands' widths, but an earlier mistake is the one to report.
+    try:
+        placed, late_refusal = encode_modifiers(syntax, rest), None
+    except Refusal as refusal:
+        placed, late_refusal = [], refusal
+    word, setting_refusals = 0, []
+    for *_, piece in placed:
+        word |= piece.bits
+    for index, (operand, argument) in enumerate(zip(operands, given, strict=False)):
+        if late_refusal and operand.depends:
+            continue
+        try:
+            piece = operand.encode(argument, word)
+        except Refusal as refusal:
+            if is_modifier(argument):
+                raise _too_few(form, operands, index, argument.span) from None
+            if refusal.code not in _OTHER_SETTING:
+                raise
+            setting_refusals.append(refusal)
+            continue
+        word |= piece.bits
+        placed.insert(index, (operand, argument, piece))
+    if len(given) < len(operands):
+        raise _too_few(form, operands, len(given), None)
+    if late_refusal or setting_refusals:
+        raise late_refusal or min(setting_refusals, key=lambda refusal: _OTHER_SETTING.index(refusal.code))
+    return _finish(form, placed)
+
+
+Placed = tuple[Element, Argument, Piece]
+
+
+def _divide(
+    syntax: Syntax, operands: list[Operand], arguments: list[Argument]
+) -> tuple[list[Argument], list[Argument]]:
+    """The arguments that are operands, and those that are modifiers."""
+    if arguments and operands and operands[-1].greedy:
+        together = Argument(Kind.LIST)
+        together.items, together.span = arguments, (arguments[0].span[0], arguments[-1].span[1])
+        return [together], []
+    floating = []
+    if any(modifier.floating for modifier in syntax.modifiers):
+        start = end = len(operands) - 1
+        while end < len(arguments) and getattr(syntax.by_keyword.get(arguments[end].name), "floating", False):
+            end += 1
+        floating, arguments = arguments[start:end], arguments[:start] + arguments[end:]
+    return arguments[: len(operands)], floating + arguments[len(operands) :]
+
+
+def _too_few(form: Form, operands: list[Operand], count: int, span: tuple[int, int] | None) -> Refusal:
+    message = f"too few operands for instruction: {form.name} takes {form.synopsis()}"
+    return Refusal("missing-operand", message, span, help=f"{operands[count].label} is {operands[count].expects()}.")
+
+
+def encode_modifiers(syntax: Syntax, arguments: list[Argument]) -> list[Placed]:
+    """Also checks that none repeats or is missing, and that they are in order."""
+    chosen: list[tuple[Modifier, Argument]] = []
+    for argument in arguments:
+        if argument.kind is Kind.REGISTER and argument.text.lower() in syntax.by_keyword:  # a16
+            argument, register = Argument(Kind.NAME, argument.text.lower()), argument
+            argument.text, argument.span, argument.core = register.text, register.span, register.span
+        named = argument.kind in (Kind.NAME, Kind.KEYED)
+        if not (modifier := syntax.by_keyword.get(argument.name) if named else None):
+            raise _unexpected(syntax, argument)
+        for earlier, typed in chosen:
+            if earlier is modifier and (
+                typed.name == argument.name or modifier.name in (typed.name, argument.name) or not modifier.floating
+            ):
+                raise Refusal("duplicate-modifier", f"duplicate modifier: {typed.text} is already given", argument.span)
+            interchangeable = "cache" in earlier.options and "cache" in modifier.options
+            if syntax.modifiers.index(earlier) > syntax.modifiers.index(modifier) and not interchangeable:
+                message = f"invalid operand for instruction: {argument.name} must come before {typed.name}"
+                raise Refusal("modifier-order", message, argument.span)
+        chosen.append((modifier, argument))
+    word, placed = 0, list[Placed]()
+    for modifier, argument in sorted(chosen, key=lambda pair: pair[0].depends):
+        placed.append((modifier, argument, modifier.encode(argument, word)))
+        word |= placed[-1][2].bits
+    for modifier in syntax.modifiers:
+        if modifier.required and all(modifier is not other for other, _ in chosen):
+            raise Refusal("missing-modifier", f"with these operands the instruction must use {modifier.expects()}")
+    return placed
+
+
+def _unexpected(syntax: Syntax, argument: Argument) -> Refusal:
+    takes = either([modifier.name for modifier in syntax.modifiers])
+    if argument.kind in (Kind.NAME, Kind.KEYED) and (is_modifier(argument) or not _is_operand(syntax, argument)):
+        message = (
+            f"invalid operand for instruction: this {syntax.layout.name} instruction has no {argument.name} modifier"
+        )
+        help = f"Its modifiers are {takes}." if takes else "It takes no modifiers."
+        return Refusal("modifier-unavailable", message, argument.span, help=help, replacements=[""])
+    message = f"invalid operand for instruction: {argument.text} is one operand too many"
+    return Refusal("surplus-operand", message, argument.span, replacements=[""])
+
+
+def _is_operand(syntax: Syntax, name: Argument) -> bool:
+    return name.name == "off" or any(name.name in element.profile.registers.named for element in syntax.elements)
+
+
+def _finish(form: Form, placed: list[Placed]) -> Assembled:
+    word = claimed = 0
+    for element, argument, piece in placed:
+        if clash := (word ^ piece.bits) & claimed & piece.claimed:
+            other = next(typed for _, typed, theirs in placed if theirs.claimed & clash)
+            raise _conflict(form, element, argument, other, clash)
+        word |= piece.bits
+        claimed |= piece.claimed
+    word |= form.fixed | form.syntax.defaults & ~claimed
+    warnings = [piece.warning for *_, piece in placed if piece.warning]
+    for rule in form.rules:
+        if violation := rule.check(word):
+            span = next((argument.span for element, argument, _ in placed if element is violation.culprit), None)
+            refusal = Refusal(violation.code, violation.message, span, help=violation.help)
+            refusal.breaks_rule = True
+            if not violation.advisory:
+                raise refusal
+            warnings.append(refusal)
+    echoes = {element: piece.echo for element, _, piece in placed if piece.echo}
+    return Assembled(
+        form,
+        word,
+        max(form.layout.size, claimed.bit_length() // 8),
+        form.spans(word, echoes)[0] if echoes else form.text(word),
+        warnings,
+        [(element, piece.unresolved) for element, _, piece in placed if piece.unresolved],
+    )
+
+
+def _conflict(form: Form, element: Element, argument: Argument, other: Argument, bits: int) -> Refusal:
+    if bits >> 8 * form.layout.size:
+        message = f"only one unique literal operand is allowed: {other.text} and {argument.text} each need one"
+        refusal = Refusal("literal-count", message, argument.span, help="Move one of them to a register first.")
+    elif isinstance(element, Modifier):
+        refusal = Refusal("modifier-conflict", f"{argument.text} conflicts with {other.text}", argument.span)
+    else:
+        message = f"invalid register class: {other.text} and {argument.text} must be both VGPRs or both AGPRs"
+        refusal = Refusal("register-class", message, argument.span)
+    refusal.breaks_rule = True
+    return refusal
