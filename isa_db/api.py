@@ -20,12 +20,17 @@ def encode(
     With `wave` or `true16` left out, each line takes the target's default, or else the setting that makes it valid.
     """
     from isa_db.explain.encoding import encode_source
+    from isa_db.explain.meanings import warn_of_differences
+    from isa_db.explain.search_limit import limited_search
     from isa_db.inputs.source import read_source
 
     chosen = settings_for(targets, wave, true16)
     pasted = read_source(source)
     _check_work(pasted.text.count("\n"), "lines", chosen)
-    return [encode_source(pasted, settings) for settings in chosen]
+    with limited_search():
+        results = [encode_source(pasted, settings) for settings in chosen]
+    warn_of_differences(results, source)
+    return results
 
 
 def decode(

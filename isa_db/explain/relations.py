@@ -4,6 +4,7 @@ Mnemonics are in lower case and without an encoding suffix. Nothing here knows w
 candidate, to be assembled before it is offered.
 """
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -58,6 +59,22 @@ def renames(generation: str, other_generation: str) -> list[tuple[str, str]]:
         " WHERE kind IN ('earlier', 'later') ORDER BY position"
     )
     return [(a, b) for a, ours, b, theirs in rows if _holds(ours, generation) and _holds(theirs, other_generation)]
+
+
+@functools.cache
+def reused_names() -> frozenset[str]:
+    """The mnemonics that stand for different instructions on different generations."""
+    return frozenset(
+        name for (name,) in query("SELECT mnemonic FROM relation WHERE kind = 'later' AND generations != ''")
+    )
+
+
+def newest_name(mnemonic: str, generation: str) -> str:
+    """The latest name of the instruction that `generation` calls `mnemonic`."""
+    later = [
+        it for it in relatives(mnemonic) if it.kind == "later" and generation in (it.own_generations or (generation,))
+    ]
+    return later[-1].mnemonic if later else mnemonic
 
 
 def rewrites(mnemonic: str, operands: Sequence[str], modifiers: Sequence[str], generation: str) -> list[Rewrite]:

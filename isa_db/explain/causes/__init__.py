@@ -1,0 +1,126 @@
+"""Says why a target refuses a line, where the line does work, and what to write instead.
+
+Each kind of mistake has a module, with the words for its cause beside the edits that may mend it.
+"""
+
+import functools
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from isa_db.codec.machine import Machine
+from isa_db.codec.refusal import Refusal
+from isa_db.explain.causes.atomics import atomic_cause
+from isa_db.explain.causes.case import Case, Cause
+from isa_db.explain.causes.fixes import HABIT_RULES, find_fixes
+from isa_db.explain.causes.mnemonics import mnemonic_cause, reused_name
+from isa_db.explain.causes.modifiers import duplicate_cause, missing_cause, order_cause, unavailable_cause
+from isa_db.explain.causes.operands import ADVICE, count_cause, operand_cause
+from isa_db.explain.causes.reach import SETTING_CODES, answer, working
+from isa_db.explain.causes.statement import Span, Symbols, read_statement
+from isa_db.explain.kin import representative
+from isa_db.explain.search_limit import MAX_SEARCHED, limited_search, may_search
+from isa_db.explain.settings import Settings
+from isa_db.results import Diagnostic, Fix
+
+__all__ = ["explain_refusal", "limited_search"]
+
+_SLIPS = ("syntax", "unknown-instruction", "unknown-modifier", "undefined-symbol")
+_NAME = re.compile(r"[A-Za-z_.$][\w.$]*")
+
+
+class _Explanation(NamedTuple):
+    cause: Cause
+    #: The codec's.
+    span: Span | None
+    fixes: Sequence[Fix]
+
+
+def explain_refusal(
+    refusal: Refusal, line: str, settings: Settings, symbols: Mapping[str, int] | None = None
+) -> Diagnostic:
+    """`refusal` is that of `settings.machine`. The diagnostic has columns in `line`, and no line number."""
+    if refusal.code in ("too-long", "too-deep"):
+        return _diagnostic(_Explanation(Cause(refusal.code, refusal.message), refusal.span, ()), line)
+    used = tuple((name, symbols[name]) for name in _NAME.findall(line) if name in symbols) if symbols else ()
+    if not may_search(line):
+        return _diagnostic(_briefly(refusal, line, settings, used), line)
+    kin = Settings(representative(settings.target), settings.wave, settings.true16)
+    diagnostic = _diagnostic(_as_assembled(line, kin, used) or _thoroughly(refusal, line, kin, used), line)
+    diagnostic.message = diagnostic.message.replace(kin.target, settings.target)
+    return diagnostic
+
+
+@functools.lru_cache(maxsize=2048)
+def _as_assembled(line: str, settings: Settings, symbols: Symbols) -> _Explanation | None:
+    """Serves all of a target's kin, so only the message may name the target. None if the codec takes the line."""
+    refusal = answer(settings.machine, line, symbols)
+    return _thoroughly(refusal, line, settings, symbols) if isinstance(refusal, Refusal) else None
+
+
+def _briefly(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> _Explanation:
+    machine, refusal = _furthest(refusal, line, settings, symbols)
+    cause = _cause(Case(refusal, read_statement(line, symbols), machine, thorough=False), ())
+    closing = f"Fixes and other targets are searched for the first {MAX_SEARCHED} refused lines only."
+    return _Explanation(cause._replace(help=[*cause.help, closing]), refusal.span, ())
+
+
+def _thoroughly(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> _Explanation:
+    statement = read_statement(line, symbols)
+    machine, furthest = _furthest(refusal, line, settings, symbols)
+    case = Case(furthest, statement, machine)
+    # A fix may keep the line's wave size, but never relies on a true16 setting that was not asked for.
+    same_halves = machine.profile.true16 == settings.machine.profile.true16
+    fixes = find_fixes(case) if same_halves else ()
+    cause = _cause(case, fixes)
+    cause = cause._replace(help=[*cause.help, reused_name(case, fixes)])
+    return _Explanation(cause._replace(help=_with_reach(cause, case, settings)), furthest.span, fixes)
+
+
+def _furthest(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> tuple[Machine, Refusal]:
+    """A setting that was left open is not the mistake: the one that gets past it shows the real one."""
+    if refusal.code in SETTING_CODES and refusal.span:
+        for _, machine in settings.alternatives():
+            other = answer(machine, line, symbols)
+            if isinstance(other, Refusal) and other.code not in (*SETTING_CODES, "unknown-instruction"):
+                return machine, other
+    return settings.machine, refusal
+
+
+def _cause(case: Case, fixes: Sequence[Fix]) -> Cause:
+    refusal, best, culprit = case.refusal, case.best, case.culprit
+    as_refused = Cause(refusal.code, refusal.message, [refusal.help, ADVICE.get(refusal.code, "")])
+    if habit := next((rule for fix in fixes for rule in HABIT_RULES if fix.note == rule), None):
+        return Cause("syntax", f"failed parsing operand: {habit[0].lower()}{habit[1:-1]}")
+    if refusal.code == "unknown-instruction" and case.statement.operations:
+        return mnemonic_cause(case, fixes)
+    if best is None:
+        return as_refused
+    if atomic := atomic_cause(case):
+        return atomic
+    if culprit and culprit in case.statement.modifiers:
+        if refusal.code in ("modifier-unavailable", "surplus-operand", "operand-kind"):
+            return unavailable_cause(case, best.form, culprit)
+        if refusal.code == "modifier-order":
+            return order_cause(case, best.form)
+        duplicate = duplicate_cause(case, best.form, culprit) if refusal.code == "duplicate-modifier" else None
+        return count_cause(case, best) or duplicate or as_refused
+    missing = missing_cause(case, best.form) if refusal.code == "missing-modifier" else None
+    return count_cause(case, best) or missing or operand_cause(case, best) or as_refused
+
+
+def _with_reach(cause: Cause, case: Case, settings: Settings) -> list[str]:
+    """The help, and where the line works as it stands."""
+    if not (reach := working(case.statement.line, case.statement.symbols, settings.wave, settings.true16)):
+        return [*cause.help, "" if cause.code in _SLIPS else "No GPU takes the line as it stands."]
+    places = [f"with {needed} on {targets}" if needed else f"on {targets}" for needed, targets in reach.items()]
+    # That a part of the line exists on just these targets adds nothing.
+    kept = [sentence for sentence in cause.help if not sentence.endswith(f" {places[0]}.")]
+    return [*kept, f"The line works {'; and '.join(places)}."]
+
+
+def _diagnostic(explanation: _Explanation, line: str) -> Diagnostic:
+    cause, span, fixes = explanation
+    start, end = cause.span or span or (len(line) - len(line.lstrip()), len(line.rstrip()))
+    help = " ".join(filter(None, cause.help))
+    return Diagnostic("error", cause.code, cause.message, help, list(fixes), None, start + 1, max(end, start + 1) + 1)

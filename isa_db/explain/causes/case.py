@@ -1,0 +1,70 @@
+"""One refused line on one machine, and what is said about it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from isa_db.codec.assembler import Attempt, Rejection
+from isa_db.codec.forms import Form
+from isa_db.codec.machine import Machine
+from isa_db.codec.refusal import Refusal
+from isa_db.codec.syntax import Argument
+from isa_db.explain.causes.statement import Span, Statement
+
+
+class Cause(NamedTuple):
+    code: str
+    message: str
+    #: Whole sentences; empty ones are left out.
+    help: Sequence[str] = ()
+    #: None keeps the codec's.
+    span: Span | None = None
+
+
+class Edit(NamedTuple):
+    """A change that may mend a line, or one of its mistakes."""
+
+    line: str
+    exact: bool
+    note: str = ""
+    #: Worth keeping even if the line then has another mistake to mend.
+    chains: bool = True
+    #: Guesses what was meant, or takes something away. A fix does so once at most.
+    guesses: bool = False
+
+
+class Case(NamedTuple):
+    refusal: Refusal
+    statement: Statement
+    machine: Machine
+    #: False past the limit of a request, when other targets are not consulted.
+    thorough: bool = True
+
+    @property
+    def target(self) -> str:
+        return self.machine.target
+
+    @property
+    def culprit(self) -> Argument | None:
+        return self.statement.argument_at(self.refusal.span)
+
+    @property
+    def best(self) -> Attempt | None:
+        return self.refusal.best if isinstance(self.refusal, Rejection) else None
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        """The best first."""
+        if not isinstance(self.refusal, Rejection):
+            return []
+        return [self.refusal.best, *(it for it in self.refusal.attempts if it is not self.refusal.best)]
+
+    @property
+    def forms(self) -> list[Form]:
+        """Of the mnemonic, whatever its suffix."""
+        return self.machine.named[self.statement.name]
+
+
+def sentence(text: str) -> str:
+    """Names keep their case, so only a leading English word is capitalised."""
+    first = text.partition(" ")[0]
+    return (text[0].upper() + text[1:] if first.isalpha() else text) + "."

@@ -1,0 +1,105 @@
+"""Finds whole lines that assemble, by trying the edits that each kind of mistake suggests."""
+
+import re
+from collections.abc import Iterator
+
+from isa_db.codec.assembler import Assembled
+from isa_db.codec.machine import Machine
+from isa_db.codec.refusal import Refusal
+from isa_db.explain.causes.atomics import atomic_edits
+from isa_db.explain.causes.case import Case, Edit
+from isa_db.explain.causes.mnemonics import mnemonic_edits, related_edits
+from isa_db.explain.causes.modifiers import modifier_edits
+from isa_db.explain.causes.operands import exchange_edits, operand_edits
+from isa_db.explain.causes.reach import answer, is_complete
+from isa_db.explain.causes.statement import Symbols, read_statement
+from isa_db.results import Fix
+
+MAX_FIXES = 3
+#: Edits in one fix, and lines assembled in one search.
+_MAX_STEPS = 5
+_MAX_TRIALS = 24
+
+#: Ways of writing that other languages teach.
+_HABITS = [
+    (re.compile(pattern, re.IGNORECASE), replacement, rule)
+    for pattern, replacement, rule in (
+        (r"\b([vsa]|ttmp)\[(\d+) ?(?:-|\.\.|,) ?(\d+)\]", r"\1[\2:\3]", "A register range is written v[0:1]."),
+        (r"\b([vsa])(\d+):\1?(\d+)\b", r"\1[\2:\3]", "A register range is written v[0:1]."),
+        (r"\b([vsa]\[\d+:\d+)(?![\d\]])", r"\1]", "A register range ends with ]."),
+        (r"\b([a-z]\w*) ?= ?(?=[-\w\[])", r"\1:", "A modifier's value follows a colon."),
+        (r"\b(offset[01]?|dmask|row_\w+|bank_mask) (?=-?\d)", r"\1:", "A modifier's value follows a colon."),
+        (r"\b(\w+cnt) ?[: ] ?(\d+)\b", r"\1(\2)", "A counter's value goes in parentheses."),
+        (r"\b(\d+\.\d*)f\b", r"\1", "A float has no f after it."),
+        (r"(?<=[ ,])[#$%](?=-?\w)", "", "Registers and numbers have no prefix."),
+        (r", *,", ",", "One comma separates two operands."),
+    )
+]
+HABIT_RULES = tuple(rule for *_, rule in _HABITS)
+
+
+def _habit_edits(line: str) -> Iterator[Edit]:
+    # The mnemonic is left alone.
+    head = re.match(r"\s*\S*", line)
+    start = head.end() if head else 0
+    for pattern, replacement, rule in _HABITS:
+        if (rest := pattern.sub(replacement, line[start:])) != line[start:]:
+            yield Edit(line[:start] + rest, False, rule)
+
+
+def _edits(case: Case) -> Iterator[Edit]:
+    statement, code = case.statement, case.refusal.code
+    yield from _habit_edits(statement.line)
+    if not statement.operations:
+        return
+    if code == "unknown-instruction":
+        yield from mnemonic_edits(case)
+        return
+    operation = statement.operations[0]
+    if operation.suffix and code not in ("missing-modifier", "missing-operand"):
+        # The operands and modifiers say all that a suffix does.
+        bare = statement.replaced(operation.name_span, operation.name)
+        yield Edit(bare, True, chains=code == "variant-unavailable")
+    if not (best := case.best):
+        return
+    yield from atomic_edits(case)
+    yield from modifier_edits(case, best.form)
+    if case.culprit not in statement.modifiers:
+        yield from exchange_edits(case)
+        yield from (edit._replace(chains=False) for edit in related_edits(case, operation) if edit.exact)
+    yield from operand_edits(case, best)
+
+
+class _Search:
+    def __init__(self, machine: Machine, symbols: Symbols, line: str) -> None:
+        self._machine, self._symbols = machine, symbols
+        self._tried = {line}
+
+    def mended(self, line: str, refusal: Refusal, done: tuple[Edit, ...]) -> Iterator[tuple[Assembled, Fix]]:
+        """For each edit, the first way in which it leads to a line that assembles."""
+        for edit in _edits(Case(refusal, read_statement(line, self._symbols), self._machine)):
+            if len(self._tried) > _MAX_TRIALS:
+                return
+            if edit.line in self._tried or (edit.guesses and any(step.guesses for step in done)):
+                continue
+            self._tried.add(edit.line)
+            steps, result = (*done, edit), answer(self._machine, edit.line, self._symbols)
+            if isinstance(result, Assembled):
+                if is_complete(result) and not result.warnings:
+                    note = " ".join(dict.fromkeys(step.note for step in steps if not step.exact))
+                    yield result, Fix(edit.line, all(step.exact for step in steps), note)
+            elif (
+                edit.chains and len(steps) < _MAX_STEPS and (found := next(self.mended(edit.line, result, steps), None))
+            ):
+                yield found
+
+
+def find_fixes(case: Case) -> tuple[Fix, ...]:
+    """Each assembles on the machine, to bytes of its own. One that keeps the meaning is given alone."""
+    line = case.statement.line
+    by_code: dict[bytes, Fix] = {}
+    for result, fix in _Search(case.machine, case.statement.symbols, line).mended(line, case.refusal, ()):
+        if fix.exact:
+            return (fix,)
+        by_code.setdefault(result.code, fix)
+    return tuple(by_code.values())[:MAX_FIXES]

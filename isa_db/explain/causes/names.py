@@ -1,0 +1,74 @@
+"""The names that any target knows, and those nearest to a misspelt one."""
+
+import functools
+from collections.abc import Collection
+
+from isa_db.codec.machine import Machine
+from isa_db.codec.profile import ON_TARGET
+from isa_db.store.database import query
+
+_SUGGESTIONS = 6
+#: Keywords that a layout lists under another modifier's name.
+_KEYWORDS = {"omod": ("mul", "div"), "format": ("format", "dfmt", "nfmt"), "offset": ("offset", "inst_offset")}
+
+
+@functools.cache
+def register_names() -> frozenset[str]:
+    return frozenset(name for (name,) in query("SELECT name FROM register"))
+
+
+@functools.cache
+def modifier_names() -> frozenset[str]:
+    listed = query(
+        "SELECT DISTINCT json_extract(value, '$[0]'), json_extract(value, '$[1]')"
+        " FROM layout, json_each(definition, '$.modifiers')"
+    )
+    return _keywords(listed, [name for (name,) in query("SELECT name FROM symbol WHERE topic = 'shuffle'")])
+
+
+@functools.cache
+def modifiers_of(machine: Machine) -> frozenset[str]:
+    """Those of all its formats."""
+    listed = [(name, slot.kind) for layout in machine.layouts for name, slot in layout.modifiers.items()]
+    return _keywords(listed, [name for name, _ in machine.profile.table("shuffle").pairs])
+
+
+def _keywords(listed: list[tuple[str, str]], shuffles: list[str]) -> frozenset[str]:
+    names = {name.partition(":")[0] for name in shuffles}
+    for entry, kind in listed:
+        name = entry.partition(".")[0]
+        if kind != "shuffle":
+            names.update((name, f"no{name}") if kind == "flag" else _KEYWORDS.get(name, (name,)))
+    return frozenset(names)
+
+
+@functools.lru_cache(maxsize=16)
+def mnemonic_names(target: str | None) -> list[str]:
+    """A target's own mnemonics, or with None every spelling on any target."""
+    if target is None:
+        return [name for (name,) in query("SELECT mnemonic FROM form UNION SELECT name FROM alias")]
+    sql = f"""WITH own AS (SELECT mnemonic, partner FROM form WHERE targets {ON_TARGET}
+              AND generation = (SELECT generation FROM target WHERE name = ?1))
+              SELECT mnemonic FROM own UNION SELECT partner FROM own WHERE partner != ''"""
+    return [name for (name,) in query(sql, target)]
+
+
+def nearest(word: str, names: Collection[str]) -> list[str]:
+    """The names that are the fewest slips of the keyboard away, if that is few enough to be a slip."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    slips = 1 if len(word) < 7 else 2
+    found = process.extract(word, sorted(names), scorer=OSA.distance, score_cutoff=slips, limit=4 * _SUGGESTIONS)
+    closest = [name for name, distance, _ in found if distance == found[0][1]]
+    # A dropped, doubled or swapped letter is likelier than a wrong one.
+    return sorted(closest, key=lambda name: len(set(name) ^ set(word)))[:_SUGGESTIONS]
+
+
+@functools.lru_cache(maxsize=256)
+def nearest_mnemonics(word: str, target: str) -> list[str]:
+    """The target's own if it has any, among them those that `word` lacks the ending of; otherwise other targets'."""
+    own = mnemonic_names(target)
+    longer = sorted((name for name in own if name.startswith(word + "_")), key=lambda it: (len(it), "32" not in it))
+    anywhere = nearest(word, mnemonic_names(None))
+    return longer[:_SUGGESTIONS] or [name for name in anywhere if name in own] or anywhere

@@ -1,0 +1,131 @@
+"""Where a line, a mnemonic or a modifier works. Processors that cannot differ are asked once."""
+
+import functools
+
+from isa_db.codec.assembler import Assembled, Rejection, assemble, is_modifier
+from isa_db.codec.forms import Form
+from isa_db.codec.machine import Machine, load_machine, split_suffix
+from isa_db.codec.refusal import Refusal
+from isa_db.explain.causes.names import register_names
+from isa_db.explain.causes.statement import Symbols, read_statement
+from isa_db.explain.kin import kin, outlook, ranges, with_kin
+from isa_db.explain.settings import Settings
+from isa_db.store.database import query
+
+SETTING_CODES = ("wave-size", "register-half")
+
+
+def answer(machine: Machine, line: str, symbols: Symbols) -> Assembled | Refusal:
+    try:
+        return assemble(machine, line, dict(symbols))
+    except Refusal as refusal:
+        return refusal
+
+
+def is_complete(result: Assembled | Refusal) -> bool:
+    """Assembled, and waiting for nothing but a branch's label."""
+    return isinstance(result, Assembled) and all(
+        getattr(element, "kind", "") == "branch" for element, _ in result.unresolved
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def holders(mnemonic: str) -> list[str]:
+    """The representatives that have a mnemonic, as a name, another spelling or the second half of a dual one."""
+    column = "partner" if mnemonic.startswith("v_dual_") else "mnemonic"
+    rows = query(
+        "SELECT target FROM target_set JOIN target ON name = target WHERE (generation, id) IN"
+        f" (SELECT generation, targets FROM form WHERE mnemonic = ?1 OR {column} = ?1)"
+        " OR id IN (SELECT targets FROM alias WHERE name = ?1) GROUP BY target ORDER BY position",
+        mnemonic,
+    )
+    return [target for (target,) in rows if target in kin()]
+
+
+@functools.lru_cache(maxsize=256)
+def proper_names(mnemonic: str) -> list[str]:
+    """The mnemonic, or what it stands for if it is only ever another spelling."""
+    sql = "SELECT DISTINCT mnemonic FROM alias WHERE name = ?1 AND NOT EXISTS (SELECT 1 FROM form WHERE mnemonic = ?1)"
+    return [split_suffix(name)[0] for (name,) in query(sql, mnemonic)] or [mnemonic]
+
+
+@functools.lru_cache(maxsize=1024)
+def _candidates(name: str, keywords: frozenset[str]) -> list[list[str]]:
+    """The representatives on which one form of the instruction has all these modifiers, grouped where they agree."""
+    groups: dict[object, list[str]] = {}
+    rows = _rows(name)
+    for target in holders(name.partition("::")[0]):
+        if not keywords or any(keywords <= form.syntax.by_keyword.keys() for form in _forms(target, name)):
+            groups.setdefault((outlook(target), rows.get(target)), []).append(target)
+    return list(groups.values())
+
+
+def _forms(target: str, name: str) -> list[Form]:
+    """True16 only adds forms."""
+    return load_machine(target, None, True).named[name]
+
+
+def _rows(name: str) -> dict[str, str]:
+    """For each processor, the sets of targets of those rows about the instruction that hold on it."""
+    first, _, second = name.partition("::")
+    return dict(
+        query(
+            "WITH spelt AS (SELECT mnemonic, targets FROM alias WHERE name IN (?1, ?2))"
+            " SELECT target, group_concat(id) FROM (SELECT * FROM target_set WHERE id IN (SELECT targets FROM spelt"
+            " UNION SELECT targets FROM form WHERE mnemonic = ?1 OR mnemonic IN"
+            " (SELECT replace(mnemonic, '_e64', '') FROM spelt)) ORDER BY id) GROUP BY target",
+            first,
+            second,
+        )
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def working(line: str, symbols: Symbols, wave: int | None, true16: bool | None) -> dict[str, str]:
+    """Ranges of the processors that take the line: under "" as asked, otherwise by the setting that they need."""
+    found: dict[str, list[str]] = {"": []}
+    statement = read_statement(line, symbols)
+    # A bare word may yet be an operand, such as a label; a keyword or a flag that no register shares cannot.
+    keywords = frozenset(it.name for it in statement.modifiers if is_modifier(it) and it.name not in register_names())
+    for first, *alike in _candidates(statement.name, keywords) if statement.operations else ():
+        if (needed := _setting_needed(Settings(first, wave, true16), line, symbols)) is not None:
+            found.setdefault(needed, []).extend((first, *alike))
+    return {needed: ranges(with_kin(targets)) for needed, targets in found.items() if targets}
+
+
+def _setting_needed(settings: Settings, line: str, symbols: Symbols) -> str | None:
+    asked = settings.machine
+    result = answer(asked, line, symbols)
+    if isinstance(result, Assembled):
+        return "" if is_complete(result) else None
+    if isinstance(result, Rejection) and not any(it.refusal.code in SETTING_CODES for it in result.attempts):
+        return None
+    allowed = [machine for _, machine in settings.alternatives()]
+    unset = Settings(settings.target, None, None)
+    for machine in dict.fromkeys([*allowed, unset.machine, *(machine for _, machine in unset.alternatives())]):
+        if machine is not asked and is_complete(answer(machine, line, symbols)):
+            if machine in allowed:
+                return ""
+            if settings.wave and machine.profile.wave != asked.profile.wave:
+                return f"wave{machine.profile.wave}"
+            return f"true16 {'on' if machine.profile.true16 else 'off'}"
+    return None
+
+
+@functools.lru_cache(maxsize=1024)
+def taking_modifier(name: str, modifier: str) -> list[str]:
+    """The processors on which some form of the instruction `name` has the modifier."""
+    return with_kin(
+        [
+            target
+            for target in holders(name.partition("::")[0])
+            if any(modifier in form.syntax.by_keyword for form in _forms(target, name))
+        ]
+    )
+
+
+@functools.lru_cache(maxsize=128)
+def having_register(name: str) -> list[str]:
+    """`name` is a bank, such as `a`, or a named register."""
+    known = {target: load_machine(target, None, None).profile.registers for target in kin()}
+    return with_kin([target for target, registers in known.items() if name in (*registers.banks, *registers.named)])
