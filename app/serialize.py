@@ -5,12 +5,13 @@ from typing import Any
 
 import orjson
 
-from isa_db.results import Diagnostic, Field, Instruction, Result
+from isa_db.explain.groups import Group, grouped
+from isa_db.results import Diagnostic, Field, Instruction, Reading, Result
 
 _BATCH = 1000
 
 
-def results_json(results: Sequence[Result], with_fields: bool = True) -> Iterator[bytes]:
+def results_json(results: Sequence[Result], with_fields: bool = True, with_groups: bool = False) -> Iterator[bytes]:
     """The answer in pieces, so that a long one never exists as one tree of dictionaries."""
     yield b'{"results":['
     for position, result in enumerate(results):
@@ -20,8 +21,24 @@ def results_json(results: Sequence[Result], with_fields: bool = True) -> Iterato
         yield b'],"diagnostics":['
         for start in range(0, len(result.diagnostics), _BATCH):
             yield _items([_diagnostic(d, with_fields) for d in result.diagnostics[start : start + _BATCH]], start)
-        yield b"]}"
-    yield b"]}"
+        yield b"],%s" % orjson.dumps(_reading(result.reading))[1:] if result.reading else b"]}"
+    yield b'],"groups":%s}' % orjson.dumps([_group(group) for group in grouped(results)]) if with_groups else b"]}"
+
+
+def _reading(reading: Reading) -> dict[str, Any]:
+    entry: dict[str, Any] = {"input_format": reading.form, "byte_order": reading.byte_order}
+    if reading.base_address is not None:
+        entry["base_address"] = hex(reading.base_address)  # JavaScript's numbers have too few bits
+    if reading.pcs:
+        entry["pc_offsets"] = reading.pcs
+    return entry
+
+
+def _group(group: Group) -> dict[str, Any]:
+    entry = {"targets": group.targets, "rank": group.rank, "errors": group.errors, "warnings": group.warnings}
+    if reading := group.result.reading:
+        entry |= {"undecoded_bytes": reading.undecoded, "doubtful_bytes": reading.doubtful}
+    return entry
 
 
 def _items(batch: list[dict[str, Any]], start: int) -> bytes:
@@ -37,6 +54,8 @@ def _instruction(instruction: Instruction, with_fields: bool) -> dict[str, Any]:
     }
     if instruction.line is not None:
         entry["line"] = instruction.line
+    if instruction.canonical:
+        entry["canonical_bytes"] = instruction.canonical.hex()
     if with_fields:
         entry["fields"] = _fields(instruction.fields)
     return entry
@@ -68,6 +87,7 @@ def _diagnostic(diagnostic: Diagnostic, with_fields: bool) -> dict[str, Any]:
         "help": diagnostic.help,
         "fixes": diagnostic.fixes,
         "bytes": None if diagnostic.data is None else diagnostic.data.hex(),
+        "canonical_bytes": None if diagnostic.canonical is None else diagnostic.canonical.hex(),
         "format": diagnostic.format,
         "fields": _fields(diagnostic.fields) if with_fields and diagnostic.fields else None,
     }

@@ -35,6 +35,10 @@ class Instruction:
     #: Counts from 1; None when decoding.
     line: int | None
     _describe: Callable[[bytes], list[Field]] = field(repr=False, compare=False)
+    #: In a program, the section that `offset` counts from, if it is not .text.
+    section: str | None = None
+    #: When decoding: what an assembler writes for this text, if that is not `code`.
+    canonical: bytes | None = None
 
     @property
     def fields(self) -> list[Field]:
@@ -69,6 +73,25 @@ class Diagnostic:
     data: bytes | None = None
     format: str | None = None
     fields: list[Field] = field(default_factory=list)
+    #: In a warning about an instruction's bytes, what an assembler writes instead. Only an error has `data`.
+    canonical: bytes | None = None
+
+
+@dataclass(slots=True)
+class Reading:
+    """How machine code was read, and how well."""
+
+    #: A name that `format` takes.
+    form: str
+    #: "memory" if the digits stood in memory order, "little-endian" if each group was a number.
+    byte_order: str
+    #: In bytes: all the code, what no instruction holds, and the instructions that no assembler would write so.
+    size: int
+    undecoded: int = 0
+    doubtful: int = 0
+    #: The address that the paste gives for offset 0, and the offsets that it marks as a PC.
+    base_address: int | None = None
+    pcs: list[int] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -78,6 +101,8 @@ class Result:
     target: str
     instructions: list[Instruction] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    #: Only when decoding.
+    reading: Reading | None = None
 
 
 class RequestError(ValueError):

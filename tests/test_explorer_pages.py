@@ -75,7 +75,7 @@ def test_input_too_long_for_a_link_links_the_selected_instruction(client):
 def test_all_groups_equal_answers(client):
     text = client.get("/", params={"q": "s_endpgm", "target": "all"}).text
     assert text.count('class="panel"') < 8
-    assert "The same on gfx601, gfx602" in text
+    assert "The same on gfx600 to gfx1036" in text
 
 
 @pytest.mark.parametrize("parameter", ["q", "target", "format", "wave", "add"])

@@ -30,6 +30,10 @@ def apply(state: State, form: Mapping[str, str]) -> State:
     return state
 
 
+def chooses_targets(form: Mapping[str, str]) -> bool:
+    return any(form.get(control, "").strip() for control in ("add", "also", "remove"))
+
+
 def _add(state: State, name: str) -> State:
     if name.lower() == "all":
         return replace(state, targets=("all",))

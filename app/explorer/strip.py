@@ -1,8 +1,9 @@
 """The strip of all processors: which of them take the input."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-from app.explorer.view import ask, is_machine_code
+from app.explorer.answers import ask, is_machine_code
 from app.exports import pasteable
 from app.permalinks import State
 from isa_db.targets import processors
@@ -21,8 +22,8 @@ def verdicts(state: State) -> dict[str, list[Verdict]]:
     """By architecture."""
     decoding = is_machine_code(state)
     groups: dict[str, list[Verdict]] = {}
-    for processor in processors():
-        result = ask(state, processor.name, decoding)
+    everyone = replace(state, targets=tuple(processor.name for processor in processors()))
+    for processor, result in zip(processors(), ask(everyone, decoding), strict=True):
         errors = [diagnostic.message for diagnostic in result.diagnostics if diagnostic.severity == "error"]
         answers = [i.text if decoding else pasteable(i.code) for i in result.instructions[:3]]
         verdict = Verdict(processor.name, not errors, errors[0] if errors else "\n".join(answers))

@@ -6,17 +6,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-import isa_db
+from app.explorer.answers import ask, asks_all, is_machine_code
+from app.explorer.overview import Standing, standing
 from app.exports import pasteable
 from app.permalinks import State, link_query
+from isa_db.explain.decoding import how_read
 from isa_db.explain.differences import Difference, differences
-from isa_db.inputs.pastes import looks_like_code
-from isa_db.results import Diagnostic, Field, Instruction, RequestError, Result
+from isa_db.explain.groups import grouped
+from isa_db.results import Diagnostic, Field, Instruction, Reading, Result
 from isa_db.targets import processors
 
 ROWS_A_PAGE = 100
 #: Of the diagrams and of the diagnostics in one panel. The page says how many more there are.
 MOST_SHOWN = 12
+#: Under `all`. The overview lists every distinct answer.
+MOST_PANELS = 6
 
 
 class Drawing(NamedTuple):
@@ -26,6 +30,8 @@ class Drawing(NamedTuple):
     code: bytes
     format: str
     fields: list[Field]
+    #: What an assembler writes for the text, if that is not `code`.
+    canonical: bytes | None = None
 
 
 @dataclass(slots=True)
@@ -46,11 +52,13 @@ class Panel:
     title: str
     #: By line in assembly and by offset in machine code; None has what concerns the whole input.
     entries: dict[int | None, Entry]
-    #: Under `all`, the other processors that gave the same answer.
-    alike: list[str] = field(default_factory=list)
+    #: Under `all`, the processors that share this answer, in brief; "" if it is one's alone.
+    alike: str = ""
     drawings: list[Drawing] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     left_out: int = 0
+    #: The other rows that have an error or a warning.
+    flawed_rows: list[int] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -68,6 +76,15 @@ class View:
     query: str
     #: False if the input is too long for a link, so that `query` holds only the selected instruction.
     link_is_whole: bool
+    #: Under `all`, every distinct answer.
+    standings: list[Standing]
+    #: Of machine code: how it was read, and what was wrong with the paste itself.
+    reading: Reading | None
+    paste_diagnostics: list[Diagnostic]
+
+    @property
+    def how_read(self) -> str:
+        return how_read(self.reading) if self.reading else ""
 
     @property
     def page(self) -> range:
@@ -99,25 +116,19 @@ def gist(panel: Panel) -> str:
     return next(errors, None) or next(drawn, "no instructions")
 
 
-def is_machine_code(state: State) -> bool:
-    return looks_like_code(state.text) if state.format == "auto" else state.format != "assembly"
-
-
-def ask(state: State, target: str, decoding: bool) -> Result:
-    """One target's answer. A question that this target cannot be asked must not spoil the others' panels."""
-    try:
-        if decoding:
-            return isa_db.decode(state.text, [target], format=state.format, wave=state.wave, true16=state.true16)[0]
-        return isa_db.encode(state.text, [target], wave=state.wave, true16=state.true16)[0]
-    except RequestError as error:
-        return Result(target, [], [Diagnostic("error", error.code, error.message)])
-
-
-def build_view(state: State) -> View:
+def build_view(state: State, source_may_choose: bool = False) -> View:
+    """With `source_may_choose`, a target that the assembly names takes the place of the state's."""
     decoding = is_machine_code(state)
-    panels = _panels(state, decoding)
+    results = ask(state, decoding, source_may_choose)
+    if source_may_choose:
+        state = replace(state, targets=tuple(result.target for result in results))
+    standings = [standing(group) for group in grouped(results)] if len(results) > 1 and asks_all(state) else []
+    panels = _panels(results, standings, decoding)
+    read = next((result for result in results if result.reading), None)
+    reading = read.reading if read else None
     rows = sorted({row for panel in panels for row in panel.entries if row is not None})
-    position = _selection(rows, state.offset if decoding else state.line, panels)
+    wanted = state.offset if decoding else state.line
+    position = _selection(rows, reading.pcs[0] if wanted is None and reading and reading.pcs else wanted, panels)
     selected = rows[position] if rows else None
     for panel in panels:
         _fill(panel, selected)
@@ -135,29 +146,32 @@ def build_view(state: State) -> View:
         else:
             excerpt = lines[selected - 1] if selected else ""
         query = link_query(State(excerpt, state.targets, state.wave, state.true16)) or ""
-    return View(state, decoding, lines, panels, rows, position, compared, changes, query, link_is_whole)
-
-
-def _panels(state: State, decoding: bool) -> list[Panel]:
-    titles = {processor.name: processor.title for processor in processors()}
-    everything = any(target.lower() == "all" for target in state.targets)
-    panels: dict[object, Panel] = {}
-    for target in titles if everything else state.targets:
-        result = ask(state, target, decoding)
-        group = _likeness(result) if everything else target
-        if group in panels:
-            panels[group].alike.append(result.target)
-        else:
-            panels[group] = Panel(result.target, titles.get(result.target, ""), _entries(result, decoding))
-    return list(panels.values())
-
-
-def _likeness(result: Result) -> object:
-    """Equal for answers that differ only in the processor that their messages name."""
-    return (
-        tuple((i.offset, i.text, i.code, tuple(i.fields)) for i in result.instructions),
-        tuple((d.code, d.line, d.column, d.offset, tuple(d.fixes)) for d in result.diagnostics),
+    about_paste = [diagnostic for diagnostic in read.diagnostics if diagnostic.line] if read else []
+    about_paste.sort(key=lambda diagnostic: diagnostic.severity != "error")
+    return View(
+        state,
+        decoding,
+        lines,
+        panels,
+        rows,
+        position,
+        compared,
+        changes,
+        query,
+        link_is_whole,
+        standings,
+        reading,
+        about_paste,
     )
+
+
+def _panels(results: list[Result], standings: list[Standing], decoding: bool) -> list[Panel]:
+    titles = {processor.name: processor.title for processor in processors()}
+    shown = [(it.group.result, it.names * (len(it.group.targets) > 1)) for it in standings[:MOST_PANELS]]
+    return [
+        Panel(result.target, titles.get(result.target, ""), _entries(result, decoding), alike)
+        for result, alike in shown or [(result, "") for result in results]
+    ]
 
 
 def _entries(result: Result, decoding: bool) -> dict[int | None, Entry]:
@@ -165,6 +179,8 @@ def _entries(result: Result, decoding: bool) -> dict[int | None, Entry]:
     for instruction in result.instructions:
         entries[instruction.offset if decoding else instruction.line].instructions.append(instruction)
     for diagnostic in result.diagnostics:
+        if decoding and (diagnostic.line or diagnostic.code == "input-form"):
+            continue  # the same on every target, and so shown once, above the panels
         entries[diagnostic.offset if decoding else diagnostic.line].diagnostics.append(diagnostic)
     return dict(entries)
 
@@ -184,8 +200,13 @@ def _fill(panel: Panel, selected: int | None) -> None:
     instructions = [instruction for entry in entries for instruction in entry.instructions]
     diagnostics = [diagnostic for entry in entries for diagnostic in entry.diagnostics]
     panel.diagnostics = sorted(diagnostics, key=lambda diagnostic: diagnostic.severity != "error")[:MOST_SHOWN]
-    panel.drawings = [Drawing(i.text, i.code, i.format, i.fields) for i in instructions[:MOST_SHOWN]]
+    panel.drawings = [Drawing(i.text, i.code, i.format, i.fields, i.canonical) for i in instructions[:MOST_SHOWN]]
     panel.left_out = len(instructions) + len(diagnostics) - len(panel.drawings) - len(panel.diagnostics)
+    panel.flawed_rows = sorted(
+        row
+        for row, entry in panel.entries.items()
+        if row is not None and row != selected and any(it.severity != "note" for it in entry.diagnostics)
+    )
     if not panel.drawings:
         undecoded = [Drawing("", d.data, d.format or "", d.fields) for d in panel.diagnostics if d.data and d.fields]
         panel.drawings = undecoded[:1]

@@ -35,7 +35,9 @@ class Translation:
 
     def run(self) -> Reply:
         translate = isa_db.encode if self.subject == "source" else isa_db.decode
-        return Reply(results_json(translate(self.given, **self.options), self.with_fields), "application/json")
+        results = translate(self.given, **self.options)
+        with_groups = any(target.strip().lower() == "all" for target in self.options.get("targets", ()))
+        return Reply(results_json(results, self.with_fields, with_groups), "application/json")
 
 
 def read(subject: Subject, query: bytes, media_type: str = "", body: bytes = b"") -> Translation:

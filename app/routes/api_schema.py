@@ -61,6 +61,8 @@ class Instruction(Shape):
     text: str
     bytes: str
     """Hex, in memory order."""
+    canonical_bytes: str | None = None
+    """When decoding: what an assembler writes for `text`, if that is not `bytes`."""
     format: str
     fields: list[Field] = []
     """Every bit once. Absent if the request turned `fields` off."""
@@ -89,6 +91,9 @@ class Diagnostic(Shape):
     help: str
     fixes: list[Fix]
     bytes: str | None = None
+    """Only in an error: the bytes that it accounts for, which no instruction holds."""
+    canonical_bytes: str | None = None
+    """In a warning about an instruction: what an assembler writes instead."""
     format: str | None = None
     fields: list[Field] = []
 
@@ -98,11 +103,35 @@ class Result(Shape):
     """The processor that was used."""
     instructions: list[Instruction]
     diagnostics: list[Diagnostic]
+    input_format: str | None = None
+    """When decoding: the form that `data` was read as, by a name that `format` takes."""
+    byte_order: Literal["memory", "little-endian"] | None = None
+    """When decoding: whether the digits stood in memory order, or each group was a number."""
+    base_address: str | None = None
+    """The address that the paste gives for offset 0, in hex."""
+    pc_offsets: list[int] = []
+    """The offsets that the paste marks as a PC."""
+
+
+class Group(Shape):
+    """Targets with equal answers."""
+
+    targets: list[str]
+    rank: int
+    """From 1, the cleanest first. Groups that do equally well share a rank."""
+    errors: int
+    warnings: int
+    undecoded_bytes: int | None = None
+    """When decoding: the bytes that no instruction holds."""
+    doubtful_bytes: int | None = None
+    """When decoding: the bytes of instructions that no assembler would write so, zeros aside."""
 
 
 class Answer(Shape):
     results: list[Result]
     """One for each target, in the order asked."""
+    groups: list[Group] = []
+    """Only if `targets` has `all`."""
 
 
 class Cause(Shape):

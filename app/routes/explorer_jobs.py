@@ -9,8 +9,9 @@ from markupsafe import Markup
 from app import parameters
 from app.explorer import actions, strip
 from app.explorer.examples import EXAMPLES
+from app.explorer.sources import build_source_view
 from app.explorer.view import build_view, gist
-from app.permalinks import State, link_query, read_state
+from app.permalinks import DEFAULT_TARGETS, State, link_query, read_state
 from app.templating import render
 from app.web.jobs import Reply, weigh
 from app.web.pages import VARY_BY_FRAGMENT
@@ -45,6 +46,8 @@ class Page:
     #: Why a button did nothing. The page stays as it was.
     notice: str = ""
     text_changed: bool = False
+    #: Nobody chose the targets, so assembly that names its own may.
+    targets_open: bool = False
 
     @property
     def _has_strip(self) -> bool:
@@ -55,23 +58,33 @@ class Page:
 
     def run(self) -> Reply:
         root = self.visit.root
-        view = build_view(self.state) if self.state.text.strip() else None
-        query = view.query if view else link_query(self.state) or ""
+        view = source = None
+        try:
+            source = build_source_view(self.state)
+        except RequestError as error:
+            self.notice = error.message
+        else:
+            view = build_view(self.state, self.targets_open) if self.state.text.strip() and not source else None
+        shown = view or source
+        query = shown.query if shown else link_query(self.state) or ""
         headers = dict(VARY_BY_FRAGMENT)
         if self.visit.fragment:
             headers["HX-Replace-Url" if self.form.get("history") == "replace" else "HX-Push-Url"] = f"{root}/?{query}"
-        elif self.visit.posted and not self.notice and (view is None or view.link_is_whole):
+        elif self.visit.posted and not self.notice and (shown is None or shown.link_is_whole):
             return Reply([], "text/html", 303, {"Location": f"{root}/?{query}"})
         context: dict[str, Any] = {
             "state": view.state if view else self.state,
             "view": view,
+            "source": source,
+            "shown": shown,
+            "targets_open": self.targets_open,
             "query": query,
             "notice": self.notice,
             "text_changed": self.text_changed,
             "examples": _EXAMPLES,
             "processor_options": _processor_options(),
             "formats": _FORMATS,
-            "offers_strip": len(self.state.text) <= strip.LONGEST_TEXT,
+            "offers_strip": len(self.state.text) <= strip.LONGEST_TEXT and not (view and view.standings),
             "verdicts": strip.verdicts(self.state) if view and self._has_strip else None,
         }
         html = render("explorer/update.html" if self.visit.fragment else "explorer/page.html", root, **context)
@@ -86,7 +99,11 @@ def read_page(visit: Visit) -> Page:
         changed = actions.apply(state, form)
     except RequestError as error:
         return Page(visit, form, state, notice=error.message)
-    return Page(visit, form, changed, text_changed=changed.text != state.text)
+    # The form always posts the targets that it shows, and so says whether anybody chose them.
+    targets_open = ("targets-open" in form or "target" not in form) and not actions.chooses_targets(form)
+    if targets_open:
+        changed = replace(changed, targets=DEFAULT_TARGETS)
+    return Page(visit, form, changed, text_changed=changed.text != state.text, targets_open=targets_open)
 
 
 @dataclass(slots=True)

@@ -1,149 +1,123 @@
 """Describes an instruction's bits field by field, for the diagram."""
 
 from isa_db.codec.forms import Form
-from isa_db.codec.numbers import F16, F32, F64
+from isa_db.codec.meanings import code_meaning, companion_meaning, fixed_meaning, literal_meaning, share, value_meaning
 from isa_db.codec.operands.base import Element, Operand
+from isa_db.codec.operands.exports import ExportSource
 from isa_db.codec.operands.images import ImageAddress
-from isa_db.codec.operands.values import Constant, Value
+from isa_db.codec.profile import Profile
 from isa_db.codec.refusal import Undecodable
-from isa_db.codec.tokens import signed
 from isa_db.results import Field, Role
 from isa_db.store.bits import Bits
 from isa_db.store.layouts import Layout, LayoutField
 
-_COMPANIONS = {
-    "neg": "negate",
-    "abs": "absolute",
-    "sext": "sign-extend",
-    "high": "high half of",
-    "acc": "AGPR:",
-    "scalar": "scalar:",
-    "not_vcc": "explicit",
-    "enable": "export",
-}
 
-
-def _mask(field: LayoutField) -> int:
+def mask_of(field: LayoutField | Field) -> int:
     return (2 << field.msb) - (1 << field.lsb)
 
 
-def describe(form: Form, word: int, size: int) -> list[Field]:
-    """Every bit of an instruction once, lowest first."""
+def describe(form: Form, word: int, size: int, strays: int = 0) -> list[Field]:
+    """Every bit of an instruction once, lowest first. `strays` are bits to mark beyond those that the form fixes."""
     spans = form.spans(word, {})[1]
     tail = form.syntax.tail(word) if size > form.layout.size else []
-    return [_describe(form, field, word, spans) for field in (*form.layout.fields, *tail)]
+    strays |= (word ^ form.fixed) & form.fixed_mask
+    return [_describe(form, field, word, spans, strays) for field in (*form.layout.fields, *tail)]
 
 
-def _describe(form: Form, field: LayoutField, word: int, spans: dict[Element, tuple[int, int]]) -> Field:
-    layout, mask = form.layout, _mask(field)
+def _describe(form: Form, field: LayoutField, word: int, spans: dict[Element, tuple[int, int]], strays: int) -> Field:
+    layout, mask = form.layout, mask_of(field)
     name, value = "RESERVED" if field.name == "_" else field.name, (word & mask) >> field.lsb
-    stray = bool((word ^ form.fixed) & form.fixed_mask & mask)
 
-    def described(
-        meaning: str, role: Role, span: tuple[int, int] | None = None, parts: tuple[Field, ...] = ()
-    ) -> Field:
-        return Field(name, field.msb, field.lsb, value, meaning, role, span, parts, stray)
+    def described(meaning: str, role: Role, user: Element | None = None, parts: tuple[Field, ...] = ()) -> Field:
+        span = spans.get(user) if user else None
+        return Field(name, field.msb, field.lsb, value, meaning, role, span, parts, bool(strays & mask))
 
     if mask & layout.opcode.mask:
-        second = form.partner and mask == layout.opcode.masks[0]
-        return described(form.partner if second else form.mnemonic, "opcode", None if second else (0, len(form.name)))
+        opcode = described(_opcode_meaning(layout, form, mask), "opcode")
+        return opcode if form.partner and mask == layout.opcode.masks[0] else opcode._replace(span=(0, len(form.name)))
     users = [element for element in form.syntax.elements if (element.owned | element.bits.mask) & mask]
     if mask & layout.select_mask:
-        return described(layout.name.rpartition("_")[2] if name == "SRC0" else layout.name, "encoding")
+        kind = layout.name.rpartition("_")[2] if name == "SRC0" else layout.name
+        return described(", ".join(filter(None, (kind, *(user.show(word) for user in users)))), "encoding")
     if field.lsb >= 8 * layout.size:
         users = [user for user in users if isinstance(user, Operand) and user.tail(word)]
     if not users:
-        return described("reserved" if field.name == "_" else "fixed" if form.fixed & mask else "unused", "reserved")
+        return described(*fixed_meaning(form, field.name, mask, word))
     user = users[0]
     if name == "LITERAL":
-        return described(_literal_meaning(user, value, field.msb - field.lsb + 1), "immediate", spans.get(user))
-    if isinstance(user, ImageAddress) and mask != user.bits.mask and mask not in user.entries(word):
-        listed = f"{value} more dwords of addresses" if value else "addresses are one tuple"
-        return described(listed if name == "NSA" else "unused", "address", spans.get(user))
-    if isinstance(user, ImageAddress) and mask in user.entries(word):
-        return described(user.entries(word)[mask], "address", spans.get(user))
+        return described(literal_meaning(user, value, field.msb - field.lsb + 1), "immediate", user)
+    if isinstance(user, ImageAddress):
+        if name == "NSA":
+            listed = f"{value} more dword{'s' * (value > 1)}" if value else "one tuple"
+            return described(listed, "address", user)
+        if (entry := user.entries(word).get(mask)) or mask != user.bits.mask:
+            unused = entry in (None, "unused")
+            return described("unused", "reserved") if unused else described(entry or "", "address", user)
+    if isinstance(user, ExportSource) and mask == user.bits.mask and word & user.field("COMPR").mask:
+        pair = [it for it in form.syntax.operands if (bits := it.slot.companions.get("packed")) and bits.mask == mask]
+        return described(pair[0].meaning(word), "source", pair[0]) if pair else described("unused", "reserved")
     if main := next((user for user in users if user.bits.mask & mask), None):
         role = main.role if isinstance(main, Operand) or not main.name.startswith("offset") else "immediate"
-        meaning = main.meaning(word)
-        if name.startswith("LANE_SEL"):
-            meaning = f"lane {value}"
-        elif isinstance(main, Value) and main.tail(word):
-            meaning = "literal"
         parts = tuple(_parts(main, mask, word))
         if len(parts) == 1 and parts[0][1:3] == field[1:]:
-            meaning, parts = parts[0].meaning, ()
-        return described(meaning, role, spans.get(main), parts)
-    effects = [effect for user in users for effect in _effects(user, mask, word)]
-    span = next((spans[user] for user in reversed(users) if user in spans and word & user.owned & mask), None)
-    return described(", ".join(effects) or "none", "modifier", span)
+            return described(parts[0].meaning, role, main)
+        meaning = value_meaning(main, name, mask, word)
+        others = [shown for user in users if user is not main and user.bits.mask & mask and (shown := user.show(word))]
+        return described(" ".join((meaning, *others)), role, main, parts)
+    shown_by = next((user for user in reversed(users) if user in spans and word & user.owned & mask), None)
+    return described(companion_meaning(users, mask, word), "modifier", shown_by)
 
 
-def _effects(user: Element, mask: int, word: int) -> list[str]:
-    """What a field of side bits, such as NEG, does to one of its users."""
-    if not isinstance(user, Operand):
-        return [user.meaning(word)]
-    signs = user.signs if isinstance(user, Value) else {}
-    return [
-        f"{_COMPANIONS[name]} {user.name}"
-        for name, bits in user.slot.companions.items()
-        if name in _COMPANIONS
-        and word & bits.mask & mask & user.owned
-        and (name in signs or name not in ("neg", "abs", "sext"))
-    ]
+def _opcode_meaning(layout: Layout, form: Form | None, mask: int) -> str:
+    """A dual instruction's opcode has the second operation in its low bits."""
+    low = mask & layout.opcode.masks[0]
+    if form and form.partner:
+        return form.partner if low else form.mnemonic
+    if not low and mask.bit_count() == 1:
+        return "top of OP"
+    return form.mnemonic if form else "unknown"
 
 
 def _parts(element: Element, mask: int, word: int) -> list[Field]:
     runs = sorted((run & mask, part) for part in element.parts(word) for run in part.bits.masks if run & mask)
     return [
         Field(
-            part.name,
+            part.name.removeprefix("depctr_"),
             run.bit_length() - 1,
             (run & -run).bit_length() - 1,
             Bits((run,)).get(word),
-            part.meaning,
+            part.meaning + share(part.bits, run),
             element.role,
         )
         for run, part in runs
     ]
 
 
-def _literal_meaning(user: Element, value: int, width: int) -> str:
-    """As an integer and as a float of the operand's type."""
-    if not isinstance(user, Value | Constant):
-        return str(value)
-    kind = user.constants.kind
-    if width == 64 or kind.literal_is_high:
-        real = F64.value(value << 64 - width)
-    elif kind.floats.width == 16:
-        halves = (value & 0xFFFF, value >> 16)[: kind.integer_width // 16]
-        return (
-            f"{signed(value, kind.integer_width)} or {', '.join(f'{kind.floats.value(half):.5g}' for half in halves)}"
-        )
-    else:
-        real = F16.value(value & 0xFFFF) if kind.integer_width == 16 else F32.value(value)
-    return f"{signed(value, width)} or {real:.8g}"
-
-
-def describe_unreadable(layout: Layout, form: Form | None, word: int, size: int) -> list[Field]:
+def describe_unreadable(profile: Profile, layout: Layout, form: Form | None, word: int, size: int) -> list[Field]:
     """The fields of the first `size` bytes of something that is no whole instruction."""
     roles: dict[int, Role] = {slot.bits.mask: slot.role for slot in layout.slots.values()}  # type: ignore[misc]
-    dwords = [LayoutField("EXTRA", 8 * at + 31, 8 * at) for at in range(layout.size, size, 4)]
+    extra = "ADDRESSES" if "NSA" in layout.named else "LITERAL"
+    dwords = [LayoutField(extra, 8 * at + 31, 8 * at) for at in range(layout.size, size, 4)]
     fields = []
-    for field in (*layout.fields, *dwords):
-        if field.lsb >= 8 * size:
+    for whole in (*layout.fields, *dwords):
+        if whole.lsb >= 8 * size:
             break
-        field = field._replace(msb=min(field.msb, 8 * size - 1))
-        mask, meaning = _mask(field), ""
-        role = roles.get(mask, "reserved" if field.name == "_" else "modifier")
+        field = whole._replace(msb=min(whole.msb, 8 * size - 1))
+        mask, meaning = mask_of(field), ""
+        value = (word & mask) >> field.lsb
+        role = roles.get(mask_of(whole), "reserved" if field.name == "_" else "modifier")
         if mask & layout.opcode.mask:
-            role, meaning = "opcode", form.mnemonic if form else "unknown"
+            role, meaning = "opcode", _opcode_meaning(layout, form, mask)
         elif mask & layout.select_mask:
             role, meaning = "encoding", layout.name
         elif form and (user := next((it for it in form.syntax.elements if it.bits.mask & mask), None)):
             try:
-                meaning = "" if user.depends >> 8 * size else user.meaning(word)
+                cut = (user.depends | user.bits.mask) >> 8 * size
+                meaning = "" if cut else value_meaning(user, field.name, mask, word)
             except Undecodable:
                 meaning = "invalid"
+        elif not form and role == "source" and mask.bit_count() == 9:
+            meaning = code_meaning(profile, value)
         name = "RESERVED" if field.name == "_" else field.name
-        fields.append(Field(name, field.msb, field.lsb, (word & mask) >> field.lsb, meaning, role))
+        fields.append(Field(name, field.msb, field.lsb, value, meaning, role))
     return fields

@@ -1,33 +1,127 @@
-"""Disassembles a paste for one target."""
+"""Disassembles a paste for one target. Each byte ends up in one instruction or in one error."""
 
+import functools
+from collections import Counter
+from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
-from isa_db.codec.disassembler import Decoded, disassemble
-from isa_db.codec.fields import describe_unreadable
+from isa_db.codec.disassembler import LONGEST, Decoded, Unreadable, disassemble
+from isa_db.codec.forms import Form
+from isa_db.codec.machine import Machine
 from isa_db.explain.instructions import describer
+from isa_db.explain.other_readings import other_order, other_settings
+from isa_db.explain.review import Doubt, review, warnings
 from isa_db.explain.settings import Settings
 from isa_db.inputs.pastes import Paste
-from isa_db.results import Diagnostic, Instruction, Result
+from isa_db.results import Diagnostic, Field, Instruction, Reading, Result
+
+#: In one result, this many errors are explained, and this many instructions get warnings.
+MOST_EXPLAINED = 2000
+#: And of the same instruction, such as padding, this many.
+MOST_REPEATS = 8
+
+_ORDERS = {"memory": "bytes in memory order", "little-endian": "each group a little-endian number"}
+
+
+class _Seen(NamedTuple):
+    """What the occurrences of one instruction share."""
+
+    first_offset: int
+    decoded: Decoded
+    code: bytes
+    describe: Callable[[bytes], list[Field]]
+    doubt: Doubt | None
 
 
 def decode_paste(paste: Paste, settings: Settings) -> Result:
-    result = Result(settings.target, [], [*settings.opening_notes(), *paste.diagnostics])
     machine, view = settings.machine, memoryview(paste.code)
+    reading = Reading(paste.form, paste.byte_order, len(view), base_address=paste.base_address, pcs=paste.pcs)
+    findings, instructions = _Findings(settings, reading), []
+    distinct: dict[int, _Seen] = {}
     for offset, end in pairwise([0, *paste.breaks, len(view)]):
         while offset < end:
             found = disassemble(machine, view[offset:end])
-            code = paste.code[offset : min(end, offset + found.size)]
-            if isinstance(found, Decoded):
-                form = found.form
-                result.instructions.append(
-                    Instruction(found.text, code, form.layout.name, offset, None, describer(form))
-                )
-            else:
-                diagnostic = Diagnostic("error", found.code, found.cause, offset=offset, data=code)
-                if found.layout:
-                    word = int.from_bytes(code, "little")
-                    diagnostic.format = found.layout.name
-                    diagnostic.fields = describe_unreadable(found.layout, found.form, word, len(code))
-                result.diagnostics.append(diagnostic)
+            if isinstance(found, Unreadable):
+                offset += findings.add_unreadable(found, paste.code[offset : min(end, offset + LONGEST)], offset)
+                continue
+            seen = distinct.get(found.word) or distinct.setdefault(found.word, _see(machine, found, offset))
+            instruction = Instruction(seen.decoded.text, seen.code, found.form.layout.name, offset, None, seen.describe)
+            instructions.append(instruction)
+            if seen.doubt:
+                findings.add_doubt(seen.doubt, found, instruction)
             offset += found.size
-    return result
+    diagnostics = [*settings.opening_notes(), *_form_note(reading), *paste.diagnostics]
+    diagnostics += findings.finish() + other_order(paste, machine, reading)
+    diagnostics += other_settings(settings, [seen[:2] for seen in distinct.values()])
+    diagnostics += [Diagnostic("note", "pc", "the paste marks the PC here", offset=pc) for pc in paste.pcs]
+    return Result(settings.target, instructions, diagnostics, reading)
+
+
+def _see(machine: Machine, decoded: Decoded, offset: int) -> _Seen:
+    doubt = review(machine, decoded)
+    describe = functools.partial(_describe_strays, decoded.form, doubt.strays) if doubt else describer(decoded.form)
+    return _Seen(offset, decoded, decoded.word.to_bytes(decoded.size, "little"), describe, doubt)
+
+
+def _describe_strays(form: Form, strays: int, code: bytes) -> list[Field]:
+    from isa_db.codec.fields import describe
+
+    return describe(form, int.from_bytes(code, "little"), len(code), strays)
+
+
+def how_read(reading: Reading) -> str:
+    return f"read as {reading.form}, with {_ORDERS[reading.byte_order]}"
+
+
+def _form_note(reading: Reading) -> list[Diagnostic]:
+    """Plain bytes and dwords need none."""
+    return [] if reading.form in ("bytes", "dwords") else [Diagnostic("note", "input-form", how_read(reading))]
+
+
+class _Findings:
+    """The errors and warnings about one target's bytes, counted in `reading` and kept to a useful number."""
+
+    def __init__(self, settings: Settings, reading: Reading) -> None:
+        self._settings = settings
+        self._reading = reading
+        self._diagnostics: list[Diagnostic] = []
+        self._errors = self._warned = self._unwarned = 0
+        self._repeats: Counter[int] = Counter()
+        #: The runs of unreadable bytes past the last explained error, by offset.
+        self._runs: list[tuple[int, bytearray]] = []
+
+    def add_unreadable(self, found: Unreadable, code: bytes, offset: int) -> int:
+        """`code` starts with the bytes in question. Returns how many they are."""
+        from isa_db.explain.unreadable import explain_unreadable, reach
+
+        size = reach(self._settings.machine, found, code)
+        code = code[:size]
+        self._reading.undecoded += len(code)
+        self._errors += 1
+        if self._errors <= MOST_EXPLAINED:
+            self._diagnostics.append(explain_unreadable(found, size, code, offset, self._settings))
+        elif self._runs and self._runs[-1][0] + len(self._runs[-1][1]) == offset:
+            self._runs[-1][1].extend(code)
+        else:
+            self._runs.append((offset, bytearray(code)))
+        return len(code)
+
+    def add_doubt(self, doubt: Doubt, decoded: Decoded, instruction: Instruction) -> None:
+        instruction.canonical = doubt.canonical
+        self._reading.doubtful += decoded.size if decoded.word else 0  # zeros pad code for any target
+        if self._warned < MOST_EXPLAINED and self._repeats[decoded.word] < MOST_REPEATS:
+            self._warned += 1
+            self._repeats[decoded.word] += 1
+            self._diagnostics += warnings(doubt, instruction, self._settings.machine.profile)
+        else:
+            self._unwarned += 1
+
+    def finish(self) -> list[Diagnostic]:
+        message = f"no instruction; only the first {MOST_EXPLAINED:,} errors are explained"
+        runs = [Diagnostic("error", "undecoded", message, offset=at, data=bytes(run)) for at, run in self._runs]
+        if not self._unwarned:
+            return self._diagnostics + runs
+        message = f"warnings about {self._unwarned:,} more instructions are left out"
+        help = "Their stray bits are still marked, and their canonical bytes given."
+        return [*self._diagnostics, *runs, Diagnostic("note", "more-warnings", message, help)]

@@ -1,0 +1,51 @@
+"""Asks the library what a state's input is on its targets."""
+
+from typing import Any
+
+import isa_db
+from app.permalinks import State
+from isa_db.inputs.pastes import looks_like_code
+from isa_db.results import Diagnostic, RequestError, Result
+from isa_db.targets import resolve
+
+
+def is_machine_code(state: State) -> bool:
+    return looks_like_code(state.text) if state.format == "auto" else state.format != "assembly"
+
+
+def asks_all(state: State) -> bool:
+    return any(target.lower() == "all" for target in state.targets)
+
+
+def ask(state: State, decoding: bool, source_may_choose: bool = False) -> list[Result]:
+    """In one call, so that the library can compare the targets. A bad name spoils only its own answer."""
+    names = ("all",) if asks_all(state) else state.targets
+    refused = {name: result for name in names if (result := _unknown(name))}
+    known = [name for name in names if name not in refused]
+    try:
+        if not known:
+            results = []
+        elif decoding:
+            results = isa_db.decode(state.text, known, format=state.format, wave=state.wave, true16=state.true16)
+        else:
+            chosen: dict[str, Any] = {} if source_may_choose else {"targets": known}
+            results = isa_db.encode(state.text, wave=state.wave, true16=state.true16, **chosen)
+    except RequestError as error:
+        results = [_refusal(name, error) for name in known]
+    for position, name in enumerate(names):
+        if name in refused:
+            results.insert(position, refused[name])
+    return results
+
+
+def _unknown(name: str) -> Result | None:
+    try:
+        if name != "all":
+            resolve(name)
+    except RequestError as error:
+        return _refusal(name, error)
+    return None
+
+
+def _refusal(target: str, error: RequestError) -> Result:
+    return Result(target, [], [Diagnostic("error", error.code, error.message)])

@@ -1,0 +1,61 @@
+"""What the page shows for LLVM IR, HIP, CUDA or OpenCL: the names in it, and what each is on the targets."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from app.explorer.answers import asks_all
+from app.permalinks import State, link_query
+from isa_db.explain.kin import ranges
+from isa_db.explain.high_level import Finding, OnTarget, survey
+from isa_db.targets import processors
+
+
+class Entry(NamedTuple):
+    finding: Finding
+    #: The path of its page, or "" if it has none.
+    path: str
+    #: One for each target; under `all`, one for each distinct answer, with the targets in brief.
+    answers: list[OnTarget]
+
+
+@dataclass(slots=True)
+class SourceView:
+    state: State
+    language: str
+    entries: list[Entry]
+    query: str
+    #: False if the source is too long for a link, so that `query` holds only the targets.
+    link_is_whole: bool
+
+    @property
+    def title(self) -> str:
+        subject = self.entries[0].finding.name[:100] if self.entries else self.language
+        return f"{subject} on {', '.join(self.state.targets)}"
+
+    @property
+    def description(self) -> str:
+        return f"{self.language}: {', '.join(entry.finding.name for entry in self.entries[:20]) or 'no names'}"[:300]
+
+
+def build_source_view(state: State) -> SourceView | None:
+    """None for any other input. Raises RequestError for an unknown target, or too many names."""
+    everything = asks_all(state)
+    targets = [processor.name for processor in processors()] if everything else state.targets
+    if state.format != "auto" or not (found := survey(state.text, targets)):
+        return None
+    entries = [Entry(it, _path(it), _merged(it.targets) if everything else it.targets) for it in found.findings]
+    query = link_query(state)
+    return SourceView(state, found.language, entries, query or link_query(State("", state.targets)) or "", bool(query))
+
+
+def _path(finding: Finding) -> str:
+    if finding.intrinsic:
+        return f"/intrinsics/{finding.name}"
+    return f"/instructions/{finding.mnemonic}" if finding.mnemonic else ""
+
+
+def _merged(answers: list[OnTarget]) -> list[OnTarget]:
+    alike: dict[OnTarget, list[str]] = {}
+    for answer in answers:
+        alike.setdefault(answer._replace(target=""), []).append(answer.target)
+    return [answer._replace(target=ranges(targets)) for answer, targets in alike.items()]

@@ -1,0 +1,82 @@
+"""Says when the same input would read otherwise: under another wave size or true16 setting, or byte order."""
+
+from collections.abc import Iterable
+
+from isa_db.codec.disassembler import Decoded, disassemble
+from isa_db.codec.forms import Form
+from isa_db.codec.machine import Machine
+from isa_db.codec.memo import Memo
+from isa_db.explain.review import dwords, review
+from isa_db.explain.settings import Settings
+from isa_db.inputs.pastes import Paste
+from isa_db.results import Diagnostic, Fix, Reading, Severity
+
+#: A fix repeats the whole input, once for each target. Longer input is told of `format` instead.
+LONGEST_FIX = 4096
+
+
+def other_settings(settings: Settings, distinct: Iterable[tuple[int, Decoded]]) -> list[Diagnostic]:
+    """At most one note for each setting left open. `distinct` has each instruction's first offset, in order."""
+    ours, notes = settings.machine.profile, []
+    for words, machine in settings.alternatives():
+        changes_wave = machine.profile.wave != ours.wave
+        if changes_wave and machine.profile.true16 != ours.true16:
+            continue
+        for offset, (form, word, size, text) in distinct:
+            if not _may_differ[form, settings.machine, machine]:
+                continue
+            found = disassemble(machine, word.to_bytes(size, "little"))
+            if not isinstance(found, Decoded) or found.text != text:
+                used = f"wave{ours.wave}" if changes_wave else f"true16 {'on' if ours.true16 else 'off'}"
+                reads = found.text if isinstance(found, Decoded) else "no instruction"
+                message = f"decoded with {used}; with {words} this is {reads}"
+                help = f"The bytes do not say which; set {'wave' if changes_wave else 'true16'} to choose."
+                help += " Only the first instruction that differs is named."
+                notes.append(Diagnostic("note", "other-setting", message, help, offset=offset))
+                break
+    return notes
+
+
+def _could_differ(key: tuple[Form, Machine, Machine]) -> bool:
+    """Spares most instructions a second decoding."""
+    form, *machines = key
+    ours, theirs = (
+        [
+            [(operand.owned, operand.expects()) for operand in rival.syntax.operands]
+            for rival in machine.numbered[form.layout.name, form.opcode]
+        ]
+        for machine in machines
+    )
+    return ours != theirs
+
+
+_may_differ = Memo(_could_differ)
+
+
+def other_order(paste: Paste, machine: Machine, reading: Reading) -> list[Diagnostic]:
+    """Offers the other byte order if all of it decodes: flawlessly, or with fewer faults than `reading` has."""
+    code, flawed = paste.other_order, reading.undecoded + reading.doubtful
+    if not code or code == paste.code:
+        return []
+    offset, doubtful, first, view = 0, 0, "", memoryview(code)
+    doubted: dict[int, bool] = {}
+    while offset < len(code):
+        found = disassemble(machine, view[offset:])
+        if not isinstance(found, Decoded):
+            return []
+        if found.word not in doubted:
+            doubted[found.word] = bool(found.word and review(machine, found))
+        doubtful += found.size * doubted[found.word]
+        if doubtful and doubtful >= flawed:
+            return []
+        first = first or found.text + (", and so on" if found.size < len(code) else "")
+        offset += found.size
+    numbers = paste.byte_order == "little-endian"
+    theirs, format = ("bytes in memory order", "bytes") if numbers else ("little-endian numbers", "dwords")
+    quality = "with fewer faults" if doubtful else "cleanly" if flawed else "cleanly too"
+    message = f"in the other byte order, as {theirs}, the input decodes {quality}: {first}"
+    severity: Severity = "warning" if reading.undecoded else "note"
+    diagnostic = Diagnostic(severity, "other-byte-order", message, f"To read it so, set format to {format}.")
+    if len(code) <= LONGEST_FIX and not paste.breaks:
+        diagnostic.fixes.append(Fix(dwords(code), False, "reverses the bytes of each group"))
+    return [diagnostic]

@@ -1,0 +1,116 @@
+"""Bytes that are no instruction: how far they reach, what is known of them, and where they would be one."""
+
+import functools
+from collections import defaultdict
+
+from isa_db.codec.disassembler import LONGEST, Decoded, Unreadable, disassemble
+from isa_db.codec.fields import describe_unreadable
+from isa_db.codec.machine import Machine, layouts_of, load_machine
+from isa_db.codec.numbers import LITERAL, LITERAL64
+from isa_db.explain.kin import ranges
+from isa_db.explain.settings import Settings
+from isa_db.results import Diagnostic
+from isa_db.store.database import query
+from isa_db.store.layouts import Layout
+from isa_db.targets import processors
+
+
+def reach(machine: Machine, found: Unreadable, code: bytes) -> int:
+    """The size with any literal, which must not be read as an instruction of its own. `code` starts with the bytes."""
+    layout = found.layout
+    if not layout or not layout.literal or found.code == "truncated":
+        return found.size
+    word, size = int.from_bytes(code[:LONGEST], "little"), found.size
+    operands = found.form.syntax.operands if found.form else layout.slots.values()
+    for bits in (operand.bits for operand in operands if operand.role == "source"):
+        if bits.width == 9 or (bits.width == 8 and not layout.suffix and not layout.name.startswith("VOPD")):
+            wide = bits.get(word) == LITERAL64 and layout.literal == 64
+            size = max(size, layout.size + (8 if wide else 4 * (bits.get(word) == LITERAL)))
+    if not found.form:
+        # An opcode such as v_madak_f32 always has a literal, and the targets that know it can tell.
+        for targets in _owners(machine.profile.generation, layout.name, layout.opcode.get(word)).values():
+            size = max(
+                size, disassemble(load_machine(targets[0], None, None), code[:LONGEST].ljust(LONGEST, b"\0")).size
+            )
+    return size
+
+
+def explain_unreadable(found: Unreadable, size: int, code: bytes, offset: int, settings: Settings) -> Diagnostic:
+    """`code` is what there is of the `size` bytes."""
+    layout, word = found.layout, int.from_bytes(code, "little")
+    diagnostic = Diagnostic("error", found.code, found.cause, offset=offset, data=code)
+    form = found.form if layout and not layout.opcode.mask >> 8 * len(code) else None
+    if layout:
+        diagnostic.format = layout.name
+        diagnostic.fields = describe_unreadable(settings.machine.profile, layout, form, word, len(code))
+    name = " :: ".join(filter(None, (form.mnemonic, form.partner))) if form else "instruction"
+    if found.code == "truncated":
+        subject = f"this {layout.name} {name}" if layout else "an instruction"
+        diagnostic.message = f"cut off: {subject} {_shortfall(layout, size, len(code))}"
+        diagnostic.help = "Include the bytes that follow. If there are none, decoding began inside an instruction."
+        return diagnostic
+    if found.code == "unknown-opcode" and layout:
+        opcode = layout.opcode.get(word)
+        diagnostic.message = f"unknown opcode: {found.cause}" + (f" ({opcode})" if opcode > 9 else "")
+    elif form:
+        diagnostic.message = f"invalid field in {name}: {found.cause}"
+    if size > len(code):
+        diagnostic.message += f"; it is also cut off, and {_shortfall(layout, size, len(code))}"
+    diagnostic.help = " ".join(_other_wave(code, settings) or ([] if form else _elsewhere(layout, word)))
+    return diagnostic
+
+
+def _shortfall(layout: Layout | None, size: int, there: int) -> str:
+    # Until its own dwords are all there, nothing says whether a literal or a DPP dword follows.
+    more = not layout or (there < layout.size and layout.literal)
+    missing = f"{size - there} bytes are" if size - there > 1 else "1 byte is"
+    return f"has {size} bytes{' or more' if more else ''}, so {missing} missing"
+
+
+def _other_wave(code: bytes, settings: Settings) -> list[str]:
+    profile = settings.machine.profile
+    for wave in set(profile.waves) - {profile.wave}:
+        if isinstance(found := disassemble(load_machine(settings.target, wave, settings.true16), code), Decoded):
+            return [f"With wave{wave} it is {found.text}."]
+    return []
+
+
+@functools.lru_cache(maxsize=2048)
+def _elsewhere(layout: Layout | None, word: int) -> list[str]:
+    """Where the format has this opcode, and where the same bits are in another format."""
+    numbered: dict[str, list[str]] = defaultdict(list)
+    others: dict[str, list[str]] = defaultdict(list)
+    for generation in dict.fromkeys(processor.generation for processor in processors()):
+        if layout:
+            for name, targets in _owners(generation, layout.name, layout.opcode.get(word)).items():
+                numbered[name] += targets
+        theirs = next((it for it in layouts_of(generation) if it.holds(word)), None)
+        if theirs and (not layout or theirs.name != layout.name):
+            for name, targets in _owners(generation, theirs.name, theirs.opcode.get(word)).items():
+                others[f"{name} ({theirs.name})"] += targets
+    sentences = []
+    if layout:
+        opcode = f"{layout.name} opcode {layout.opcode.get(word):#x}"
+        sentences.append(f"{opcode} is {_listed(numbered)}." if numbered else f"No target has {opcode}.")
+    if others:
+        sentences.append(f"These bits start {_listed(others)}.")
+    return sentences or ["No target has an instruction that starts so: this may be data, or the end of an instruction."]
+
+
+def _listed(owners: dict[str, list[str]]) -> str:
+    return "; ".join(f"{name} on {ranges(targets)}" for name, targets in owners.items())
+
+
+@functools.lru_cache(maxsize=8192)
+def _owners(generation: str, format: str, opcode: int) -> dict[str, list[str]]:
+    """The targets of a generation that have this opcode, by its mnemonic."""
+    owners: dict[str, list[str]] = {}
+    for mnemonic, partner, target in query(
+        "SELECT DISTINCT mnemonic, partner, target FROM form JOIN target_set ON target_set.id = targets"
+        " WHERE generation = ? AND format = ? AND opcode = ? AND marks NOT LIKE '%spelling%'",
+        generation,
+        format,
+        opcode,
+    ):
+        owners.setdefault(f"{mnemonic} :: {partner}" if partner else mnemonic, []).append(target)
+    return owners
