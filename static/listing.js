@@ -23,7 +23,7 @@ document.getElementById("find")?.addEventListener("input", ({ target }) => {
 const form = document.getElementById("listing");
 let scrolled = 0;
 
-// Only the box of rows scrolls, and only if the selected row is out of its sight.
+// The rows stay where they were, unless the selected one is out of sight.
 function reveal() {
   const row = document.getElementById("selected");
   const box = row?.closest(".code");
@@ -33,6 +33,7 @@ function reveal() {
   if (top < box.querySelector("thead").offsetHeight || top + row.offsetHeight > box.clientHeight) {
     box.scrollTop = row.offsetTop - box.clientHeight / 3;
   }
+  row.scrollIntoView({ block: "nearest" });
 }
 
 if (form) {

@@ -1,5 +1,6 @@
 """Large jobs run in other processes, and only so many wait."""
 
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -26,6 +27,50 @@ def test_short_input_that_expands_does_not_run_inline(text):
     assert jobs.weigh(text, ["gfx900"]) > jobs.HEAVIEST_INLINE
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        ".zero 1<<20",
+        ".fill 9*99999, 4, 0",
+        ".p2align 20",
+        ".set n, 99999\n.SPACE n",
+        ".rept 99999\ns_nop 0\n.endr",
+        "{0xbf800000 <repeats 99999 times>}",
+        "> 0000 00\n> *\n> ffff",
+        "s_nop 0 // 0000: BF800000\n\t\t...\ns_nop 0 // FFFF0: BF800000",
+        "bf800000 " * 30_000,
+    ],
+    ids=lambda text: text[:20],
+)
+def test_expansion_of_unknown_or_great_size_makes_a_job_large(text):
+    assert jobs.weigh(text, ["gfx900"]) > jobs.HEAVIEST_MEDIUM
+
+
+def test_a_compiler_s_padding_does_not():
+    text = ".p2align 8\ns_endpgm\n.p2alignl 6, 3214868480\n.fill 48, 4, 3214868480\n/*\n * a comment\n */"
+    assert jobs.HEAVIEST_INLINE < jobs.weigh(text, ["gfx900", "gfx1010"]) <= jobs.HEAVIEST_MEDIUM
+
+
+def test_the_promised_size_is_within_the_limit():
+    assert jobs.weigh("s_nop 0\n" * 100_000, ["gfx900", "gfx1010"])
+    assert jobs.weigh(bytes(20 * 100_000), ["gfx900", "gfx1010"])
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/encode?target=all", "s_nop 0\n" * 30_000),
+        ("/decode", "bf800000 " * 600_000),
+        ("/decode", "s_nop 0 ; bf800000\n(then repeated 3000000 times)"),
+    ],
+    ids=["lines", "one line of hex", "repeats"],
+)
+def test_too_much_work_is_refused(client, path, body):
+    answer = client.post(path, content=body)
+    assert (answer.status_code, answer.json()["error"]["code"]) == (400, "too-much-work")
+    assert f"{jobs.MOST_WORK:,}" in answer.json()["error"]["message"]
+
+
 def hold_until_removed(marker):
     Path(marker).touch()
     while Path(marker).exists():
@@ -46,11 +91,13 @@ def test_a_full_lane_refuses_large_jobs_and_no_others(client, monkeypatch, tmp_p
             time.sleep(0.01)
         try:
             refused = client.post("/encode", content=large)
+            excessive = client.post("/encode?target=all", content=large * 5)
             others = [client.post("/encode", content="s_nop 0\n" * lines).status_code for lines in (1, 100)]
         finally:
             marker.unlink(missing_ok=True)
         holding.result()
     assert (refused.status_code, refused.headers["retry-after"], others) == (503, "5", [200, 200])
+    assert excessive.json()["error"]["code"] == "too-much-work"
     assert client.post("/encode?fields=false", content=large).status_code == 200
 
 
@@ -58,3 +105,11 @@ def test_a_job_past_the_time_limit_is_ended(client, monkeypatch):
     monkeypatch.setattr(jobs, "TIME_LIMIT", 0.1)
     with pytest.raises(jobs.Refusal, match="took more than"):
         client.portal.call(jobs.Lane(processes=1, queue=0).run, StayingClient(), time.sleep, 60)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_job_past_the_memory_limit_is_refused_and_the_next_one_runs(client):
+    lane = jobs.Lane(processes=1, queue=0)
+    with pytest.raises(jobs.Refusal, match="MiB of memory"):
+        client.portal.call(lane.run, StayingClient(), bytes, jobs.MEMORY_LIMIT)
+    assert client.portal.call(lane.run, StayingClient(), bytes, 2) == b"\0\0"

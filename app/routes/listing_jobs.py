@@ -76,7 +76,8 @@ class Show:
 
     def weight(self) -> int:
         given = self.state.subject.given
-        return weigh(given, ["source", "destination"] if self.call.wants_report else ["source"])
+        # Explaining refusals is most of a report's work.
+        return 2 * weigh(given, ["source", "destination"]) if self.call.wants_report else weigh(given, ["source"])
 
     def run(self) -> Reply:
         call, given = self.call, self.state.subject.given

@@ -17,6 +17,7 @@ from starlette.responses import Response, StreamingResponse
 
 from app.web.refusal import Refusal
 from isa_db import api
+from isa_db.inputs.text import plain
 from isa_db.results import RequestError
 from isa_db.targets import processors
 
@@ -37,7 +38,7 @@ _EXPANDS = re.compile(
            [ \t]++(\d{1,3}))(?=[ \t]*+(?:[,;\r\n]|//|\Z))
       | \.(?:fill|zero|space|skip|org|nops|rept?|irpc?|ds|dcb|p2align|b?align)
       | repeat(?:ed|s)\s++(?:(\d{1,3})\b|\d)
-      | ^[^\w\n*.…]*+(?:\*|\.\.\.|…)(?:[^\w\n]|\[[\d;]*+m)*+$""",
+      | ^[^\w\n*.…]*+(?:(?<!/)\*(?!/)|\.\.\.|…)[^\w\n]*+$""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 
@@ -132,7 +133,7 @@ def weigh(given: str | bytes, targets: Sequence[str]) -> int:
 def _expansion(text: str) -> int:
     """About how many instructions the directives and repeat marks add. One of unknown size makes a job large."""
     total = 0
-    for power, count, repeats in _EXPANDS.findall(text):
+    for power, count, repeats in _EXPANDS.findall(plain(text)):
         total += 1 + (1 << int(power) >> 2 if power else int(count or repeats or HEAVIEST_MEDIUM))
     return total
 

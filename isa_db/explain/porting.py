@@ -11,15 +11,16 @@ from isa_db.codec.assembler import Assembled, assemble
 from isa_db.codec.disassembler import Decoded, disassemble
 from isa_db.codec.machine import Machine
 from isa_db.codec.refusal import Refusal
-from isa_db.explain.encoding import encode_source
+from isa_db.explain.causes import explain_refusal
+from isa_db.explain.instructions import describer
 from isa_db.explain.listing import Listing, Row
+from isa_db.explain.meanings import warn_of_differences
 from isa_db.explain.settings import Settings
-from isa_db.inputs.source import Source
-from isa_db.results import Diagnostic, Fix
+from isa_db.results import Diagnostic, Fix, Instruction, Result
 
-#: "unread" is what the source target itself cannot read, so that nothing is known of it.
-Verdict = Literal["refused", "unread", "different", "same"]
-VERDICTS: tuple[Verdict, ...] = ("refused", "unread", "different", "same")
+#: "changed" encodes, but with another meaning. "unread" is what the source target itself does not take.
+Verdict = Literal["refused", "changed", "unread", "different", "same"]
+VERDICTS: tuple[Verdict, ...] = ("refused", "changed", "unread", "different", "same")
 
 SCOPE = (
     "This report checks encodings, not timing or hazards. Wait states, wait counts, the kernel descriptor, the "
@@ -27,6 +28,8 @@ SCOPE = (
 )
 #: Of one distinct instruction. The rest are only counted.
 MOST_PLACES = 20
+#: The search for one refusal's fixes costs as much as assembling a hundred lines.
+MOST_EXPLAINED = 1000
 
 _TITLES = {
     "format": "Another format or size",
@@ -34,7 +37,10 @@ _TITLES = {
     "fields": "The same opcode, with other fields or operand codes",
     "branch-distance": "The code between a branch and its destination changes size",
     "wave-size": "A lane mask has the width of the other wave size",
-    "unknown-instruction": "No instruction has this name",
+    "instruction-unavailable": "The target has no instruction of this name",
+    "variant-unavailable": "The target lacks this encoding of the instruction",
+    "literal-unsupported": "This encoding takes no literal there",
+    "meaning-differs": "The same text has another meaning",
 }
 _COMMENT = re.compile(r";|//")
 
@@ -105,6 +111,9 @@ class Report:
         #: Where the wave size was left open, a line that needs the other one shows which the code is for.
         self.source_wave = source.machine.profile.wave
         self._findings: dict[tuple[str, bytes, int | None], Finding] = {}
+        #: By mnemonic and the codec's code for a refusal, the cause that its first explanation found.
+        self._causes: dict[tuple[str, str], str] = {}
+        self._explained = 0
 
     def add(self, listing: Listing, function: str = "") -> None:
         rows = listing.rows
@@ -132,11 +141,11 @@ class Report:
 
     @property
     def ports(self) -> bool:
-        return not any(it.count and it.verdict in ("refused", "unread") for it in self._findings.values())
+        return not any(it.count and it.verdict not in ("same", "different") for it in self._findings.values())
 
     @property
     def groups(self) -> list[Group]:
-        """All but what encodes the same with nothing to say; the gravest first, then the commonest."""
+        """All but what encodes the same; the gravest first, then the commonest."""
         grouped: dict[tuple[Verdict, str], list[Finding]] = {}
         for finding in sorted(self._findings.values(), key=lambda it: -it.count):
             if finding.count and finding.cause:
@@ -186,7 +195,7 @@ class Report:
             assert row.error
             return _refusal("unread", written, row.code, row.error)
         for text in self._spellings(row, written):
-            if found := _assemble(self._source_machines, text):
+            if not isinstance(found := _assemble(self._source_machines, text), Refusal):
                 machine, original = found
                 if machine.profile.wave != self.source.machine.profile.wave:
                     self.source_wave = machine.profile.wave
@@ -203,9 +212,12 @@ class Report:
             yield decoded.text
 
     def _port(self, text: str, code: bytes, original: Assembled | None) -> Finding:
-        if not (found := _assemble(self._machines, text)):
-            return self._refused(text, code)
+        found = _assemble(self._machines, text)
+        if isinstance(found, Refusal):
+            return self._refused(text, code, found)
         ported = found[1]
+        if original and (warning := self._other_meaning(original, ported)):
+            return Finding("changed", warning.code, text, code, ported.code, warning.message, warning.help)
         # Stray bits and unresolved operands are no difference between the targets.
         if ported.code == code or (original and ported.code == original.code):
             return Finding("same", "", text, code, code)
@@ -223,20 +235,23 @@ class Report:
             message += f"; {self.destination.target} calls it {after.mnemonic}"
         return Finding("different", cause, text, code, ported.code, message)
 
-    def _refused(self, text: str, code: bytes) -> Finding:
-        result = encode_source(Source("assembly", text), self.destination)
-        error = next((it for it in result.diagnostics if it.severity == "error"), None)
-        error = error or Diagnostic("error", "unresolved", "the instruction cannot be assembled outside its program")
-        finding = _refusal("refused", text, code, error)
-        # Read under the other wave size, the same bits name their lane masks at the other width.
-        other = self.source._replace(wave=self.destination.machine.profile.wave).machine
-        resized = disassemble(other, code)
-        if other.profile.wave != self.source_wave and isinstance(resized, Decoded):
-            own = disassemble(self.source._replace(wave=self.source_wave).machine, code)
-            if isinstance(own, Decoded) and own.text != resized.text and _assemble(self._machines, resized.text):
-                finding.cause = "wave-size"
-                finding.fixes = finding.fixes or [Fix(resized.text, False, f"the mask has {other.profile.wave} lanes")]
-        return finding
+    def _other_meaning(self, original: Assembled, ported: Assembled) -> Diagnostic | None:
+        results = [
+            Result(settings.target, [Instruction(it.text, it.code, it.form.layout.name, 0, 1, describer(it.form))])
+            for settings, it in ((self.source, original), (self.destination, ported))
+        ]
+        warn_of_differences(results)
+        return next(iter(results[0].diagnostics), None)
+
+    def _refused(self, text: str, code: bytes, refusal: Refusal) -> Finding:
+        kind = text.split()[0], refusal.code
+        if kind in self._causes and self._explained >= MOST_EXPLAINED:
+            help = f"Past {MOST_EXPLAINED:,} distinct refusals, fixes are searched for the first of each kind only."
+            return Finding("refused", self._causes[kind], text, code, message=refusal.message, help=help)
+        self._explained += 1
+        error = explain_refusal(refusal, text, self.destination)
+        self._causes.setdefault(kind, error.code)
+        return _refusal("refused", text, code, error)
 
     def _moved_branch(self, row: Row, finding: Finding, distance: int) -> Finding:
         key = finding.text, row.code, distance
@@ -244,7 +259,7 @@ class Report:
             dwords = distance // 4
             # The distance is a branch's last operand.
             found = _assemble(self._machines, f"{finding.text.rsplit(None, 1)[0]} {dwords}")
-            if found and -0x8000 <= dwords < 0x8000:
+            if not isinstance(found, Refusal) and -0x8000 <= dwords < 0x8000:
                 message = f"the distance becomes {dwords} dwords; a label keeps it right"
                 moved = Finding("different", "branch-distance", finding.text, row.code, found[1].code, message)
             else:
@@ -259,12 +274,16 @@ def _refusal(verdict: Verdict, text: str, code: bytes, error: Diagnostic) -> Fin
     return Finding(verdict, error.code, text, code, b"", error.message, error.help, error.fixes)
 
 
-def _assemble(machines: list[Machine], text: str) -> tuple[Machine, Assembled] | None:
-    """On the first machine that takes the statement with nothing left open."""
+def _assemble(machines: list[Machine], text: str) -> tuple[Machine, Assembled] | Refusal:
+    """On the first machine that takes the statement with nothing left open; or else the first one's refusal."""
+    refusals = []
     for machine in machines:
         try:
             assembled = assemble(machine, text)
-        except Refusal:
+        except Refusal as refusal:
+            refusals.append(refusal)
             continue
-        return None if assembled.unresolved else (machine, assembled)
-    return None
+        if not assembled.unresolved:
+            return machine, assembled
+        refusals.append(Refusal("undefined-symbol", "the line names a symbol that only its program knows"))
+    return refusals[0]

@@ -1,0 +1,206 @@
+import html
+import random
+import re
+from urllib.parse import urlencode
+
+import pytest
+
+from app.listing import contents
+from app.listing.state import ListingState, Subject, read_state
+from app.parameters import pairs
+from app.permalinks import pack
+from isa_db.inputs.objects import open_code_objects
+from tests.listing.conftest import build, run
+
+PAGE = {"accept": "text/html"}
+
+# Links that users may have stored, each with something that its page shows. Add rows; never change or drop one.
+PINNED = [
+    ("/listing?q=s_nop+0%0As_endpgm&target=gfx1100&row=2", "bfb00000"),
+    (
+        "/listing?z=eNorjs_LL1Aw4CoepUfpUXqUHqVH6VF6lB6lqUSn5qUUpOcCAHP_6Tg&target=gfx1030&line=301",
+        "Rows 201 to 301 of 301",
+    ),
+    ("/listing?code=eJxjZGWpYWBo3A8ABHgBxw&name=tiny&address=1600&target=gfx1030&wave=64&offset=4", "address 0x1604"),
+    ("/listing?code=eJxjZGWpYWBo3A8ABHgBxw&target=gfx1030&wave=64", "v_cmp_eq_f32_e32 vcc, v1, v2"),
+    ("/listing/port?code=eJxjZGWpYWBo3A8ABHgBxw&target=gfx1030&wave=64&to=gfx1100&to-wave=32", "wave32"),
+]
+
+
+@pytest.mark.parametrize(("link", "shown"), PINNED)
+def test_stored_links_open(client, link, shown):
+    response = client.get(link)
+    assert response.status_code == 200
+    assert shown in html.unescape(response.text)
+
+
+def test_any_state_survives_its_link():
+    for given in ("s_nop 0 ; é&=#\n", bytes(range(256))):
+        state = ListingState(
+            Subject(given, "a<b>&c d", 2**63), "gfx90a:xnack+", 64, False, "bytes", 1, 2, 0, "RDNA 3", 32
+        )
+        assert read_state(pairs(state.query().encode())) == state
+
+
+def upload(client, data, path="/listing.json", **form):
+    return client.post(path, files={"file": ("kernels.o", data)}, data=form, headers=PAGE)
+
+
+def test_an_uploaded_kernel_lists_as_in_llvm_objdump(client, code_object, scale):
+    [found] = upload(client, code_object.read_bytes()).json()["builds"]
+    assert (found["target"], [(it["name"], it["wave"]) for it in found["functions"] if it["kind"] == "kernel"]) == (
+        "gfx1030",
+        [("scale", 64), ("clear", 64)],
+    )
+    rows = client.post("/listing.json", data=found["functions"][0]["parameters"]).json()["rows"]
+    assert [(row["offset"], row["text"], row.get("destination")) for row in rows] == scale
+    assert any(destination for _, _, destination in scale)
+
+
+@pytest.mark.parametrize("media_type", ["application/octet-stream", "application/x-www-form-urlencoded"])
+def test_the_file_may_be_the_whole_body(client, code_object, media_type):
+    answer = client.post(
+        "/listing.json?containing=SCA", content=code_object.read_bytes(), headers={"content-type": media_type}
+    )
+    assert "clear" not in (names := [it["name"] for it in answer.json()["builds"][0]["functions"]])
+    assert "scale" in names
+
+
+def test_a_bundle_lists_each_target_or_the_one_asked_for(client, code_object, tmp_path):
+    other = build(tmp_path, "other.o", "-c", "-mcpu=gfx90a")
+    targets = "hipv4-amdgcn-amd-amdhsa--gfx1030,hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+"
+    files = [f"--input={code_object}", f"--input={other}", f"--output={tmp_path}/both"]
+    run(f"clang-offload-bundler-22 --type=bc --compress --targets={targets}", *files, check=True)
+    data = (tmp_path / "both").read_bytes()
+    assert [it["target_id"] for it in upload(client, data).json()["builds"]] == ["gfx1030", "gfx90a:xnack+"]
+    assert [it["target"] for it in upload(client, data, target="MI250").json()["builds"]] == ["gfx90a"]
+    assert "only for gfx1030, gfx90a" in upload(client, data, target="gfx900").json()["error"]["message"]
+
+
+def assembled(tmp_path, text):
+    run("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj -o", tmp_path / "a.o", input=text, check=True)
+    return tmp_path / "a.o"
+
+
+def test_a_file_without_symbols_lists_its_sections(client, tmp_path):
+    [found] = upload(client, assembled(tmp_path, "s_endpgm\n").read_bytes()).json()["builds"]
+    assert [(it["name"], it["kind"], it["size"]) for it in found["functions"]] == [(".text", "section", 4)]
+
+
+def test_the_answer_for_thousands_of_kernels_is_bounded(client, tmp_path, monkeypatch):
+    file = assembled(tmp_path, "".join(f".globl k{n}\nk{n}: s_endpgm\n" for n in range(2500)))
+    page = upload(client, file.read_bytes(), "/listing").text
+    assert (page.count("/listing?code="), "2,000 of the 2,500 functions" in page) == (2000, True)
+    assert ">k2499<" in upload(client, file.read_bytes(), "/listing", containing="k249").text
+    monkeypatch.setattr(contents, "MOST_CODE", 41)
+    assert len(contents.list_contents(open_code_objects(file))[0].entries) == 10
+
+
+def test_names_stay_text(client, tmp_path):
+    name = "<img src=x onerror=alert(1)>&'"
+    file = assembled(tmp_path, f'.globl "{name}"\n"{name}": s_endpgm\n')
+    listed = client.post("/listing", files={"file": ("<img src=x>.o", file.read_bytes())})
+    link = html.unescape(re.search(r'href="(/listing\?code=[^"]*)"', listed.text)[1])
+    for page in (listed, client.get(link), client.get(link.replace("?", "/port?to=gfx1100&"))):
+        assert "<img src=x" not in page.text
+        assert name in html.unescape(page.text)
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [
+        (lambda data: data[:700], "truncated|cut short"),
+        (lambda data: data[:30], "truncated|cut short"),
+        (lambda data: data[:58] + b"\x07\x00" + data[60:], "corrupt"),
+        (lambda data: b"\0" + data[1:], "neither an ELF file nor"),
+        (lambda data: b"", "empty"),
+    ],
+)
+def test_bad_files_get_a_clear_error(client, code_object, damage, said):
+    answer = upload(client, damage(code_object.read_bytes()), "/listing")
+    assert answer.status_code == 400
+    assert re.search(f'role="alert">kernels.o: .*({said})', answer.text)
+
+
+def test_a_form_cut_short_is_refused(client):
+    body = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\ns_endpgm'
+    for media_type in ("multipart/form-data; boundary=x", "multipart/form-data"):
+        answer = client.post("/listing.json", content=body, headers={"content-type": media_type})
+        assert (answer.status_code, answer.json()["error"]["code"]) == (400, "bad-body")
+
+
+def test_text_files_and_raw_code_open_too(client):
+    for data, form in ((b"\xef\xbb\xbfs_endpgm\r\n", {}), (b"\x00\x00\x81\xbf", {"format": "raw"})):
+        [row] = upload(client, data, target="gfx900", **form).json()["rows"]
+        assert (row["text"], row["bytes"]) == ("s_endpgm", "000081bf")
+    assert "name a target" in upload(client, b"\x00\x00\x81\xbf", format="raw").json()["error"]["message"]
+
+
+def test_undecodable_bytes_and_refused_lines_stay_in_place(client):
+    rows = client.get("/listing.json", params={"q": "bf800000 ffffffff bf810000", "target": "gfx900"}).json()["rows"]
+    assert [(row["offset"], row.get("text")) for row in rows] == [(0, "s_nop 0"), (4, None), (8, "s_endpgm")]
+    rows = client.get("/listing.json", params={"q": "s_nop 0\nv_nonsense\ns_endpgm"}).json()["rows"]
+    assert [(row["line"], row["bytes"]) for row in rows] == [(1, "000080bf"), (2, ""), (3, "000081bf")]
+
+
+def test_the_page_opens_at_the_pc(client):
+    dump = "".join(f"{'=>' if n == 250 else '  '} {0x7F0000001000 + 4 * n:#x}:\t0xbf800000\n" for n in range(300))
+    page = client.post("/listing", data={"q": dump, "target": "gfx900"}).text
+    assert re.search(r'id="selected"(?:(?!</tr>).)*>03e8<(?:(?!</tr>).)*class="pc"', page, re.DOTALL)
+    assert "Rows 201 to 300 of 300" in page
+    assert "address 0x7f00000013e8" in page
+
+
+def test_no_branch_is_followed_over_missing_bytes(client):
+    dump = "0x7f0000001000:\t0xbf820001\n0x7f0000002000:\t0xbf800000\t0xbf810000\n"
+    rows = client.get("/listing.json", params={"q": dump, "target": "gfx900"}).json()["rows"]
+    assert (rows[0]["text"], rows[0].get("destination")) == ("s_branch 1", None)
+
+
+def test_past_the_size_of_a_link_the_page_says_so_and_links_the_instruction(client):
+    rng = random.Random(1)
+    code = b"".join(b"\xff\x00\x80\xbe" + rng.randbytes(4) for _ in range(2000)) + b"\x00\x00\x81\xbf"
+    page = client.post("/listing", data={"code": pack(code), "target": "gfx900", "offset": 16000}).text
+    assert "too long for a link" in page
+    assert 'href="/?q=bf810000&amp;target=gfx900">Link to the selected instruction' in page
+    assert 'method="get"' not in page
+
+
+def test_a_mistake_in_the_form_keeps_the_paste(client):
+    answer = client.post("/listing", data={"q": "s_nop 77", "target": "gfx9000"}, headers=PAGE)
+    assert (answer.status_code, "unknown target" in answer.text, "s_nop 77</textarea>" in answer.text) == (
+        400,
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("form", "code"),
+    [
+        ({"code": pack(b"\0" * 400)[:-3]}, "damaged-link"),
+        ({"code": pack(bytes(33 << 20))}, "link-too-large"),
+        ({"code": pack(bytes(20 << 20))}, "too-much-work"),
+        ({"q": "s_nop 0", "target": "all"}, "bad-parameter"),
+        ({"q": "s_nop 0", "address": "1g1"}, "bad-parameter"),
+        ({}, "missing-parameter"),
+    ],
+)
+def test_bad_requests_name_their_cause(client, form, code):
+    answer = client.get(f"/listing.json?{urlencode(form)}")
+    assert (answer.status_code, answer.json()["error"]["code"]) == (400, code)
+
+
+def test_every_link_is_under_the_sub_path(client, code_object):
+    from starlette.testclient import TestClient
+
+    with TestClient(client.app, root_path="/gpu") as mounted:
+        pages = [
+            mounted.get("/gpu/listing"),
+            upload(mounted, code_object.read_bytes(), "/gpu/listing"),
+            mounted.post("/gpu/listing", data={"q": "v_mac_f32 v1, v2, v3"}),
+            mounted.post("/gpu/listing/port", data={"q": "v_mac_f32 v1, v2, v3", "to": "gfx1030"}),
+        ]
+    for page in pages:
+        assert (page.status_code, page.url.path[:5]) == (200, "/gpu/")
+        assert not re.findall(r'(?:href|src|action|hx-post)="(?!/gpu/|#)[^"]*', page.text)
