@@ -80,7 +80,8 @@ async def choose_comparison(request: Request) -> Response:
 
 
 @router.get("/compare/{first}/{name}")
-async def compare(request: Request) -> Response:
+def compare(request: Request) -> Response:
+    """Not async, so that it runs in a thread: the largest comparisons take a tenth of a second."""
     names = request.path_params["first"], _name(request)
     found = catalogue.compare(*map(_processor, names))
     return _answer(request, "comparison", found, notes=[note for name in names if (note := resolve(name).note)])
@@ -91,9 +92,7 @@ async def compare(request: Request) -> Response:
 async def intrinsics(request: Request) -> Response:
     given = _given(request)
     filters = {"target": given.get("target", ""), "kind": given.get("kind", "")}
-    found = catalogue.intrinsic_list(
-        given.get("q", ""), start=_start(given), limit=catalogue_text.PAGE, forgiving=True, **filters
-    )
+    found = catalogue.intrinsic_list(given.get("q", ""), start=_start(given), limit=catalogue_text.PAGE, **filters)
     return _answer(request, "intrinsics", found)
 
 

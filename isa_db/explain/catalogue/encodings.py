@@ -8,6 +8,7 @@ from isa_db.codec.fields import describe
 from isa_db.codec.forms import Form, Syntax
 from isa_db.codec.machine import Machine, load_machine
 from isa_db.codec.operands.base import Element, Operand
+from isa_db.codec.operands.shuffles import Swizzle
 from isa_db.explain.catalogue.examples import example
 from isa_db.explain.catalogue.index import Entry, Row, glossary
 from isa_db.explain.catalogue.target_sets import bits
@@ -29,6 +30,8 @@ class Example:
     #: The settings to assemble it with; None for the target's default.
     wave: int | None
     true16: bool | None
+    #: The same in words, such as "wave64".
+    setting: str
     #: The operands by name, such as "vdst, src0, vsrc1".
     synopsis: str
 
@@ -44,6 +47,8 @@ class Place:
     bits: str
     #: The legal values: a phrase for each way to write it.
     takes: tuple[str, ...]
+    #: The source modifiers that it has bits for, such as "|x|".
+    wrappers: tuple[str, ...]
     #: What a modifier does; model-written.
     meaning: str = ""
     #: The table of the target's page that lists its names.
@@ -87,15 +92,16 @@ def _encoding(rows: list[Row], target: str) -> Encoding:
         halves = "true16" in row.modes
         variants.append((row, wave, halves if has_halves and halves != usual.true16 else None))
     variants.sort(key=lambda variant: variant[1:] != (None, None))
-    syntaxes, examples, fields = list[Syntax](), list[Example](), list[Field]()
+    syntaxes, examples, fields = list[tuple[str, Syntax]](), list[Example](), list[Field]()
     for row, wave, true16 in variants:
         machine = load_machine(target, wave, true16)
+        setting = f"wave{wave}" if wave else "" if true16 is None else f"true16 {'on' if true16 else 'off'}"
         for form in _forms(machine, row):
-            syntaxes.append(form.syntax)
+            syntaxes.append((setting, form.syntax))
             if made := example(machine, form):
-                examples.append(Example(made.text, made.code.hex(), wave, true16, form.synopsis()))
+                examples.append(Example(made.text, made.code.hex(), wave, true16, setting, form.synopsis()))
                 fields = fields or describe(form, made.word, made.size)
-    row, layout = rows[0], syntaxes[0].layout
+    row, layout = rows[0], syntaxes[0][1].layout
     operands, modifiers = _places(tuple(syntaxes), row.half)
     return Encoding(
         row.format, layout.title, row.half, row.opcode, layout.size, operands, modifiers, tuple(examples), tuple(fields)
@@ -109,48 +115,58 @@ def _forms(machine: Machine, row: Row) -> list[Form]:
     if not row.half:
         own = [form for form in own if form.opcode == row.opcode]
     # Under true16 the forms with whole registers follow those with halves.
-    return own[: len(shapes_of(row.signature))]
+    own = own[: len(shapes_of(row.signature))]
+    return sorted(own, key=lambda form: sum(modifier.required for modifier in form.syntax.modifiers))  # plainest first
 
 
 @functools.lru_cache(maxsize=4096)
-def _places(syntaxes: tuple[Syntax, ...], half: str) -> tuple[tuple[Place, ...], tuple[Place, ...]]:
-    operands: dict[tuple[str, str], list[Element]] = {}
-    modifiers: dict[str, list[Element]] = {}
-    for syntax in sorted(syntaxes, key=lambda syntax: -len(syntax.operands)):
+def _places(syntaxes: tuple[tuple[str, Syntax], ...], half: str) -> tuple[tuple[Place, ...], tuple[Place, ...]]:
+    """The operands and the modifiers of all the shapes of an encoding, each of which comes with its setting."""
+    operands: dict[tuple[str, bool], list[tuple[str, Element]]] = {}
+    modifiers: dict[str, list[tuple[str, Element]]] = {}
+    for setting, syntax in sorted(syntaxes, key=lambda pair: -len(pair[1].operands)):
         own = syntax.operands
         if half:
             joint = [operand.kind for operand in own].index("second")
             own = own[:joint] if half == "X" else own[joint + 1 :]
         for operand in own:
             name = operand.label if operand.name == "-" else operand.name.lower()
-            operands.setdefault((name, operand.options.get("read", "write")), []).append(operand)
+            operands.setdefault((name, "read" in operand.options), []).append((setting, operand))
         for modifier in syntax.modifiers:
-            modifiers.setdefault(modifier.name, []).append(modifier)
-    meanings = glossary("modifier")
+            modifiers.setdefault(modifier.name, []).append((setting, modifier))
     return (
-        tuple(_place(name, alike, "") for (name, _), alike in operands.items()),
-        tuple(_place(name, alike, meanings.get(name, "")) for name, alike in modifiers.items()),
+        tuple(_place(name, alike) for (name, _), alike in operands.items()),
+        tuple(_place(name, alike) for name, alike in modifiers.items()),
     )
 
 
-def _place(name: str, alike: list[Element], meaning: str) -> Place:
-    first = alike[0]
+def _place(name: str, alike: list[tuple[str, Element]]) -> Place:
+    first = alike[0][1]
     mask = first.bits.mask or first.owned
     fields = tuple(field for field, place in first.layout.named.items() if place.mask & mask)
     if mask >> 8 * first.layout.size:
         fields = ("LITERAL",)
-    role, topic = first.role, ""
+    role, meaning, topic = first.role, "", ""
     if isinstance(first, Operand):
         role = "destination" if first.kind == "vcc" and "read" not in first.options else role
         topic = _TOPICS.get(first.kind) or first.options.get("table", "")
-    return Place(name, role, fields, _runs(mask), tuple(dict.fromkeys(map(_takes, alike))), meaning, topic)
+    else:
+        meaning = glossary("modifier").get("swizzle" if isinstance(first, Swizzle) else name, "")
+    takes: dict[str, str] = {}
+    for setting, element in alike:
+        phrase = element.expects() + " (VGPRs up to v127)" * ("low" in element.options or _is_narrow_half(element))
+        takes.setdefault(phrase, f"with {setting}, {phrase}" if setting else phrase)
+    wrappers = [text for option, text in _SOURCE_MODIFIERS.items() if option in first.options]
+    return Place(name, role, fields, _runs(mask), tuple(takes.values()), tuple(wrappers), meaning, topic)
+
+
+def _is_narrow_half(element: Element) -> bool:
+    """In the short encodings, the register number's top bit chooses the half."""
+    if not isinstance(element, Operand) or "half" not in element.options:
+        return False
+    return bool(element.slot.companions["high"].mask & element.bits.mask)
 
 
 def _runs(mask: int) -> str:
     runs = reversed(Bits.of_mask(mask).masks)
     return ", ".join(bit_range(run.bit_length() - 1, (run & -run).bit_length() - 1) for run in runs)
-
-
-def _takes(element: Element) -> str:
-    wrappers = [text for name, text in _SOURCE_MODIFIERS.items() if name in element.options]
-    return element.expects() + (f"; also as {' or '.join(wrappers)}" if wrappers else "")

@@ -62,7 +62,10 @@ def example(machine: Machine, form: Form) -> Assembled | None:
             except Refusal:
                 continue
             if assembled.form is form:
-                return assembled
+                # v_nop_e64 is printed as v_nop, which is another form.
+                lost_suffix = form.name != form.mnemonic + form.layout.suffix
+                misleads = lost_suffix and assemble(machine, assembled.text).form is not form
+                return assembled._replace(text=line) if misleads else assembled
     return None
 
 

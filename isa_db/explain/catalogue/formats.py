@@ -42,7 +42,8 @@ class Figure:
     generations: tuple[str, ...]
     #: The meaning of a field that selects the format is its value, in binary.
     fields: tuple[Field, ...]
-    #: From the figure before it.
+    #: The generation whose layout, of the earlier ones, is the closest; "" for the first figure.
+    base: str
     changes: tuple[Change, ...]
 
 
@@ -151,7 +152,10 @@ def layout_changes(before: tuple[Field, ...], after: tuple[Field, ...]) -> tuple
 def _figures(format: str) -> tuple[Figure, ...]:
     figures: list[Figure] = []
     for fields, sharing in itertools.groupby(formats()[format].generations, lambda it: layout_fields(it, format)):
-        figures.append(Figure(tuple(sharing), fields, layout_changes(figures[-1].fields, fields) if figures else ()))
+        # The generations are a tree: gfx10 comes after cdna3 here, but descends from gfx9.
+        earlier = [(it.generations[-1], layout_changes(it.fields, fields)) for it in reversed(figures)]
+        base, changes = min(earlier, key=lambda pair: len(pair[1]), default=("", ()))
+        figures.append(Figure(tuple(sharing), fields, base, changes))
     return tuple(figures)
 
 

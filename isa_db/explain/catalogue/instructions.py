@@ -103,7 +103,7 @@ def instruction(name: str, target: str | None = None) -> Reference:
         target=shown,
         encodings=encodings(entry, shown),
         others=_others(entry, related),
-        family=tuple(other for other in _families()[_family_key(entry.name)] if other != entry.name),
+        family=_family(entry.name),
         intrinsics=tuple(intrinsics.becoming(entry.name)),
     )
 
@@ -192,6 +192,13 @@ def _ways_to_return(signature: int) -> set[bool]:
         else:
             ways |= {True} if "required" in switch.options or switch.name == "th.returning" else {True, False}
     return ways
+
+
+def _family(mnemonic: str) -> tuple[str, ...]:
+    """Those of its own unit first, and then those on its own type."""
+    unit, last = mnemonic.partition("_")[0], mnemonic.rpartition("_")[2]
+    others = (other for other in _families()[_family_key(mnemonic)] if other != mnemonic)
+    return tuple(sorted(others, key=lambda other: (not other.startswith(f"{unit}_"), not other.endswith(last))))
 
 
 def _family_key(mnemonic: str) -> str:

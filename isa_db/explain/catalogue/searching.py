@@ -21,6 +21,7 @@ _MOST_INTRINSICS = 8
 _NUMBER = re.compile(
     r"(?P<decimal>\d{1,6})|0x(?P<hex>[0-9a-f]{1,8})|(?P<bare>[0-9a-f]{1,4})h?|0b(?P<binary>[01]{1,16})"
 )
+_LARGEST_BARE = 0x3FF
 _FILLERS = ("op", "opcode", "on", "in", "for")
 _RELATIONS = {
     "earlier": "earlier name of",
@@ -86,16 +87,20 @@ def search(
             return category in ("", entry.category) and any(r.format == format and r.targets & mask for r in entry.rows)
         return bool(entry.targets & mask) and category in ("", entry.category)
 
-    typed, note, numbered = " ".join(words), "", _by_opcode(words, format, mask)
+    typed, note, sources = " ".join(words), "", None
+    asked = _opcode_asked(words, format)
+    numbered = _at_opcode(*asked, mask) if asked else {}
+    # "global 64" is also two words, and may be meant so.
     found = {name: reason for name, (reason, _) in numbered.items()} or _matches(typed)
-    sources = intrinsic_list(typed, target=target, limit=_MOST_INTRINSICS, forgiving=not found) if typed else None
-    if not found and not (sources and sources.total and not sources.note):
+    if typed and not (format or category or numbered):
+        sources = intrinsic_list(typed, target=target, limit=_MOST_INTRINSICS, forgiving=not (found or asked))
+    if asked and not numbered:
+        note = f"No instruction has {f'{asked[0]} opcode'.strip()} {asked[1]:#x}{f' on {target}' * bool(target)}."
+    elif not found and not (sources and sources.total and not sources.note):
         found, note = _forgiving(typed)
     names = [name for name in found if passes(name)]
     if found and not names:
         note = f"{len(found)} {'instruction matches' if len(found) == 1 else 'instructions match'} without the filters."
-    if format or category or numbered:
-        sources = None
     hits = tuple(
         Hit(
             name,
@@ -129,20 +134,25 @@ def _known_category(name: str) -> str:
     return found
 
 
-def _by_opcode(words: list[str], format: str, mask: int) -> dict[str, tuple[str, int]]:
-    """For "MIMG 0xe6" or a lone hex number: each instruction at that opcode, why, and on which targets."""
+def _opcode_asked(words: list[str], format: str) -> tuple[str, int] | None:
+    """The format, or "" for any, and the opcode in a query such as "MIMG 0xe6"."""
     words = [word for word in re.split(r"[\s:=#]+", " ".join(words)) if word not in _FILLERS]
     named = [name for name in map(find_format, words) if name]
-    numbers = [number for word in words if (number := _NUMBER.fullmatch(word))]
+    numbers = [number for number in map(_NUMBER.fullmatch, words) if number]
     if len(numbers) != 1 or len(named) != len(words) - 1 or len(named) > 1:
-        return {}
-    number = numbers[0]
-    # "ds add" is words, not opcode 0xadd; and "64" alone is more likely a width.
-    if (number["bare"] and not named) or (number["decimal"] and not (named or format)):
-        return {}
-    opcode = int(number[number.lastgroup or 0], {"decimal": 10, "binary": 2}.get(number.lastgroup or "", 16))
+        return None
+    number, format = numbers[0], named[0] if named else format
+    if not format and (number["bare"] or number["decimal"]):
+        return None  # "64" or "f16" alone is a width or a type
+    if number["bare"] and int(number["bare"], 16) > _LARGEST_BARE:
+        return None  # "ds add" and "ds f32" are words
+    return format, int(number[number.lastgroup or 0], {"decimal": 10, "binary": 2}.get(number.lastgroup or "", 16))
+
+
+def _at_opcode(format: str, opcode: int, mask: int) -> dict[str, tuple[str, int]]:
+    """Each instruction with that opcode, the reason to show, and the targets on which it has it."""
     found: dict[str, tuple[str, int]] = {}
-    for name in opcode_space(named[0]) if named else [format] if format else format_order():
+    for name in opcode_space(format) if format else format_order():
         for row in rows_by_opcode()[name].get(opcode, ()):
             if row.targets & mask:
                 reason, targets = found.get(row.mnemonic, (f"{name} opcode {opcode:#x} ({opcode})", 0))
@@ -185,7 +195,8 @@ def _candidates(typed: str) -> Iterator[tuple[str, str]]:
         if name in alias:
             yield from ((mnemonic, f"also spelled {alias}") for mnemonic in mnemonics)
     if not is_statement:
-        yield from ((other, "") for other in _by_words(stems(typed), names_only="_" in typed))
+        wanted = {stem: _with_stem(stem) for stem in stems(typed)}
+        yield from ((other, "") for other in _by_words(wanted, names_only="_" in typed))
 
 
 @functools.cache
@@ -195,17 +206,19 @@ def _shortest_first() -> dict[str, int]:
 
 @functools.lru_cache(maxsize=512)
 def _with_stem(stem: str) -> frozenset[str]:
-    """A stem of three letters or more also finds the longer words that it begins."""
-    rows = query("SELECT mnemonics FROM search_word WHERE stem BETWEEN ? AND ?", stem, stem + "~" * (len(stem) > 2))
+    """What is no word itself finds the words that it begins, so that there are answers while it is being typed."""
+    rows = query("SELECT mnemonics FROM search_word WHERE stem = ?", stem)
+    rows = rows or query("SELECT mnemonics FROM search_word WHERE stem BETWEEN ? AND ?", stem, f"{stem}~")
     return frozenset(entries().keys() & " ".join(names for (names,) in rows).split())
 
 
-def _by_words(wanted: list[str], names_only: bool = False) -> list[str]:
-    """Those with all the words; first those that have the most in their name, then the briefest descriptions."""
+def _by_words(wanted: dict[str, frozenset[str]], names_only: bool = False) -> list[str]:
+    """`wanted` gives the instructions that each stem finds. Of those that all find, the first have the most stems in
+    their name, and then the briefest description."""
     if not wanted:
         return []
     known = entries()
-    common = frozenset.intersection(*map(_with_stem, wanted))
+    common = frozenset.intersection(*wanted.values())
     lacking = {name: sum([stem not in name for stem in wanted]) for name in common}
     kept = [name for name in common if not (names_only and lacking[name])]
     return sorted(kept, key=lambda name: (lacking[name], len(known[name].description) + 4 * len(name), name))
@@ -216,11 +229,15 @@ def _vocabulary() -> list[str]:
     return [stem for (stem,) in query("SELECT stem FROM search_word ORDER BY length(mnemonics) DESC")]
 
 
+def _with_stem_near(stem: str) -> frozenset[str]:
+    return frozenset[str]().union(*map(_with_stem, closest(stem, _vocabulary(), 3)))
+
+
 def _forgiving(typed: str) -> tuple[dict[str, str], str]:
     """Reads the query as a mistyped name, and then as mistyped words."""
     name = intrinsics.base_mnemonic(typed.split()[0] if "_" in typed.split()[0] else typed.replace(" ", "_"))
     near = closest(name, [*entries(), *aliases()], 12)
     found = {it: "" for close in near for it in ([close] if close in entries() else aliases()[close])}
-    mended = [stem if _with_stem(stem) else next(iter(closest(stem, _vocabulary(), 1)), stem) for stem in stems(typed)]
+    mended = {stem: _with_stem(stem) or _with_stem_near(stem) for stem in stems(typed)}
     found |= dict.fromkeys(_by_words(mended), "")
     return found, "Nothing matches exactly. These are close." if found else ""

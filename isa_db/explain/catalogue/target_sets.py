@@ -79,5 +79,5 @@ def in_brief(names: tuple[str, ...]) -> str:
 def title_of(mask: int) -> str:
     """The architecture of some processors of one generation: their own if they share it, and else the generation's."""
     members = [it for it in processors() if bits()[it.name] & mask]
-    titles = {it.title for it in members if "generic" not in it.name}
+    titles = {it.title for it in members}
     return titles.pop() if len(titles) == 1 else generations()[members[0].generation].title

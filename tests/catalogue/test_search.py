@@ -1,0 +1,112 @@
+"""Search. Opcodes and availability are those of llvm-mc-22."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from isa_db.explain.catalogue import intrinsic_list, search
+from isa_db.results import RequestError
+
+
+def names(text, **filters):
+    return [hit.name for hit in search(text, **filters).instructions]
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("v_mad_f32", "v_mad_f32"),
+        ("  V_MAD_F32_e64 ", "v_mad_f32"),
+        ("v_add_f32_e64 v0, -v1, v2 clamp", "v_add_f32"),
+        ("global atomic csub", "global_atomic_csub"),
+        ("bpermute", "ds_bpermute_b32"),
+        ("v_accvgpr_read", "v_accvgpr_read_b32"),
+        ("v_mad_f23", "v_mad_f32"),
+        ("globl_atomic_csub", "global_atomic_csub"),
+        ("MIMG 0xe6", "image_bvh_intersect_ray"),
+        ("mimg opcode E6h on gfx1030", "image_bvh_intersect_ray"),
+        ("230 MIMG", "image_bvh_intersect_ray"),
+        ("VOP3 331 gfx1030", "v_fma_f32"),
+        ("VOP3 331 gfx900", "v_cvt_f32_f16"),
+        ("VOP3 0x16d gfx1030", "v_div_scale_f32"),  # a VOP3B instruction, among VOP3's opcodes
+        ("VOPD 0x11", "v_dual_lshlrev_b32"),
+        ("llvm.amdgcn.global.atomic.csub.p1", "global_atomic_csub"),
+    ],
+)
+def test_the_best_match_comes_first(text, first):
+    assert names(text)[0] == first
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("square root", "v_sqrt_f32"),
+        ("reciprocal sqare root", "v_rsq_f32"),
+        ("popcount", "s_bcnt1_i32_b32"),
+        ("barier", "s_barrier"),
+        ("ds add", "ds_add_u32"),
+        ("bperm", "ds_bpermute_b32"),
+    ],
+)
+def test_words_find_it_near_the_top(text, wanted):
+    assert wanted in names(text)[:10]
+
+
+def test_an_old_name_finds_the_new_one_on_a_later_target():
+    [hit] = search("s_andn2_b32", target="navi31").instructions
+    assert (hit.name, hit.reason) == ("s_and_not1_b32", "later name of s_andn2_b32")
+
+
+def test_an_opcode_lists_only_the_processors_that_have_it_there():
+    [hit] = search("MIMG 0xe6").instructions
+    assert {"gfx1013", "gfx1030"} <= set(hit.processors)
+    assert not {"gfx1010", "gfx1100"} & set(hit.processors)  # gfx1100 has it at 0x19
+
+
+def test_filters_hold_together():
+    assert "v_mac_f32" in names("mac_f32", target="gfx1010")
+    assert "v_mac_f32" not in names("mac_f32", target="gfx1030")
+    assert names("csub", format="mubuf", target="gfx1030") == ["buffer_atomic_csub"]
+    assert names("csub", format="MUBUF", category="branch") == []
+    assert "without the filters" in search("csub", category="branch").note
+    # gfx1030 has v_add_f32 and gfx1100 has VOP3_DPP8, but that form is not on gfx1030.
+    assert names("v_add_f32", format="VOP3_DPP8", target="gfx1030") == []
+
+
+def test_an_unused_opcode_says_so():
+    found = search("MIMG 0xe6", target="gfx1010")
+    assert not found.instructions
+    assert found.note == "No instruction has MIMG opcode 0xe6 on gfx1010."
+
+
+def test_pages_cover_the_results_once():
+    whole = names("atomic", limit=1000)
+    assert [name for start in range(0, len(whole), 50) for name in names("atomic", start=start)] == whole
+    assert len(set(whole)) == len(whole) > 100
+
+
+def test_intrinsics_and_builtins_are_found_too():
+    found = {hit.name for hit in search("readfirstlane").intrinsics}
+    assert found >= {"llvm.amdgcn.readfirstlane", "__builtin_amdgcn_readfirstlane"}
+    assert intrinsic_list("llvm.amdgcn.readfristlane").intrinsics[0].name == "llvm.amdgcn.readfirstlane"
+    assert not intrinsic_list("mfma", target="gfx1030").total
+    assert {hit.kind for hit in intrinsic_list("atomic", kind="retired").intrinsics} == {"retired"}
+
+
+@pytest.mark.parametrize("asked", [{"text": "x" * 201}, {"format": "VOP9"}, {"category": "x"}, {"target": "gfx1"}])
+def test_bad_questions_are_refused(asked):
+    with pytest.raises(RequestError):
+        search(**asked)
+
+
+PIECES = st.sampled_from(
+    ["MIMG", "0x", "e6", "331", "v_", "_e32", "gfx9", "on", "%", "*", "'", ".", ",", " ", "\0", "²"]
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.text(max_size=40) | st.lists(PIECES, max_size=6).map("".join))
+def test_any_text_is_answered(text):
+    found = search(text)
+    assert found.query == text
+    assert len(found.instructions) == min(found.total, 50)
