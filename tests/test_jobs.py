@@ -59,16 +59,22 @@ def test_the_promised_size_is_within_the_limit():
 @pytest.mark.parametrize(
     ("path", "body"),
     [
-        ("/encode?target=all", "s_nop 0\n" * 30_000),
-        ("/decode", "bf800000 " * 600_000),
+        ("/encode?target=all", "s_nop 0\n" * 40_000),
+        ("/decode", "bf800000 " * 1_050_000),
+        ("/encode", ".fill 1040000, 4, 0"),
         ("/decode", "s_nop 0 ; bf800000\n(then repeated 3000000 times)"),
     ],
-    ids=["lines", "one line of hex", "repeats"],
+    ids=["lines", "one line of hex", "fill", "repeats"],
 )
 def test_too_much_work_is_refused(client, path, body):
     answer = client.post(path, content=body)
     assert (answer.status_code, answer.json()["error"]["code"]) == (400, "too-much-work")
-    assert f"{jobs.MOST_WORK:,}" in answer.json()["error"]["message"]
+
+
+def test_a_very_long_paste_is_judged_without_reading_it():
+    with pytest.raises(jobs.RequestError, match="or more dwords"):
+        jobs.weigh("0x00," * 6_000_000, ["gfx900", "gfx1010"])
+    assert jobs.weigh("0x00," * ((16 << 20) // 5), ["gfx900", "gfx1010"])
 
 
 def hold_until_removed(marker):

@@ -1,14 +1,16 @@
 """Turns a state into its listing, and into its porting report."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import isa_db
 from app.listing.state import ListingState
+from app.permalinks import DEFAULT_TARGETS
 from isa_db.explain.listing import Listing, code_listing, source_listing
 from isa_db.explain.porting import Report
 from isa_db.explain.settings import Settings, settings_for
 from isa_db.inputs.pastes import looks_like_code, read_code
+from isa_db.inputs.program.outline import declared_target
 from isa_db.inputs.source import read_source
 from isa_db.results import RequestError
 
@@ -37,34 +39,33 @@ def one_target(name: str, wave: int | None, true16: bool | None) -> Settings:
 
 def open_listing(state: ListingState) -> Opened:
     given = state.subject.given
-    options: dict[str, Any] = {"wave": state.wave, "true16": state.true16}
-    if state.target:
-        one_target(state.target, state.wave, state.true16)
-        options["targets"] = [state.target]
-    decoding = isinstance(given, bytes) or (
-        looks_like_code(given) if state.format == "auto" else state.format != "assembly"
-    )
-    if isinstance(given, str) and not decoding:
-        results = isa_db.encode(given, **options)
-    else:
-        results = isa_db.decode(given, format=state.format if isinstance(given, str) else "auto", **options)
-    result = results[0]
-    settings = one_target(result.target, state.wave, state.true16)
-    address, pcs = state.subject.address, []
+    if isinstance(given, str) and (
+        not looks_like_code(given) if state.format == "auto" else state.format == "assembly"
+    ):
+        return _open_source(state, given)
+    named, state = state.target, replace(state, target=state.target or DEFAULT_TARGETS[0])
+    settings = one_target(state.target, state.wave, state.true16)
+    format = state.format if isinstance(given, str) else "auto"
+    [result] = isa_db.decode(given, [state.target], format=format, wave=state.wave, true16=state.true16)
     if isinstance(given, bytes):
-        listing, form = code_listing(result, settings), "machine code"
-    elif decoding:
-        paste = read_code(given, state.format)
-        listing, form = code_listing(result, settings, paste.breaks), f"machine code ({paste.form})"
-        address = None if paste.breaks else paste.base_address
-        pcs = [listing.at_offset(offset) for offset in paste.pcs if offset < len(paste.code)]
-    else:
-        source = read_source(given)
-        listing, form = source_listing(result, settings, given.split("\n")), "assembly"
-        if source.pc_line and listing.rows:
-            pcs = [listing.at_line(source.locate(source.pc_line)[0])]
-    state = replace(state, target=state.target or result.target)
-    return Opened(state, listing, decoding, form, pcs, address, has_target=len(results) == 1)
+        listing = code_listing(result, settings)
+        return Opened(state, listing, True, "machine code", [], state.subject.address, bool(named))
+    paste = read_code(given, format)
+    listing = code_listing(result, settings, paste.breaks)
+    pcs = [listing.at_offset(offset) for offset in paste.pcs if offset < len(paste.code)]
+    address = None if paste.breaks else paste.base_address
+    return Opened(state, listing, True, f"machine code ({paste.form})", pcs, address, bool(named))
+
+
+def _open_source(state: ListingState, text: str) -> Opened:
+    source = read_source(text)
+    named = state.target or declared_target(source.text)
+    settings = one_target(named or DEFAULT_TARGETS[0], state.wave, state.true16)
+    state = replace(state, target=state.target or settings.target)
+    [result] = isa_db.encode(text, [state.target], wave=state.wave, true16=state.true16)
+    listing = source_listing(result, settings, text.split("\n"))
+    pcs = [listing.at_line(source.pc_line)] if source.pc_line and listing.rows else []
+    return Opened(state, listing, False, "assembly", pcs, None, bool(named))
 
 
 def port(opened: Opened) -> Report:

@@ -1,6 +1,5 @@
 """What the listing page shows: one page of rows, around the selected one."""
 
-import re
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,12 +9,13 @@ from app.listing.opening import Opened
 from app.listing.state import ListingState
 from app.permalinks import State, link_query
 from isa_db.explain.listing import Row
+from isa_db.inputs.program.statements import split_line
 
 ROWS_A_PAGE = 200
 #: Of the notes above a listing, and of the branches to its selected row. The page says how many more there are.
 MOST_SHOWN = 12
-
-_LABEL = re.compile(r"\s*+([\w.$@]{1,200}+):(?!:)")
+#: In lines. Further back lie the keys of a compiler's metadata, which look like labels.
+_LABEL_REACH = 8
 
 
 @dataclass
@@ -80,7 +80,7 @@ class ListingView:
 
     @property
     def instruction_count(self) -> int:
-        return sum(row.instruction is not None for row in self.rows)
+        return sum(row.instruction is not None and not row.is_data for row in self.rows)
 
     @property
     def size(self) -> int:
@@ -94,10 +94,9 @@ class ListingView:
     def arrivals(self) -> dict[int, list[int]]:
         """By a row's position, those of the branches to it."""
         arrivals: dict[int, list[int]] = {}
-        positions = self.opened.listing.positions
         for position, row in enumerate(self.rows):
-            if row.destination is not None and row.destination in positions:
-                arrivals.setdefault(positions[row.destination], []).append(position)
+            if row.destination_row is not None:
+                arrivals.setdefault(row.destination_row, []).append(position)
         return arrivals
 
     @cached_property
@@ -106,7 +105,7 @@ class ListingView:
         return given.split("\n") if isinstance(given, str) else []
 
     def labels(self, position: int) -> list[str]:
-        """Those written since the row before."""
+        """Those written just before a row."""
         first = (self.rows[position - 1].line or 0) if position else 0
-        found = (_LABEL.match(line) for line in self.lines[first : self.rows[position].line or 0])
-        return [label[1] for label in found if label][-3:]
+        lines = self.lines[first : self.rows[position].line or 0][-_LABEL_REACH:]
+        return [name[:200] for line in lines for name, _ in split_line(line).labels][-3:]

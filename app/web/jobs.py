@@ -17,6 +17,7 @@ from starlette.responses import Response, StreamingResponse
 
 from app.web.refusal import Refusal
 from isa_db import api
+from isa_db.inputs.pastes import looks_like_code, read_code
 from isa_db.inputs.text import plain
 from isa_db.results import RequestError
 from isa_db.targets import processors
@@ -28,9 +29,11 @@ HEAVIEST_MEDIUM = 5000
 LONGEST_READ_INLINE = 64 << 10
 TIME_LIMIT = 300
 #: Lines or dwords, times targets. With fields, this many take about half of TIME_LIMIT.
-MOST_WORK = 1_000_000
+MOST_WORK = 2_000_000
 #: Of one job process. A job at MOST_WORK needs about a third of it.
 MEMORY_LIMIT = 2 << 30
+#: Reading a longer paste may take over a second, so its size is first judged from its start.
+_LONGEST_COUNTED, _SAMPLE = 4 << 20, 32 << 10
 
 # A few characters of these can stand for many instructions. A count that is plainly small is captured.
 _EXPANDS = re.compile(
@@ -124,10 +127,20 @@ def weigh(given: str | bytes, targets: Sequence[str]) -> int:
         weight = max(size + 1, (len(given) - 128) // 32)  # one line may hold any amount of hex
         if weight <= HEAVIEST_MEDIUM and (expansion := _expansion(given)):
             weight = max(weight + expansion, HEAVIEST_INLINE + 1)
+        if len(given) > _LONGEST_COUNTED and (dwords := _dwords_from_sample(given)) > size:
+            size, unit = dwords, "or more dwords"
     if size * count > MOST_WORK:
         message = f"{size:,} {unit} on {count} targets is more than the limit of {MOST_WORK:,} in all"
         raise RequestError("too-much-work", message)
     return max(weight, 1) * count
+
+
+def _dwords_from_sample(text: str) -> int:
+    """A tenth too few, if the paste goes on as it starts."""
+    sample = text[:_SAMPLE]
+    if _expansion(sample) or not looks_like_code(sample):
+        return 0
+    return int(0.9 * len(read_code(sample).code) / 4 * len(text) / _SAMPLE)
 
 
 def _expansion(text: str) -> int:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from isa_db.codec.disassembler import Decoded, disassemble
 from isa_db.codec.forms import Form
@@ -24,8 +24,14 @@ class Row:
     line: int | None = None
     written: str = ""
     diagnostics: Sequence[Diagnostic] = ()
-    #: The offset that a branch leads to, which may lie outside the listing.
+    #: The offset that a branch leads to, and the position of the row that starts there, if one does.
     destination: int | None = None
+    destination_row: int | None = None
+
+    @property
+    def is_data(self) -> bool:
+        """Whether a directive gave the bytes."""
+        return self.instruction is not None and self.instruction.format == "DATA"
 
     @property
     def text(self) -> str:
@@ -48,13 +54,9 @@ class Listing:
     rows: list[Row]
     #: What concerns no row: the whole input, or a line of a paste that gave no bytes.
     notes: list[Diagnostic]
-    #: By offset, the position in `rows` of the bytes that start there.
-    positions: dict[int, int] = field(default_factory=dict)
 
     def at_offset(self, offset: int) -> int:
         """The position of the row that holds this byte, or of the nearest."""
-        if offset in self.positions:
-            return self.positions[offset]
         return max(bisect_right(self.rows, offset, key=lambda row: row.offset) - 1, 0)
 
     def at_line(self, line: int) -> int:
@@ -109,17 +111,23 @@ def source_listing(result: Result, settings: Settings, lines: Sequence[str]) -> 
 
 def _linked(listing: Listing, breaks: Sequence[int]) -> Listing:
     distances: dict[bytes, int | None] = {}
-    for position, row in enumerate(listing.rows):
-        if row.code:
-            listing.positions.setdefault(row.offset, position)
-        if row.instruction and row.instruction.format in _BRANCH_FORMATS:
-            if row.code not in distances:
-                distances[row.code] = _distance(listing.settings, row.code)
-            if (distance := distances[row.code]) is not None:
-                destination = row.offset + len(row.code) + distance
-                if bisect_right(breaks, row.offset) == bisect_right(breaks, destination):
-                    row.destination = destination
+    starts = {_start(row, row.offset): position for position, row in enumerate(listing.rows) if row.code}
+    for row in listing.rows:
+        if not row.instruction or row.instruction.format not in _BRANCH_FORMATS:
+            continue
+        if row.code not in distances:
+            distances[row.code] = _distance(listing.settings, row.code)
+        if (distance := distances[row.code]) is None or any(it.code == "unresolved" for it in row.diagnostics):
+            continue
+        destination = row.offset + len(row.code) + distance
+        if bisect_right(breaks, row.offset) == bisect_right(breaks, destination):
+            row.destination, row.destination_row = destination, starts.get(_start(row, destination))
     return listing
+
+
+def _start(row: Row, offset: int) -> tuple[str | None, int]:
+    """Each section of a program counts its own offsets."""
+    return row.instruction.section if row.instruction else None, offset
 
 
 def _distance(settings: Settings, code: bytes) -> int | None:

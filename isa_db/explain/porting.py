@@ -1,6 +1,5 @@
 """The porting report: what becomes of each instruction of a listing when it is assembled for another target."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,7 @@ from isa_db.explain.instructions import describer
 from isa_db.explain.listing import Listing, Row
 from isa_db.explain.meanings import warn_of_differences
 from isa_db.explain.settings import Settings
+from isa_db.inputs.program.statements import split_line
 from isa_db.results import Diagnostic, Fix, Instruction, Result
 
 #: "changed" encodes, but with another meaning. "unread" is what the source target itself does not take.
@@ -42,7 +42,6 @@ _TITLES = {
     "literal-unsupported": "This encoding takes no literal there",
     "meaning-differs": "The same text has another meaning",
 }
-_COMMENT = re.compile(r";|//")
 
 
 class Place(NamedTuple):
@@ -73,6 +72,9 @@ class Finding:
     @property
     def mnemonic(self) -> str:
         return next(iter(self.text.lower().split()), "")
+
+
+_DATA = Finding("same", "", "", b"")
 
 
 class Group(NamedTuple):
@@ -114,6 +116,7 @@ class Report:
         #: By mnemonic and the codec's code for a refusal, the cause that its first explanation found.
         self._causes: dict[tuple[str, str], str] = {}
         self._explained = 0
+        self._data_size = 0
 
     def add(self, listing: Listing, function: str = "") -> None:
         rows = listing.rows
@@ -122,9 +125,12 @@ class Report:
         growths = (len(it.ported or it.code) - len(it.code) for it in findings)
         shifts = list(accumulate(growths, initial=0))
         for position, (row, finding) in enumerate(zip(rows, findings, strict=True)):
-            if finding.ported and row.destination in listing.positions:
+            if row.is_data:
+                self._data_size += len(row.code)
+                continue
+            if finding.ported and row.destination_row is not None:
                 assert row.destination is not None
-                if moved := shifts[listing.positions[row.destination]] - shifts[position + 1]:
+                if moved := shifts[row.destination_row] - shifts[position + 1]:
                     finding = self._moved_branch(row, finding, row.destination - row.offset - len(row.code) + moved)
             self._count(finding, Place(function, position, row.offset, row.line))
         for note in listing.notes:
@@ -176,6 +182,11 @@ class Report:
                 f"The code is wave{self.wave}, and was checked as such. {target} defaults to wave{waves[0]}: build "
                 f"with -mwavefrontsize{self.wave}, or change the width of every lane mask."
             )
+        if self._data_size:
+            notes.append(
+                f"Directives give {self._data_size:,} bytes of data or padding, which are not counted. "
+                "An instruction written as a number must be ported by hand."
+            )
         return notes
 
     def _count(self, finding: Finding, place: Place) -> None:
@@ -184,7 +195,9 @@ class Report:
             finding.places.append(place)
 
     def _finding(self, row: Row) -> Finding:
-        written = _COMMENT.split(row.written, 1)[0].strip()
+        if row.is_data:
+            return _DATA
+        written = row.written and split_line(row.written).text.strip()
         key = written, row.code, None
         if key not in self._findings:
             self._findings[key] = self._judge(row, written)
@@ -197,6 +210,8 @@ class Report:
         for text in self._spellings(row, written):
             if not isinstance(found := _assemble(self._source_machines, text), Refusal):
                 machine, original = found
+                if original.unresolved and original.code != row.code:  # it names what only its program knows
+                    continue
                 if machine.profile.wave != self.source.machine.profile.wave:
                     self.source_wave = machine.profile.wave
                 return self._port(text, row.code, original)
@@ -204,7 +219,7 @@ class Report:
         return self._port(row.text, row.code, None)
 
     def _spellings(self, row: Row, written: str) -> Iterator[str]:
-        """The line as written leaves the choice of encoding open, but may name labels that only its program knows."""
+        """The line as written leaves the choice of encoding open, and is what a fix should replace."""
         if written:
             yield written
         yield row.text
@@ -218,7 +233,7 @@ class Report:
         ported = found[1]
         if original and (warning := self._other_meaning(original, ported)):
             return Finding("changed", warning.code, text, code, ported.code, warning.message, warning.help)
-        # Stray bits and unresolved operands are no difference between the targets.
+        # Stray bits are no difference between the targets.
         if ported.code == code or (original and ported.code == original.code):
             return Finding("same", "", text, code, code)
         decoded = original or disassemble(self.source.machine, code)
@@ -275,15 +290,11 @@ def _refusal(verdict: Verdict, text: str, code: bytes, error: Diagnostic) -> Fin
 
 
 def _assemble(machines: list[Machine], text: str) -> tuple[Machine, Assembled] | Refusal:
-    """On the first machine that takes the statement with nothing left open; or else the first one's refusal."""
+    """On the first machine that takes the statement; or else the first one's refusal."""
     refusals = []
     for machine in machines:
         try:
-            assembled = assemble(machine, text)
+            return machine, assemble(machine, text)
         except Refusal as refusal:
             refusals.append(refusal)
-            continue
-        if not assembled.unresolved:
-            return machine, assembled
-        refusals.append(Refusal("undefined-symbol", "the line names a symbol that only its program knows"))
     return refusals[0]

@@ -204,3 +204,9 @@ def test_every_link_is_under_the_sub_path(client, code_object):
     for page in pages:
         assert (page.status_code, page.url.path[:5]) == (200, "/gpu/")
         assert not re.findall(r'(?:href|src|action|hx-post)="(?!/gpu/|#)[^"]*', page.text)
+
+
+def test_a_branch_stays_in_its_section(client):
+    text = 's_nop 0\ns_nop 1\n.section .text.b,"ax",@progbits\ns_branch on\non: s_endpgm\n.text\ns_branch elsewhere'
+    page = client.get("/listing", params={"q": f".globl elsewhere\n{text}"}).text
+    assert re.findall(r'value="(\d+)" aria-label="Follow', page) == ["4"]

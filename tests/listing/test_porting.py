@@ -1,9 +1,10 @@
+import re
 from collections import Counter
 
 import pytest
 
 from isa_db.explain import porting
-from tests.listing.conftest import llvm_bytes
+from tests.listing.conftest import build, llvm_bytes
 
 
 @pytest.fixture
@@ -110,3 +111,20 @@ def test_past_the_limit_of_explanations_each_kind_still_has_one(monkeypatch):
     text = "v_mac_f32 v1, v2, v3\nv_mac_f32 v1, v2, v4\nv_mad_f32 v1, v2, v3, v4"
     [group] = port(open_listing(ListingState(Subject(text), "gfx900", to="gfx1030"))).groups
     assert [bool(finding.fixes) for finding in group.findings] == [True, False, True]
+
+
+def test_a_compiler_s_output_ports_as_llvm_assembles_it(report, tmp_path):
+    text = build(tmp_path, "kernels.s", "-S", "-mcpu=gfx1030").read_text()
+    lines = re.findall(r"^\t([a-z].*)", text.partition(".amdgpu_metadata")[0], re.MULTILINE)
+    answer = report(text, "", "gfx1031")
+    assert (answer["source"], counts(answer)) == ({"target": "gfx1030", "wave": 32}, {"same": len(lines)})
+    refused = llvm_bytes([line for line in lines if ".LBB" not in line and "@" not in line], "gfx900", 64).count(None)
+    assert report(text, "", "gfx900")["counts"]["refused"] == refused > 0
+
+
+def test_symbols_relocations_and_data(report):
+    text = ".set n, 3\ns_mov_b32 s0, n\ns_add_u32 s4, s4, f@rel32@lo+4\n.long 0xbf810000"
+    answer = report(text, "gfx900", "gfx1030")
+    [moved] = findings(answer, "opcode")
+    assert (counts(answer), moved["text"]) == ({"same": 1, "different": 1}, "s_mov_b32 s0, 3")
+    assert "4 bytes of data" in answer["notes"][-1]
