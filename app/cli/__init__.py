@@ -2,13 +2,24 @@
 
 A subcommand is a module here with `configure(parser)` and `run(arguments) -> exit status`, and a row in COMMANDS.
 Only the module that was asked for is imported, so that no command pays for another's libraries.
+The status is 1 for errors in the input. For a RequestError or an OSError, `main` prints the cause and gives 2.
 """
 
 import argparse
 import importlib
+import io
+import os
 import sys
 
+from app.cli.terminal import write_lines
+from isa_db.results import RequestError
+
 COMMANDS = {
+    "encode": "assemble an instruction or a program",
+    "decode": "disassemble a paste, raw bytes or a code object",
+    "port": "report how code for one GPU encodes on another",
+    "lookup": "show an instruction, or search for one",
+    "mc": "assemble or disassemble with llvm-mc's flags and output",
     "serve": "run the explorer and the REST API",
     "compile": "run your llc or clang, and show the instructions of each function",
 }
@@ -22,8 +33,21 @@ def main(argv: list[str] | None = None) -> int:
     command = importlib.import_module(f"{__name__}.{name}")
     parser = argparse.ArgumentParser(prog=f"gfxlens {name}", description=COMMANDS[name])
     command.configure(parser)
-    status: int = command.run(parser.parse_args(argv[1:]))
-    return status
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status: int = command.run(parser.parse_args(argv[1:]))
+        sys.stdout.flush()
+        return status
+    except RequestError as error:
+        write_lines([f"gfxlens {name}: {error.message}"], sys.stderr)
+    except BrokenPipeError:  # `| head`; Python would try the pipe again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        write_lines([f"gfxlens {name}: {f'{error.filename}: ' if error.filename else ''}{error.strerror}"], sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 2
 
 
 def _overview(argv: list[str]) -> int:

@@ -1,58 +1,102 @@
-"""Assembles a source for one target."""
+"""Assembles a paste for one target, and reports in the paste's own lines and columns."""
 
-from isa_db.codec.assembler import Assembled, assemble
-from isa_db.codec.operands.base import undefined
-from isa_db.codec.refusal import Refusal
-from isa_db.explain.instructions import describer
+from dataclasses import replace
+
+from isa_db import targets
+from isa_db.explain.assembly import Assembly
 from isa_db.explain.settings import Settings
+from isa_db.inputs.program.outline import declared_target, read_outline
+from isa_db.inputs.program.statements import split_line
 from isa_db.inputs.source import Source
-from isa_db.results import Diagnostic, Instruction, Result, Severity
+from isa_db.inputs.text import plain
+from isa_db.results import Diagnostic, Fix, RequestError, Result
+
+_FORMS = {
+    "listing": "read as a listing: addresses, raw bytes and headings are left out",
+    "compiler-output": "read as a compiler's output: only the assembly that it quotes is used",
+    "inline-asm": "read as inline assembly: only the strings of the asm statements are used",
+}
+_MOST_CHOICES_TOLD = 24
 
 
-def encode_source(source: Source, settings: Settings) -> Result:
-    result = Result(settings.target, [], [*settings.opening_notes(), *source.diagnostics])
-    offset = 0
-    for number, line in enumerate(source.text.split("\n"), 1):
-        if not line.strip() or line.lstrip().startswith((";", "//", "#")):
-            continue
-        assembled, diagnostics = encode_statement(line, settings)
-        for diagnostic in diagnostics:
-            diagnostic.end_column = source.locate(number, diagnostic.end_column or 1)[1]
-            diagnostic.line, diagnostic.column = source.locate(number, diagnostic.column or 1)
-        result.diagnostics += diagnostics
-        if assembled:
-            form, at = assembled.form, source.locate(number)[0]
-            result.instructions.append(
-                Instruction(assembled.text, assembled.code, form.layout.name, offset, at, describer(form))
-            )
-            offset += assembled.size
-    return result
+def encode_source(source: Source, settings: Settings, paste: str | None = None, most_data: int | None = None) -> Result:
+    """`source` was read from `paste`. Raises RequestError if directives give more than `most_data` dwords."""
+    notes = [*settings.opening_notes(), *_target_note(source, settings.target)]
+    if source.form in _FORMS:
+        notes.append(Diagnostic("note", "input-form", _FORMS[source.form]))
+    if source.placeholders:
+        source, note = _with_operands(source, settings)
+        notes.append(note)
+    outline = read_outline(source.text)
+    lines = outline.text.split("\n")
+    assembly = Assembly(outline, settings, most_data)
+    assembly.add_lines(lines)
+    assembly.finish()
+    if any(diagnostic.fixes for diagnostic in assembly.diagnostics):
+        pasted = plain(source.text if paste is None else paste).split("\n")
+        for diagnostic in assembly.diagnostics:
+            number = diagnostic.line or 0
+            spliced = (_spliced(fix, lines[number - 1], number, source, pasted) for fix in diagnostic.fixes)
+            diagnostic.fixes = [fix for fix in spliced if fix]
+    if source.anchors:
+        _relocate(assembly, source)
+    if source.pc_line:
+        notes.append(Diagnostic("note", "pc", "the paste marks the PC here", line=source.pc_line))
+    return Result(settings.target, assembly.instructions, [*notes, *source.diagnostics, *assembly.diagnostics])
 
 
-def encode_statement(line: str, settings: Settings) -> tuple[Assembled | None, list[Diagnostic]]:
-    """The diagnostics have columns in `line`, and no line number."""
-    notes = []
+def _target_note(source: Source, target: str) -> list[Diagnostic]:
+    if (declared := declared_target(source.text)) is None:
+        return []
     try:
-        assembled = assemble(settings.machine, line)
-    except Refusal as refusal:
-        for setting, machine in settings.alternatives():
-            try:
-                assembled = assemble(machine, line)
-            except Refusal:
-                continue
-            notes.append(
-                _diagnostic("note", Refusal("setting-chosen", f"encoded with {setting}, as the line requires"), line)
-            )
-            break
-        else:
-            from isa_db.explain.causes import explain_refusal
-
-            return None, [explain_refusal(refusal, line, settings)]
-    for _, argument in assembled.unresolved:
-        return None, [_diagnostic("error", undefined((argument.items or [argument])[0]), line)]
-    return assembled, notes + [_diagnostic("warning", warning, line) for warning in assembled.warnings]
+        processor = targets.resolve(declared).processor
+    except RequestError as error:
+        return [Diagnostic("warning", "declared-target", f".amdgcn_target names an {error.message}")]
+    message = f".amdgcn_target names {processor}, but this answer is for {target}"
+    return [] if processor == target else [Diagnostic("note", "declared-target", message)]
 
 
-def _diagnostic(severity: Severity, refusal: Refusal, line: str) -> Diagnostic:
-    start, end = refusal.span or (len(line) - len(line.lstrip()), len(line.rstrip()))
-    return Diagnostic(severity, refusal.code, refusal.message, refusal.help, column=start + 1, end_column=end + 1)
+def _with_operands(source: Source, settings: Settings) -> tuple[Source, Diagnostic]:
+    from isa_db.inputs.program.registers import choose_operands
+
+    chosen = choose_operands(source, [settings.machine, *(machine for _, machine in settings.alternatives())])
+    names = {placeholder.operand: placeholder.text for placeholder in source.placeholders}
+    told = [f"{name} is {chosen[operand]}" for operand, name in names.items()]
+    if len(told) > _MOST_CHOICES_TOLD:
+        told[_MOST_CHOICES_TOLD:] = [f"and {len(told) - _MOST_CHOICES_TOLD} more"]
+    message = f"operands were chosen for the placeholders: {', '.join(told)}"
+    help = "A compiler may choose other registers of the same class and width."
+    return source.filled(chosen), Diagnostic("note", "placeholders", message, help)
+
+
+def _spliced(fix: Fix, line: str, number: int, source: Source, pasted: list[str]) -> Fix | None:
+    """Makes the fix's edit in the user's own line. None if it reaches over several of them."""
+    statement = split_line(line).text
+    indent, old, new = len(statement) - len(statement.lstrip()), statement.strip(), fix.text.strip()
+    same_start = _shared_length(old, new)
+    same_end = _shared_length(old[same_start:][::-1], new[same_start:][::-1])
+    edits = [(same_start, same_end), (0, 0)]  # the whole statement, if the edit touches a placeholder
+    for kept_start, kept_end in edits:
+        start, end = indent + kept_start, indent + len(old) - kept_end
+        (first_line, first), (last_line, last) = source.locate(number, start + 1), source.locate(number, end + 1)
+        whole = pasted[first_line - 1]
+        if first_line == last_line and (
+            whole[first - 1 : last - 1] == statement[start:end] or not kept_start + kept_end
+        ):
+            return replace(fix, text=whole[: first - 1] + new[kept_start : len(new) - kept_end] + whole[last - 1 :])
+    return None
+
+
+def _shared_length(one: str, other: str) -> int:
+    shortest = min(len(one), len(other))
+    return next((index for index in range(shortest) if one[index] != other[index]), shortest)
+
+
+def _relocate(assembly: Assembly, source: Source) -> None:
+    for instruction in assembly.instructions:
+        instruction.line = source.locate(instruction.line or 1)[0]
+    for diagnostic in assembly.diagnostics:
+        if diagnostic.line:
+            last_line, end = source.locate(diagnostic.line, diagnostic.end_column or 1)
+            diagnostic.line, diagnostic.column = source.locate(diagnostic.line, diagnostic.column or 1)
+            diagnostic.end_column = max(end if last_line == diagnostic.line else 0, diagnostic.column + 1)

@@ -1,0 +1,103 @@
+"""Prints the results of `encode` and `decode`: rows on standard output, and diagnostics on standard error."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+
+from app.cli.drawing import diagram
+from app.cli.terminal import quoted, write_lines
+from isa_db.inputs.text import plain
+from isa_db.results import Diagnostic, Result
+
+_LONGEST_QUOTE = 400
+
+
+def row(code: bytes, text: str) -> str:
+    """What follows the offset in a listing."""
+    groups = code[::-1].hex(" ", 4).split()[::-1] if len(code) % 4 == 0 else [code.hex(" ")]
+    return f"  {' '.join(groups):<26}  {text}"
+
+
+def undecoded(code: bytes, cause: str) -> str:
+    return row(code, f"; error: {cause}")
+
+
+def has_errors(results: Sequence[Result]) -> bool:
+    return any(it.severity == "error" for result in results for it in result.diagnostics)
+
+
+def show(results: Sequence[Result], arguments: argparse.Namespace, name: str, text: str = "", base: int = 0) -> None:
+    """`text` is what the results' line numbers count in, and `base` is added to their offsets."""
+    if arguments.json:
+        from app.serialize import results_json
+
+        sys.stdout.buffer.writelines(results_json(results, arguments.fields))
+        sys.stdout.buffer.write(b"\n")
+        return
+    single = all(len(result.instructions) <= 1 for result in results) and len(results) <= 4
+    draws = single if arguments.diagram is None else arguments.diagram
+    lines = plain(text).split("\n")
+    for result in results:
+        write_lines(_rows(result, draws, base), sys.stdout)
+        sys.stdout.flush()
+        for diagnostic in result.diagnostics:
+            write_lines(_diagnostic(diagnostic, result.target, name, lines, base), sys.stderr)
+    if draws and single:
+        write_lines(_differences([result for result in results if result.instructions]), sys.stdout)
+
+
+def _rows(result: Result, draws: bool, base: int) -> Iterator[str]:
+    failures = [it for it in result.diagnostics if it.data and it.severity == "error"]
+    entries = [*result.instructions, *failures]
+    if failures:
+        entries.sort(key=lambda entry: entry.offset or 0)
+    if entries:
+        yield f"{result.target}:"
+    section = None
+    for entry in entries:
+        if isinstance(entry, Diagnostic):
+            rest = undecoded(entry.data or b"", entry.message)
+        else:
+            if entry.section != section:
+                section = entry.section
+                yield f"section {section or '.text'}:"
+            rest = row(entry.code, entry.text)
+        yield f"{base + (entry.offset or 0):08x}:{rest}{f'  ; {entry.format}' if draws and entry.format else ''}"
+        if draws and entry.fields:
+            yield from diagram(entry.fields)
+
+
+def _diagnostic(diagnostic: Diagnostic, target: str, name: str, lines: Sequence[str], base: int) -> Iterator[str]:
+    line, column = diagnostic.line, diagnostic.column
+    place = [line, column, None if diagnostic.offset is None else hex(base + diagnostic.offset)]
+    yield f"{':'.join(map(str, filter(None, [name, *place])))}: {diagnostic.severity}: {target}: {diagnostic.message}"
+    if line and column and line <= len(lines) and len(lines[line - 1]) <= _LONGEST_QUOTE:
+        yield from (f"    {it}" for it in quoted(lines[line - 1], column, diagnostic.end_column or column))
+    if diagnostic.help:
+        yield f"  help: {diagnostic.help}"
+    for fix in diagnostic.fixes:
+        label = "fix" if fix.exact else "try"
+        yield from (f"  {label}: {part.strip()}" for part in fix.text.split("\n"))
+        if fix.note:
+            yield f"       {fix.note}"
+
+
+def _differences(results: Sequence[Result]) -> Iterator[str]:
+    if len(results) < 2:
+        return
+    from isa_db.explain.differences import differences
+
+    if found := differences([result.instructions[0].fields for result in results]):
+        yield f"What differs ({', '.join(result.target for result in results)}):"
+        yield from (f"    {' '.join(filter(None, (it.name, it.part)))}: {it.summary}" for it in found)
+
+
+def show_link(text: str, targets: Sequence[str], arguments: argparse.Namespace, format: str, wave: int | None) -> None:
+    """Beside JSON it goes to standard error, so that standard output stays one document."""
+    if not arguments.link:
+        return
+    from app.permalinks import State, link_query
+
+    query = link_query(State(text, tuple(targets), wave, arguments.true16, format))
+    link = f"{arguments.server.rstrip('/')}/?{query}" if query else "note: the input is too long for a link"
+    write_lines([link], sys.stdout if query and not arguments.json else sys.stderr)

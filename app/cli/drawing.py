@@ -1,0 +1,45 @@
+"""An instruction's fields as text: a figure with one row a dword, and what each field means."""
+
+from collections.abc import Iterator, Sequence
+
+from isa_db.results import Field
+
+
+def _bit_range(field: Field) -> str:
+    return f"{field.msb}:{field.lsb}" if field.msb != field.lsb else str(field.lsb)
+
+
+def figure(fields: Sequence[Field]) -> Iterator[str]:
+    for low in range(0, fields[-1].msb + 1 if fields else 0, 32):
+        ruler, names, bits = " ", "|", "|"
+        for field in reversed(fields):
+            msb, lsb = min(field.msb, low + 31), max(field.lsb, low)
+            if msb < lsb:
+                continue
+            name = "-" if field.name == "RESERVED" else field.name
+            digits = f"{field.value >> lsb - field.lsb & (2 << msb - lsb) - 1:0{msb - lsb + 1}b}"
+            first, last = str(msb), f" {lsb}" if msb > lsb else ""
+            width = max(len(name), len(digits), len(first + last))
+            ruler += f"{first}{last:>{width - len(first)}} "
+            names += f"{name:^{width}}|"
+            bits += f"{digits:^{width}}|"
+        yield from (ruler.rstrip(), names, bits)
+
+
+def meanings(fields: Sequence[Field]) -> Iterator[str]:
+    rows = [
+        (indent + it.name, _bit_range(it), f"{it.value:#x}", it.meaning + " (stray)" * it.stray)
+        for field in fields
+        if field.stray or (field.name != "RESERVED" and field.role != "encoding")
+        for indent, it in [("", field), *(("  ", part) for part in field.parts)]
+    ]
+    return table(rows)
+
+
+def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def diagram(fields: Sequence[Field]) -> Iterator[str]:
+    return (f"    {line}".rstrip() for line in ("", *figure(fields), "", *meanings(fields), ""))

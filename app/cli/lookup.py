@@ -1,0 +1,91 @@
+"""`gfxlens lookup`."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from textwrap import wrap
+from urllib.parse import urlencode
+
+from app.cli import options
+from app.cli.drawing import figure, table
+from app.cli.terminal import write_lines
+from isa_db.explain import catalogue
+from isa_db.explain.catalogue.instructions import Reference
+from isa_db.explain.catalogue.searching import Results
+from isa_db.explain.settings import settings_for
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs="+", metavar="WORD", help="a mnemonic, words, or a format and an opcode")
+    options.add_targets(parser)
+    parser.add_argument("--limit", type=int, default=20, help="of matches to show (default: %(default)s)")
+    options.add_output(parser, "the page")
+    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign,assignment]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    query, missed = " ".join(arguments.words), False
+    for target in [it.target for it in settings_for(arguments.target, None, None)] if arguments.target else [""]:
+        found: Reference | Results
+        try:
+            found = catalogue.instruction(query, target or None)
+            lines, page, asked = _reference(found), f"instructions/{found.name}", {}
+            missed |= not found.encodings
+        except catalogue.UnknownName:
+            found = catalogue.search(query, target=target, limit=max(arguments.limit, 1))
+            lines, page, asked = _matches(found), "instructions", {"q": query}
+            missed |= not found.total and not found.intrinsic_total
+        if arguments.json:
+            _print_json(found)
+        else:
+            write_lines(lines, sys.stdout)
+        if arguments.link:
+            link = f"{arguments.server.rstrip('/')}/{page}?{urlencode(asked | ({'target': target} if target else {}))}"
+            write_lines([link.removesuffix("?")], sys.stderr if arguments.json else sys.stdout)
+    return int(missed)
+
+
+def _print_json(found: Reference | Results) -> None:
+    import orjson
+
+    from app.catalogue_text import field_as_json
+
+    sys.stdout.buffer.write(orjson.dumps(found, default=field_as_json) + b"\n")
+
+
+def _reference(found: Reference) -> Iterator[str]:
+    yield f"{found.name} ({found.category})"
+    yield from wrap(f"{found.description} ({found.description_source})", 100)
+    yield ""
+    rows = []
+    for group in found.availability:
+        opcodes = ", ".join(f"{it.format}{it.half and ' ' + it.half} {it.opcode:#x}" for it in group.opcodes)
+        instead = " or ".join(other.name for other in group.instead)
+        facts = [opcodes or "absent", group.returns, group.needs, instead and f"see {instead}"]
+        names = group.processors if len(group.processors) <= 4 else (group.processors[0], "...", group.processors[-1])
+        rows.append((group.title, " ".join(names), "; ".join(filter(None, facts))))
+    yield from table(rows)
+    if not found.encodings:
+        yield from ("", f"{found.target} has no {found.name}.")
+    for encoding in found.encodings:
+        yield from ("", f"{found.target}, {encoding.format} {encoding.opcode:#x}, {encoding.size} bytes:")
+        yield from (f"    {it.text}{it.setting and f'  ; {it.setting}'}" for it in encoding.examples)
+        places = [(it.name, it.bits, "; ".join(it.takes)) for it in (*encoding.operands, *encoding.modifiers)]
+        yield from (f"    {line}".rstrip() for line in ("", *figure(encoding.fields), "", *table(places)))
+    if found.others or found.intrinsics:
+        yield ""
+    yield from (f"{other.kind}: {other.name}  {other.note}".rstrip() for other in found.others)
+    yield from (f"from: {name}" for name in found.intrinsics)
+
+
+def _matches(found: Results) -> Iterator[str]:
+    if found.note:
+        yield found.note
+    yield from table(
+        [(hit.name, " ".join(hit.formats[:2]), hit.reason or hit.description) for hit in found.instructions]
+    )
+    yield from (hit.name for hit in found.intrinsics)
+    if found.total > len(found.instructions):
+        yield f"... and {found.total - len(found.instructions):,} more; see --limit"
+    if not found.total and not found.intrinsic_total:
+        yield f"Nothing matches {found.query!r}."

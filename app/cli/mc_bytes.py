@@ -1,0 +1,74 @@
+"""`gfxlens mc -disassemble`, which reads numbers that are each one byte."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import accumulate, islice
+
+from isa_db.codec.disassembler import Decoded
+from isa_db.codec.machine import Machine
+from isa_db.codec.stream import Splitter
+from isa_db.results import Diagnostic
+
+_TOKEN = re.compile(r"#.*|[\[\]]|[^\s,#\[\]]+")
+_BYTE = re.compile(r"0[xX]0*([\da-fA-F]{1,2})|0[bB]([01]{1,8})|(0[0-7]{0,3})|([1-9]\d{0,2})")
+_BATCH = 1 << 16
+
+
+def _byte(token: str) -> int | None:
+    found = _BYTE.fullmatch(token)
+    value = int(found[found.lastindex], (16, 2, 8, 10)[found.lastindex - 1]) if found and found.lastindex else 256
+    return value if value < 256 else None
+
+
+def _read_line(line: str) -> tuple[bytes, list[int], int | None]:
+    """Its bytes; the places among them of brackets, which no instruction crosses; and the column of a bad token."""
+    code, brackets = bytearray(), []
+    for token in _TOKEN.finditer(line):
+        if token[0] in ("[", "]"):
+            brackets.append(len(code))
+        elif (value := _byte(token[0])) is not None:
+            code.append(value)
+        elif token[0][0] != "#":
+            return b"", [0], token.start() + 1
+    return bytes(code), brackets, None
+
+
+def disassembled(
+    text: str,
+    machine: Machine,
+    printed: Callable[[str, bytes], bytes],
+    diagnostics: list[Diagnostic],
+    advance: Callable[[int], object],
+) -> Iterator[bytes]:
+    lines = text.split("\n")
+    read = {line: _read_line(line) for line in dict.fromkeys(lines)}
+    codes = list(map({line: found[0] for line, found in read.items()}.__getitem__, lines))
+    code, ends = memoryview(b"".join(codes)), list(accumulate(map(len, codes)))
+    cuts = {len(code)}
+    if any(brackets for _, brackets, _ in read.values()):
+        for number, (line, end) in enumerate(zip(lines, ends, strict=True), 1):
+            own, brackets, bad_column = read[line]
+            cuts.update(end - len(own) + at for at in brackets)
+            if bad_column:
+                diagnostics.append(Diagnostic("error", "syntax", "invalid input token", line=number, column=bad_column))
+    splitter, rows, start = Splitter(machine), list[bytes](), 0
+    for cut in sorted(cuts - {0}):
+        starts, which, distinct = splitter.split(code[start:cut])
+        rows += [
+            printed(it.text, it.word.to_bytes(it.size, "little")) if isinstance(it, Decoded) else b""
+            for it in distinct[len(rows) :]
+        ]
+        for first in range(0, len(which), _BATCH):
+            batch = list(map(rows.__getitem__, which[first : first + _BATCH].tolist()))
+            yield b"".join(batch)
+            for position in (at for at, row in enumerate(batch, first) if not row) if b"" in batch else ():
+                offset = start + int(starts[position])
+                index = bisect_right(ends, offset)
+                tokens = (token for token in _TOKEN.finditer(lines[index]) if token[0] not in ("[", "]"))
+                column = next(islice(tokens, offset - ends[index] + len(codes[index]), None)).start() + 1
+                message = f"invalid instruction encoding: {getattr(distinct[which[position]], 'cause', '')}"
+                diagnostics.append(Diagnostic("warning", "undecodable", message, line=index + 1, column=column))
+        advance(len(text) * (cut - start) // len(code))
+        start = cut
+    diagnostics.sort(key=lambda diagnostic: diagnostic.line or 0)

@@ -1,0 +1,33 @@
+"""The options that several subcommands have."""
+
+import argparse
+
+
+def add_targets(parser: argparse.ArgumentParser) -> None:
+    help = "a GPU by any of its names, or all; may be repeated"
+    parser.add_argument(
+        "-t", "--target", action="extend", type=lambda names: names.split(","), metavar="NAME", help=help
+    )
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--wave", type=int, choices=(32, 64), help="the wave size")
+    parser.add_argument("--true16", action=argparse.BooleanOptionalAction, help="16-bit operands are halves (v0.l)")
+
+
+def add_output(parser: argparse.ArgumentParser, linked: str) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--link", action="store_true", help=f"add a link to {linked}")
+    parser.add_argument("--server", default="http://127.0.0.1:8000", metavar="URL", help="where links lead")
+
+
+def add_translation(parser: argparse.ArgumentParser, what: str) -> None:
+    """What `encode` and `decode` have in common."""
+    parser.add_argument("inputs", nargs="*", metavar="INPUT", help=f"{what}, or files; - or nothing is standard input")
+    add_targets(parser)
+    add_settings(parser)
+    add_output(parser, "the explorer")
+    switch = argparse.BooleanOptionalAction
+    parser.add_argument("--diagram", action=switch, help="draw the fields (default: for a single instruction)")
+    parser.add_argument("--no-fields", action="store_false", dest="fields", help="leave the fields out of the JSON")
+    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign,assignment]

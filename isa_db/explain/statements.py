@@ -1,0 +1,37 @@
+"""Assembles one statement, under whichever of the open settings it needs."""
+
+from collections.abc import Mapping
+
+from isa_db.codec.assembler import Assembled, assemble
+from isa_db.codec.refusal import Refusal
+from isa_db.explain.settings import Settings
+from isa_db.results import Diagnostic, Severity
+
+Verdict = tuple[Assembled | None, list[Diagnostic]]
+
+
+def attempt(line: str, settings: Settings, symbols: Mapping[str, int] | None = None) -> Verdict | Refusal:
+    """Operands may be left unresolved. The diagnostics have columns in `line`, and no line number."""
+    notes = []
+    try:
+        assembled = assemble(settings.machine, line, symbols)
+    except Refusal as refusal:
+        for setting, machine in settings.alternatives():
+            try:
+                assembled = assemble(machine, line, symbols)
+            except Refusal:
+                continue
+            note = Refusal("setting-chosen", f"encoded with {setting}, as the line requires")
+            notes.append(diagnostic_of("note", note, line))
+            break
+        else:
+            return refusal
+    if assembled.warnings:
+        notes += [diagnostic_of("warning", warning, line) for warning in assembled.warnings]
+    return assembled, notes
+
+
+def diagnostic_of(severity: Severity, refusal: Refusal, text: str, line: int | None = None) -> Diagnostic:
+    start, end = refusal.span or (len(text) - len(text.lstrip()), len(text.rstrip()))
+    end = max(end, start + 1)
+    return Diagnostic(severity, refusal.code, refusal.message, refusal.help, [], line, start + 1, end + 1)
