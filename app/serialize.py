@@ -54,6 +54,8 @@ def _instruction(instruction: Instruction, with_fields: bool) -> dict[str, Any]:
     }
     if instruction.line is not None:
         entry["line"] = instruction.line
+    if instruction.section:
+        entry["section"] = instruction.section
     if instruction.canonical:
         entry["canonical_bytes"] = instruction.canonical.hex()
     if with_fields:

@@ -1,7 +1,5 @@
 """Asks the library what a state's input is on its targets."""
 
-from typing import Any
-
 import isa_db
 from app.permalinks import State
 from isa_db.inputs.pastes import looks_like_code
@@ -28,8 +26,8 @@ def ask(state: State, decoding: bool, source_may_choose: bool = False) -> list[R
         elif decoding:
             results = isa_db.decode(state.text, known, format=state.format, wave=state.wave, true16=state.true16)
         else:
-            chosen: dict[str, Any] = {} if source_may_choose else {"targets": known}
-            results = isa_db.encode(state.text, wave=state.wave, true16=state.true16, **chosen)
+            targets = None if source_may_choose else known
+            results = isa_db.encode(state.text, targets, wave=state.wave, true16=state.true16)
     except RequestError as error:
         results = [_refusal(name, error) for name in known]
     for position, name in enumerate(names):

@@ -19,4 +19,6 @@ EXAMPLES = [
     Example("Lane shuffles with DPP", State("v_mov_b32_dpp v0, v1 row_shr:1 row_mask:0xf bank_mask:0xf")),
     Example("An instruction that was dropped", State("v_mac_f32 v0, v1, v2", ("gfx1010", "gfx1030"))),
     Example("Dwords from a hang dump", State("dc308fff 017d0003 bf8c3f70 bf810000", ("gfx1030",))),
+    Example("Stray bits in an unused field", State("d7610005 041d1002", ("gfx1030",))),
+    Example("Which GPU are these bytes for?", State("c0060003 00000000 dc509fff 017f0003 bf810000", ("all",))),
 ]

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from app.exports import pasteable
-from isa_db.explain.kin import ranges
 from isa_db.explain.groups import Group
+from isa_db.explain.kin import ranges
 
 
 class Standing(NamedTuple):
@@ -14,18 +14,19 @@ class Standing(NamedTuple):
     #: "good", "warning" or "error".
     tone: str
     verdict: str
-    #: The first error or, with none, the first instructions.
+    #: The first error, or warning about bytes; with none, the first instructions.
     detail: str
 
 
 def standing(group: Group) -> Standing:
     result, reading = group.result, group.result.reading
-    errors = (diagnostic.message for diagnostic in result.diagnostics if diagnostic.severity == "error")
+    telling = "warning" if reading and reading.doubtful and not group.errors else "error"
+    errors = (diagnostic.message for diagnostic in result.diagnostics if diagnostic.severity == telling)
     first = [i.text if reading else f"{i.format} {pasteable(i.code)}" for i in result.instructions[:2]]
     detail = next(errors, None) or "; ".join(first + ["…"] * (len(result.instructions) > 2))
     if reading:
         faults = [(reading.undecoded, "undecoded"), (reading.doubtful, "in doubt")]
-        verdict = ", ".join(f"{count:,} of {reading.size:,} bytes {what}" for count, what in faults if count) or "clean"
+        verdict = ", ".join(f"{count:,} bytes {what}" for count, what in faults if count) or "clean"
         tone = "error" if reading.undecoded else "warning" if reading.doubtful else "good"
     elif group.errors:
         verdict, tone = f"{group.errors:,} refused" if result.instructions else "refused", "error"

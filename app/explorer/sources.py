@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from app.explorer.answers import asks_all
 from app.permalinks import State, link_query
-from isa_db.explain.kin import ranges
 from isa_db.explain.high_level import Finding, OnTarget, survey
+from isa_db.explain.kin import ranges
 from isa_db.targets import processors
 
 
@@ -16,6 +16,14 @@ class Entry(NamedTuple):
     path: str
     #: One for each target; under `all`, one for each distinct answer, with the targets in brief.
     answers: list[OnTarget]
+
+    @property
+    def elsewhere(self) -> list[str]:
+        """What an intrinsic becomes on other processors, if it is no instruction on any of the targets."""
+        intrinsic = self.finding.intrinsic
+        if not intrinsic or any(answer.instructions for answer in self.answers):
+            return []
+        return list(dict.fromkeys(name for form in intrinsic.forms for name in form.instructions))
 
 
 @dataclass(slots=True)

@@ -167,7 +167,9 @@ def build_view(state: State, source_may_choose: bool = False) -> View:
 
 def _panels(results: list[Result], standings: list[Standing], decoding: bool) -> list[Panel]:
     titles = {processor.name: processor.title for processor in processors()}
-    shown = [(it.group.result, it.names * (len(it.group.targets) > 1)) for it in standings[:MOST_PANELS]]
+    # Bytes read for the wrong GPU are noise, whereas a refusal of text has its cause to show.
+    drawn = [it for it in standings if it.group.rank == 1 or not decoding][:MOST_PANELS]
+    shown = [(it.group.result, it.names * (len(it.group.targets) > 1)) for it in drawn]
     return [
         Panel(result.target, titles.get(result.target, ""), _entries(result, decoding), alike)
         for result, alike in shown or [(result, "") for result in results]

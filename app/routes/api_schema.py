@@ -14,7 +14,8 @@ class Shape(BaseModel):
 
 class Options(Shape):
     targets: list[str] | None = Describe(None, min_length=1, max_length=200, examples=[["gfx900", "gfx1010"]])
-    """Processors, by any name that people use; `all` is every one. The default is gfx900 and gfx1010."""
+    """Processors, by any name that people use; `all` is every one. The default is the source's
+    `.amdgcn_target`, or else gfx900 and gfx1010."""
     wave: Literal[32, 64] | None = Describe(None, examples=[None])
     """The wave size. Left out, it is the target's default, or the size at which a line is valid."""
     true16: bool | None = Describe(None, examples=[None])
@@ -58,6 +59,8 @@ class Instruction(Shape):
     """From 1. Absent when decoding."""
     offset: int
     """In bytes."""
+    section: str | None = None
+    """In a program, the section that `offset` counts from. Absent for .text."""
     text: str
     bytes: str
     """Hex, in memory order."""

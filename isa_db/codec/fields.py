@@ -1,7 +1,7 @@
 """Describes an instruction's bits field by field, for the diagram."""
 
 from isa_db.codec.forms import Form
-from isa_db.codec.meanings import code_meaning, companion_meaning, fixed_meaning, literal_meaning, share, value_meaning
+from isa_db.codec.meanings import code_meaning, companion_meaning, fixed_meaning, literal_meaning, value_meaning
 from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.exports import ExportSource
 from isa_db.codec.operands.images import ImageAddress
@@ -86,7 +86,7 @@ def _parts(element: Element, mask: int, word: int) -> list[Field]:
             run.bit_length() - 1,
             (run & -run).bit_length() - 1,
             Bits((run,)).get(word),
-            part.meaning + share(part.bits, run),
+            part.meaning,
             element.role,
         )
         for run, part in runs

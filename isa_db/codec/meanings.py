@@ -56,7 +56,7 @@ def fixed_meaning(form: Form, name: str, mask: int, word: int) -> tuple[str, Rol
     return "fixed" if value else "unused", "reserved"
 
 
-def share(bits: Bits, mask: int) -> str:
+def _share(bits: Bits, mask: int) -> str:
     """Says which end of a split number a run of bits holds."""
     if not bits.mask & ~mask:
         return ""
@@ -79,7 +79,7 @@ def value_meaning(element: Element, name: str, mask: int, word: int) -> str:
         value = element.bits.get(word)
         readings = dict.fromkeys((value, signed(value, element.bits.width) if element.low else value))
         return f"{meaning} ({' or '.join(map(str, readings))})" if value > 9 else meaning
-    return meaning + share(element.bits, mask)
+    return meaning + _share(element.bits, mask)
 
 
 def companion_meaning(users: list[Element], mask: int, word: int) -> str:
