@@ -67,12 +67,16 @@ def objects_for(code_objects: Iterable[CodeObject], target: str) -> Iterator[tup
         raise RequestError("no-gpu-code", f"the file has no code for {wanted}, only for {', '.join(sorted(others))}")
 
 
+def target_id(processor: str, code_object: CodeObject) -> str:
+    features = (code_object.bundle_entry or "").partition(":")[2][:40]
+    return f"{processor}:{features}" if features else processor
+
+
 def list_contents(code_objects: Iterable[CodeObject], target: str = "", containing: str = "") -> list[Build]:
     builds: dict[str, Build] = {}
     pieces: dict[str, list[tuple[Build, Piece]]] = {}
     for processor, code_object in objects_for(code_objects, target):
-        features = (code_object.bundle_entry or "").partition(":")[2][:40]
-        label = f"{processor}:{features}" if features and len(builds) < _MOST_BUILDS else processor
+        label = target_id(processor, code_object) if len(builds) < _MOST_BUILDS else processor
         build = builds.setdefault(label, Build(label, processor))
         build.code_objects += 1
         kept = pieces.setdefault(label, [])

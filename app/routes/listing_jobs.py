@@ -15,7 +15,7 @@ from app.templating import render
 from app.web.bodies import LARGEST_BODY
 from app.web.jobs import HEAVIEST_MEDIUM, Job, Reply, weigh
 from app.web.pages import VARY_BY_FRAGMENT
-from isa_db.explain.porting import SCOPE
+from isa_db.explain.porting import SCOPE, VERDICT_WORDS
 from isa_db.inputs.objects import is_code_object, read_code_objects
 from isa_db.inputs.pastes import FORMATS
 from isa_db.results import RequestError
@@ -101,7 +101,7 @@ class Show:
             headers = {"HX-Push-Url": link} if call.fragment and query else {}
             return call.page("rows.html" if call.fragment else "page.html", 200, headers, view=shown, notice="")
         try:
-            return call.page("report.html", view=shown, report=port(opened), scope=SCOPE)
+            return call.page("report.html", view=shown, report=port(opened), scope=SCOPE, words=VERDICT_WORDS)
         except RequestError as error:
             shown = view.ListingView(opened._replace(state=replace(opened.state, to="")))
             return call.page("page.html", 400, view=shown, notice=error.message)

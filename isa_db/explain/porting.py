@@ -21,6 +21,14 @@ from isa_db.results import Diagnostic, Fix, Instruction, Result
 #: "changed" encodes, but with another meaning. "unread" is what the source target itself does not take.
 Verdict = Literal["refused", "changed", "unread", "different", "same"]
 VERDICTS: tuple[Verdict, ...] = ("refused", "changed", "unread", "different", "same")
+#: What follows a count, in the order in which the counts are shown.
+VERDICT_WORDS: dict[Verdict, str] = {
+    "same": "encode the same",
+    "different": "encode differently",
+    "refused": "do not encode",
+    "changed": "change their meaning",
+    "unread": "are not valid as they are",
+}
 
 SCOPE = (
     "This report checks encodings, not timing or hazards. Wait states, wait counts, the kernel descriptor, the "
