@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from isa_db.codec.assembler import assemble
@@ -14,6 +15,7 @@ from isa_db.codec.operands.shuffles import BoundControl, Swizzle
 from isa_db.codec.refusal import Refusal
 from isa_db.explain.kin import ranges, representative
 from isa_db.explain.relations import newest_name, reused_names
+from isa_db.inputs.text import plain
 from isa_db.results import Diagnostic, Instruction, Result
 
 #: Where a number can stand for sub-fields, or an offset's unit differs. Other formats are passed over unread.
@@ -43,16 +45,14 @@ def warn_of_differences(results: Sequence[Result], source: str = "") -> None:
     if len({representative(result.target) for result in results}) < 2:
         return
     suspects = {it.line for result in results for it in result.instructions if _may_differ(it)}
-    by_line: dict[tuple[int, int], list[tuple[Result, Instruction]]] = {}
+    # The instructions of one line are paired by their order, among the targets that took equally many.
+    by_line: dict[tuple[int, int, int], list[tuple[Result, Instruction]]] = {}
     for result in results if suspects else ():
-        # A line that expands to several instructions has each compared with its counterparts.
-        last, nth = None, 0
-        for instruction in result.instructions:
-            if instruction.line and instruction.line in suspects:
-                last, nth = instruction.line, nth + 1 if instruction.line == last else 0
-                by_line.setdefault((instruction.line, nth), []).append((result, instruction))
-    lines, warned = source.split("\n") if by_line else [], {}
-    for (number, _), found in by_line.items():
+        for line, group in groupby((it for it in result.instructions if it.line in suspects), lambda it: it.line):
+            for nth, instruction in enumerate(together := list(group)):
+                by_line.setdefault((line or 0, len(together), nth), []).append((result, instruction))
+    lines, warned = plain(source).split("\n") if by_line else [], {}
+    for (number, *_), found in by_line.items():
         if warning := _warning(tuple(_Encoding(result.target, it.text, it.code) for result, it in found)):
             text = lines[number - 1].rstrip() if number <= len(lines) else ""
             columns = (len(text) - len(text.lstrip()) + 1, len(text) + 1) if text else (None, None)

@@ -14,7 +14,7 @@ from isa_db.explain.causes.atomics import atomic_cause
 from isa_db.explain.causes.case import Case, Cause
 from isa_db.explain.causes.fixes import HABIT_RULES, find_fixes
 from isa_db.explain.causes.mnemonics import mnemonic_cause, reused_name
-from isa_db.explain.causes.modifiers import duplicate_cause, missing_cause, order_cause, unavailable_cause
+from isa_db.explain.causes.modifiers import duplicate_cause, missing_cause, order_cause, unavailable_cause, value_cause
 from isa_db.explain.causes.operands import ADVICE, count_cause, operand_cause
 from isa_db.explain.causes.reach import SETTING_CODES, answer, working
 from isa_db.explain.causes.statement import Span, Symbols, read_statement
@@ -68,7 +68,9 @@ def _briefly(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) 
 def _thoroughly(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> _Explanation:
     statement = read_statement(line, symbols)
     machine, furthest = _furthest(refusal, line, settings, symbols)
-    case = Case(furthest, statement, machine)
+    open_to = [settings.machine, *(it for _, it in settings.alternatives())]
+    waves = (it for it in open_to if it.profile.true16 == machine.profile.true16 and it is not machine)
+    case = Case(furthest, statement, machine, other_wave=next(waves, None))
     # A fix may keep the line's wave size, but never relies on a true16 setting that was not asked for.
     same_halves = machine.profile.true16 == settings.machine.profile.true16
     fixes = find_fixes(case) if same_halves else ()
@@ -104,7 +106,7 @@ def _cause(case: Case, fixes: Sequence[Fix]) -> Cause:
         if refusal.code == "modifier-order":
             return order_cause(case, best.form)
         duplicate = duplicate_cause(case, best.form, culprit) if refusal.code == "duplicate-modifier" else None
-        return count_cause(case, best) or duplicate or as_refused
+        return count_cause(case, best) or duplicate or value_cause(as_refused, culprit)
     missing = missing_cause(case, best.form) if refusal.code == "missing-modifier" else None
     return count_cause(case, best) or missing or operand_cause(case, best) or as_refused
 
@@ -122,5 +124,5 @@ def _with_reach(cause: Cause, case: Case, settings: Settings) -> list[str]:
 def _diagnostic(explanation: _Explanation, line: str) -> Diagnostic:
     cause, span, fixes = explanation
     start, end = cause.span or span or (len(line) - len(line.lstrip()), len(line.rstrip()))
-    help = " ".join(filter(None, cause.help))
-    return Diagnostic("error", cause.code, cause.message, help, list(fixes), None, start + 1, max(end, start + 1) + 1)
+    message, help = (text.replace(") (not ", "; not ") for text in (cause.message, " ".join(filter(None, cause.help))))
+    return Diagnostic("error", cause.code, message, help, list(fixes), None, start + 1, max(end, start + 1) + 1)

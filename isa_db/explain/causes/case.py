@@ -38,6 +38,8 @@ class Case(NamedTuple):
     machine: Machine
     #: False past the limit of a request, when other targets are not consulted.
     thorough: bool = True
+    #: The same target in the other wave size, if the request left that open.
+    other_wave: Machine | None = None
 
     @property
     def target(self) -> str:

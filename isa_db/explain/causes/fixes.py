@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from isa_db.codec.assembler import Assembled
-from isa_db.codec.machine import Machine
 from isa_db.codec.refusal import Refusal
 from isa_db.explain.causes.atomics import atomic_edits
 from isa_db.explain.causes.case import Case, Edit
@@ -12,7 +11,7 @@ from isa_db.explain.causes.mnemonics import mnemonic_edits, related_edits
 from isa_db.explain.causes.modifiers import modifier_edits
 from isa_db.explain.causes.operands import exchange_edits, operand_edits
 from isa_db.explain.causes.reach import answer, is_complete
-from isa_db.explain.causes.statement import Symbols, read_statement
+from isa_db.explain.causes.statement import read_statement
 from isa_db.results import Fix
 
 MAX_FIXES = 3
@@ -71,9 +70,17 @@ def _edits(case: Case) -> Iterator[Edit]:
 
 
 class _Search:
-    def __init__(self, machine: Machine, symbols: Symbols, line: str) -> None:
-        self._machine, self._symbols = machine, symbols
-        self._tried = {line}
+    def __init__(self, case: Case) -> None:
+        self._machine, self._other_wave, self._symbols = case.machine, case.other_wave, case.statement.symbols
+        self._tried = {case.statement.line}
+
+    def _answer(self, line: str) -> Assembled | Refusal:
+        """A line keeps its own wave size if the request allows it."""
+        result = answer(self._machine, line, self._symbols)
+        if self._other_wave and isinstance(result, Refusal) and result.code == "wave-size":
+            other = answer(self._other_wave, line, self._symbols)
+            return other if isinstance(other, Assembled) else result
+        return result
 
     def mended(self, line: str, refusal: Refusal, done: tuple[Edit, ...]) -> Iterator[tuple[Assembled, Fix]]:
         """For each edit, the first way in which it leads to a line that assembles."""
@@ -83,7 +90,7 @@ class _Search:
             if edit.line in self._tried or (edit.guesses and any(step.guesses for step in done)):
                 continue
             self._tried.add(edit.line)
-            steps, result = (*done, edit), answer(self._machine, edit.line, self._symbols)
+            steps, result = (*done, edit), self._answer(edit.line)
             if isinstance(result, Assembled):
                 if is_complete(result) and not result.warnings:
                     note = " ".join(dict.fromkeys(step.note for step in steps if not step.exact))
@@ -98,7 +105,7 @@ def find_fixes(case: Case) -> tuple[Fix, ...]:
     """Each assembles on the machine, to bytes of its own. One that keeps the meaning is given alone."""
     line = case.statement.line
     by_code: dict[bytes, Fix] = {}
-    for result, fix in _Search(case.machine, case.statement.symbols, line).mended(line, case.refusal, ()):
+    for result, fix in _Search(case).mended(line, case.refusal, ()):
         if fix.exact:
             return (fix,)
         by_code.setdefault(result.code, fix)

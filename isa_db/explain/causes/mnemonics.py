@@ -25,6 +25,11 @@ def _has(case: Case, mnemonic: str) -> bool:
     return representative(case.target) in holders(mnemonic)
 
 
+def _owns(case: Case, mnemonic: str) -> bool:
+    """As the name that the target prints, which is the one to suggest."""
+    return representative(case.target) in holders(mnemonic, False)
+
+
 def _lacking(case: Case) -> Operation | None:
     return next((it for it in case.statement.operations if not _has(case, it.name)), None)
 
@@ -60,7 +65,7 @@ def _unavailable(case: Case, operation: Operation, offered: str) -> Cause:
         relative
         for proper in proper_names(name)
         for relative in [Relative(proper, "later", "", (), ()), *relatives(proper)]
-        if _has(case, relative.mnemonic) and generation in (relative.generations or (generation,))
+        if _owns(case, relative.mnemonic) and generation in (relative.generations or (generation,))
     ]
     here = [relative for relative in here if relative.mnemonic in offered] or here
     message, help = f"{UNSUPPORTED}: {case.target} has no {name}", []
@@ -147,11 +152,11 @@ def related_edits(case: Case, operation: Operation) -> Iterator[Edit]:
     operands, modifiers = operation.operand_texts, operation.modifier_texts
     positional = operation.name.startswith("v_") and any(it.name not in OUTPUT_MODIFIERS for it in operation.modifiers)
     for name in proper_names(operation.name):
-        if name != operation.name and _has(case, name):
+        if name != operation.name and _owns(case, name):
             yield Edit(case.statement.replaced(operation.name_span, name + operation.suffix), True)
         for rewrite in rewrites(name, operands, modifiers, case.machine.profile.generation):
             reordered = rewrite.operands != operands and Counter(rewrite.operands) == Counter(operands)
-            if _has(case, rewrite.mnemonic) and not (rewrite.exact and reordered and positional):
+            if _owns(case, rewrite.mnemonic) and not (rewrite.exact and reordered and positional):
                 mnemonic = rewrite.mnemonic + operation.suffix
                 text = case.statement.rewritten(operation, mnemonic, rewrite.operands, rewrite.modifiers)
                 yield Edit(text, rewrite.exact, rewrite.note)

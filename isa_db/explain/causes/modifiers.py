@@ -9,7 +9,7 @@ from isa_db.codec.operands.shuffles import Lanes, Shuffle
 from isa_db.codec.refusal import either
 from isa_db.codec.syntax import Argument
 from isa_db.explain.causes.case import Case, Cause, Edit
-from isa_db.explain.causes.names import modifier_names, modifiers_of, nearest
+from isa_db.explain.causes.names import dpp_controls, modifier_names, modifiers_of, nearest
 from isa_db.explain.causes.reach import taking_modifier
 from isa_db.explain.kin import ranges
 from isa_db.explain.relations import Rewrite, modifier_rewrites
@@ -54,9 +54,10 @@ def _word(culprit: Argument) -> str:
 
 
 def _listing(case: Case, closest: Form) -> str:
-    """The modifiers of the encoding that the line's other modifiers, or ones spelt like them, point to."""
-    stems = {_word(it).partition("_")[0] for it in case.statement.modifiers}
-    form = max([closest, *case.forms], key=lambda it: len(stems & {w.partition("_")[0] for w in it.syntax.by_keyword}))
+    """The modifiers of the encoding that the line's other modifiers point to."""
+    words = {_word(it) for it in case.statement.modifiers}
+    words |= dpp_controls() if words & dpp_controls() else set()
+    form = max([closest, *case.forms], key=lambda it: len(words & it.syntax.by_keyword.keys()))
     own = _taken([form])
     return f"{form.name} can have {either(own)}." if own else f"{form.name} has no modifiers."
 
@@ -132,6 +133,15 @@ def duplicate_cause(case: Case, form: Form, culprit: Argument) -> Cause | None:
     if not field or _word(first) == _word(culprit):
         return None
     return Cause("duplicate-modifier", f"duplicate modifier: {first.text} and {culprit.text} set the same field")
+
+
+def value_cause(as_refused: Cause, culprit: Argument) -> Cause:
+    """Makes sure that the message says which modifier it is about, and what was typed."""
+    message, word = as_refused.message, _word(culprit)
+    typed = culprit.text.partition(":")[2].strip()
+    if as_refused.code in ("value-range", "modifier-value") and ": expected" in message and ", not " not in message:
+        message += f", not {typed}" if typed else ""
+    return as_refused._replace(message=message if word in message else f"{message}, in {word}")
 
 
 def order_cause(case: Case, form: Form) -> Cause:

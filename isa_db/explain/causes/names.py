@@ -18,12 +18,17 @@ def register_names() -> frozenset[str]:
 
 
 @functools.cache
+def dpp_controls() -> frozenset[str]:
+    return frozenset(name.partition(":")[0] for (name,) in query("SELECT name FROM symbol WHERE topic = 'shuffle'"))
+
+
+@functools.cache
 def modifier_names() -> frozenset[str]:
     listed = query(
         "SELECT DISTINCT json_extract(value, '$[0]'), json_extract(value, '$[1]')"
         " FROM layout, json_each(definition, '$.modifiers')"
     )
-    return _keywords(listed, [name for (name,) in query("SELECT name FROM symbol WHERE topic = 'shuffle'")])
+    return _keywords(listed, dpp_controls())
 
 
 @functools.cache
@@ -33,7 +38,7 @@ def modifiers_of(machine: Machine) -> frozenset[str]:
     return _keywords(listed, [name for name, _ in machine.profile.table("shuffle").pairs])
 
 
-def _keywords(listed: list[tuple[str, str]], shuffles: list[str]) -> frozenset[str]:
+def _keywords(listed: list[tuple[str, str]], shuffles: Collection[str]) -> frozenset[str]:
     names = {name.partition(":")[0] for name in shuffles}
     for entry, kind in listed:
         name = entry.partition(".")[0]

@@ -95,14 +95,24 @@ def _takes(operand: Operand, argument: Argument) -> bool:
     return True
 
 
+def _cut_short(case: Case, best: Attempt) -> Attempt | None:
+    """A line that starts with an operand that may be left out was not written in the short spelling."""
+    whole = next((it for it in case.attempts if it.form is best.form and len(it.operands) > len(best.operands)), None)
+    given = case.statement.operands
+    fits = whole and len(given) == len(best.operands) and all(map(_takes, whole.operands, given))
+    return whole if fits and case.culprit in given and not case.refusal.breaks_rule else None
+
+
 def count_cause(case: Case, best: Attempt) -> Cause | None:
     statement = case.statement
     counts = _counts(case)
+    if whole := _cut_short(case, best):
+        best, counts = whole, {len(whole.operands)}
     if not _counts_operands(case) or (statement.arity in counts and case.refusal.code != "missing-operand"):
         return None
     gap = next(_gaps(case), None)
     attempt = gap[0] if gap else min(case.attempts, key=lambda it: abs(len(it.operands) - statement.arity))
-    if statement.arity in counts and not gap:
+    if (whole or statement.arity in counts) and not gap:
         attempt = best
     wanted, given = len(attempt.operands) - len(statement.operations) + 1, len(statement.operands)
     if wanted == given:
@@ -131,7 +141,9 @@ def count_cause(case: Case, best: Attempt) -> Cause | None:
     absent, title = attempt.operands[index], _title(attempt.operands[index], attempt.operands)
     if gap:
         message += f"; {title} is missing"
-    return Cause("missing-operand", message, [sentence(f"{title} takes {absent.expects()}")])
+    # Where the operands stop short, what follows them stands in the missing one's place.
+    span = statement.modifiers[0].span if statement.modifiers and index == given else None
+    return Cause("missing-operand", message, [sentence(f"{title} takes {absent.expects()}")], span)
 
 
 def _operand_at(case: Case, attempt: Attempt) -> Operand | None:
@@ -167,31 +179,38 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
     expected, slot = operand.expects(), case.statement.slot_of(culprit)
     peers = [it for it in case.attempts[1:] if len(it.operands) == len(best.operands)]
     siblings = [it for it in peers if it.form.layout is best.form.layout]
+    alike = []
     for sibling in siblings:
-        other = _operand_at(case, sibling)
-        if other and other is not sibling.operands[slot] and _takes(sibling.operands[slot], culprit):
-            reason = _reworded(sibling, other).removeprefix(f"{_INVALID}: ")
-            return Cause(
-                refusal.code,
-                f"{message}; {culprit.text} is allowed there only if {reason.replace(' takes ', ' is ', 1)}",
-                help,
-            )
-    choices = list(dict.fromkeys([expected, *(it.operands[slot].expects() for it in siblings)]))
+        obstacle = case.statement.argument_at(sibling.refusal.span)
+        if obstacle is culprit or not _takes(sibling.operands[slot], culprit):
+            alike.append(sibling)
+        elif obstacle:
+            condition = f"without {obstacle.text}"
+            if other := _operand_at(case, sibling):
+                condition = "if " + _reworded(sibling, other).removeprefix(f"{_INVALID}: ").replace(
+                    " takes ", " is ", 1
+                )
+            return Cause(refusal.code, f"{message}; {culprit.text} is allowed there only {condition}", help)
+    choices = list(dict.fromkeys([expected, *(it.operands[slot].expects() for it in alike)]))
     if len(choices) > 1 and not operand.depends and "half" not in operand.options:
         message = message.replace(f"takes {expected},", f"takes {', or '.join(choices)},")
     if refusal.code in _OF_THE_REGISTER:
         help.append(sentence(f"{_title(operand, best.operands)} takes {', or '.join(choices)}"))
     if refusal.code == "register-unavailable" and case.thorough and (having := having_register(culprit.name)):
         help.append(f"{'AGPRs exist' if culprit.name == 'a' else culprit.name + ' exists'} on {ranges(having)}.")
-    if refusal.code == "source-modifier" and isinstance(operand, Value) and operand.role != "destination":
+    if refusal.code == "source-modifier" and isinstance(operand, Value) and "DST" not in operand.name:
         help.append(f"It takes only {either([f'{it}()' for it in operand.signs])}." if operand.signs else _NO_SIGNS)
     if refusal.code == "wave-size":
         help.append("A lane mask has a bit for each lane: one SGPR or vcc_lo in wave32, a pair or vcc in wave64.")
     if refusal.code == "undefined-symbol" and case.thorough and (close := _nearest_registers(case, operand)):
         message += f"; did you mean {either(close)}?"
-    if operand.role == "destination" and (culprit.modified or culprit.kind in (Kind.INTEGER, Kind.FLOAT)):
+    if "DST" in operand.name and (culprit.modified or culprit.kind in (Kind.INTEGER, Kind.FLOAT)):
         help.append("It is a destination, so it must be a plain register.")
-    return Cause(refusal.code, message, [*help, _in_other_encoding(case, best, peers, slot)])
+    if len(best.operands) < len(best.form.syntax.operands):
+        short = ", ".join(it.label for it in best.operands)
+        help.append(f"These operands are read as {short}; in full they are {best.form.synopsis()}.")
+    span = culprit.span if refusal.span == culprit.core and refusal.code not in _OF_THE_REGISTER else None
+    return Cause(refusal.code, message, [*help, _in_other_encoding(case, best, peers, slot)], span)
 
 
 def _in_other_encoding(case: Case, best: Attempt, peers: list[Attempt], slot: int) -> str:

@@ -30,14 +30,15 @@ def is_complete(result: Assembled | Refusal) -> bool:
 
 
 @functools.lru_cache(maxsize=1024)
-def holders(mnemonic: str) -> list[str]:
-    """The representatives that have a mnemonic, as a name, another spelling or the second half of a dual one."""
+def holders(mnemonic: str, or_spelling: bool = True) -> list[str]:
+    """The representatives that have a mnemonic, in either half of a dual instruction too."""
     column = "partner" if mnemonic.startswith("v_dual_") else "mnemonic"
     rows = query(
         "SELECT target FROM target_set JOIN target ON name = target WHERE (generation, id) IN"
         f" (SELECT generation, targets FROM form WHERE mnemonic = ?1 OR {column} = ?1)"
-        " OR id IN (SELECT targets FROM alias WHERE name = ?1) GROUP BY target ORDER BY position",
+        " OR id IN (SELECT targets FROM alias WHERE name = ?1 AND ?2) GROUP BY target ORDER BY position",
         mnemonic,
+        or_spelling,
     )
     return [target for (target,) in rows if target in kin()]
 
