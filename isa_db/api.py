@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from isa_db.codec.machine import load_machine
 from isa_db.explain.settings import Settings, settings_for
 from isa_db.results import RequestError, Result
+from isa_db.targets import resolve
 
 DEFAULT_TARGETS = ("gfx900", "gfx1010")
 
@@ -13,10 +14,11 @@ MAX_WORK = 20_000_000
 
 
 def encode(
-    source: str, targets: Sequence[str] = DEFAULT_TARGETS, *, wave: int | None = None, true16: bool | None = None
+    source: str, targets: Sequence[str] | None = None, *, wave: int | None = None, true16: bool | None = None
 ) -> list[Result]:
     """Assembles `source` for each target. A mistake in it is a diagnostic; a bad request raises RequestError.
 
+    With `targets` left out, they are `default_targets(source)`.
     With `wave` or `true16` left out, each line takes the target's default, or else the setting that makes it valid.
     """
     from isa_db.explain.encoding import encode_source
@@ -24,13 +26,21 @@ def encode(
     from isa_db.explain.search_limit import limited_search
     from isa_db.inputs.source import read_source
 
-    chosen = settings_for(targets, wave, true16)
+    chosen = settings_for(default_targets(source) if targets is None else targets, wave, true16)
     pasted = read_source(source)
     _check_work(pasted.text.count("\n"), "lines", chosen)
     with limited_search():
-        results = [encode_source(pasted, settings) for settings in chosen]
+        results = [encode_source(pasted, settings, source, MAX_WORK // len(chosen)) for settings in chosen]
     warn_of_differences(results, source)
     return results
+
+
+def default_targets(source: str) -> tuple[str, ...]:
+    """The processor that the source's `.amdgcn_target` names, or else DEFAULT_TARGETS."""
+    from isa_db.inputs.program.outline import declared_target
+
+    declared = declared_target(source)
+    return (resolve(declared).processor,) if declared else DEFAULT_TARGETS
 
 
 def decode(

@@ -134,6 +134,10 @@ class Assembly:
         if not assembled:
             self._gaps[place.section].append(place.offset)
             return Step(statement, False)
+        if assembled.unresolved:
+            from isa_db.explain.fixups import with_room
+
+            assembled = with_room(assembled)
         self._emit(place.line, assembled.text, assembled.code, assembled.form.layout.name, describer(assembled.form))
         for element, argument in assembled.unresolved:
             self._fixups.append(_Fixup(self.instructions[-1], element, Expression(text, *argument.core, place)))
@@ -157,7 +161,7 @@ class Assembly:
 
     @cached_property
     def _defined_names(self) -> set[str]:
-        return defined_names(self._outline.text)
+        return {".", *defined_names(self._outline.text)}
 
     def _awaiting(self, text: str, start: int, end: int, symbols: dict[str, int]) -> Verdict:
         """The codec takes a lone name for a misspelt register, but lets an expression wait in a literal."""

@@ -1,10 +1,20 @@
 """Fills in the bits that wait for a label, once the whole program has been read."""
 
+from isa_db.codec.assembler import Assembled
+from isa_db.codec.numbers import LITERAL, LITERAL64
 from isa_db.codec.operands.base import Element
 from isa_db.codec.operands.immediates import Branch
 from isa_db.codec.refusal import Refusal
 from isa_db.inputs.program.data import number_bytes
 from isa_db.inputs.program.symbols import Expression, Value
+
+
+def with_room(assembled: Assembled) -> Assembled:
+    """A value that is not known yet gets the widest literal that its operand can have."""
+    for element, _ in assembled.unresolved:
+        if (size := element.owned.bit_length() // 8) > assembled.size:
+            return assembled._replace(word=assembled.word ^ element.bits.put(LITERAL ^ LITERAL64), size=size)
+    return assembled
 
 
 def patched(code: bytes, element: Element | None, value: Value | None, expression: Expression) -> bytes | None:
