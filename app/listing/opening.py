@@ -10,7 +10,7 @@ from isa_db.explain.listing import Listing, code_listing, source_listing
 from isa_db.explain.porting import Report
 from isa_db.explain.settings import Settings, settings_for
 from isa_db.inputs.pastes import looks_like_code, read_code
-from isa_db.inputs.program.outline import declared_target
+from isa_db.inputs.program.outline import declared_target, read_outline
 from isa_db.inputs.source import read_source
 from isa_db.results import RequestError
 
@@ -63,6 +63,8 @@ def _open_source(state: ListingState, text: str) -> Opened:
     settings = one_target(named or DEFAULT_TARGETS[0], state.wave, state.true16)
     state = replace(state, target=state.target or settings.target)
     [result] = isa_db.encode(text, [state.target], wave=state.wave, true16=state.true16)
+    if state.wave is None and len(waves := set(read_outline(source.text).waves.values())) == 1:
+        settings = settings._replace(wave=waves.pop())  # as its kernel descriptors say
     listing = source_listing(result, settings, text.split("\n"))
     pcs = [listing.at_line(source.pc_line)] if source.pc_line and listing.rows else []
     return Opened(state, listing, False, "assembly", pcs, None, bool(named))

@@ -128,3 +128,10 @@ def test_symbols_relocations_and_data(report):
     [moved] = findings(answer, "opcode")
     assert (counts(answer), moved["text"]) == ({"same": 1, "different": 1}, "s_mov_b32 s0, 3")
     assert "4 bytes of data" in answer["notes"][-1]
+
+
+def test_a_kernel_descriptor_gives_the_wave_size(report):
+    answer = report(
+        "k: s_endpgm\n.amdhsa_kernel k\n.amdhsa_wavefront_size32 0\n.end_amdhsa_kernel", "gfx1030", "gfx900"
+    )
+    assert (answer["source"]["wave"], answer["notes"]) == (64, [])
