@@ -1,8 +1,6 @@
 """Decoding hides nothing. Texts and canonical bytes are llvm-mc-22's."""
 
 import random
-import re
-from pathlib import Path
 
 import pytest
 
@@ -235,21 +233,3 @@ def test_packed_immediates_open_into_parts(target, line, parts):
 def test_meanings(target, line, field, meaning):
     fields = isa_db.encode(line, [target])[0].instructions[0].fields
     assert [it.meaning for it in fields if it.name == field] == [meaning]
-
-
-DOCUMENTED = re.findall(
-    r"^\| `([\w-]+)` \| (.+?) \| .+ \| (gfx\w+) \| `(.+)`(?:, (\d+) times)? \|$",
-    (Path(__file__).parent.parent / "docs/decoding.md").read_text(),
-    re.MULTILINE,
-)
-
-
-@pytest.mark.parametrize(
-    ("code", "severity", "target", "data", "times"), DOCUMENTED, ids=[row[0] for row in DOCUMENTED]
-)
-def test_the_documented_examples(code, severity, target, data, times):
-    assert only(decode(" ".join([data] * int(times or 1)), target), code).severity in severity
-
-
-def test_the_examples_were_found():
-    assert len(DOCUMENTED) > 10

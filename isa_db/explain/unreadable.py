@@ -101,16 +101,27 @@ def _listed(owners: dict[str, list[str]]) -> str:
     return "; ".join(f"{name} on {ranges(targets)}" for name, targets in owners.items())
 
 
-@functools.lru_cache(maxsize=8192)
 def _owners(generation: str, format: str, opcode: int) -> dict[str, list[str]]:
     """The targets of a generation that have this opcode, by its mnemonic."""
-    owners: dict[str, list[str]] = {}
-    for mnemonic, partner, target in query(
-        "SELECT DISTINCT mnemonic, partner, target FROM form JOIN target_set ON target_set.id = targets"
-        " WHERE generation = ? AND format = ? AND opcode = ? AND marks NOT LIKE '%spelling%'",
+    owners: dict[str, list[str]] = defaultdict(list)
+    for name, targets in _opcodes(generation, format).get(opcode, ()):
+        owners[name] += _target_set(targets)
+    return owners
+
+
+@functools.cache
+def _opcodes(generation: str, format: str) -> dict[int, list[tuple[str, int]]]:
+    found = defaultdict(list)
+    for opcode, mnemonic, partner, targets in query(
+        "SELECT DISTINCT opcode, mnemonic, partner, targets FROM form"
+        " WHERE generation = ? AND format = ? AND marks NOT LIKE '%spelling%'",
         generation,
         format,
-        opcode,
     ):
-        owners.setdefault(f"{mnemonic} :: {partner}" if partner else mnemonic, []).append(target)
-    return owners
+        found[opcode].append((f"{mnemonic} :: {partner}" if partner else mnemonic, targets))
+    return dict(found)
+
+
+@functools.cache
+def _target_set(number: int) -> list[str]:
+    return [target for (target,) in query("SELECT target FROM target_set WHERE id = ?", number)]
