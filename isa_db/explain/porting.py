@@ -182,7 +182,7 @@ class Report:
             notes.append(
                 f"The code is wave{self.source_wave}, and {target} {reason} wave{self.wave}. Lane masks (vcc, exec and "
                 f"compare results) go from {self.source_wave} to {self.wave} bits. Vector instructions that name one "
-                f"are refused, but scalar instructions on masks still encode, and must be changed from "
+                f"are refused, but most scalar instructions on masks still encode, and must be changed from "
                 f"_b{self.source_wave} to _b{self.wave} too."
             )
         elif self.wave != waves[0]:
