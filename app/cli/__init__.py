@@ -6,6 +6,7 @@ The status is 1 for errors in the input. For a RequestError or an OSError, `main
 """
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -30,6 +31,10 @@ def main(argv: list[str] | None = None) -> int:
     if not argv or argv[0] not in COMMANDS:
         return _overview(argv)
     name = argv[0]
+    if name != "serve":
+        # These commands make many lasting objects and no matrices: collections and NumPy's threads only cost time.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(200_000)
     command = importlib.import_module(f"{__name__}.{name}")
     parser = argparse.ArgumentParser(prog=f"gfxlens {name}", description=COMMANDS[name])
     command.configure(parser)

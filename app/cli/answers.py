@@ -14,8 +14,8 @@ _LONGEST_QUOTE = 400
 
 def row(code: bytes, text: str) -> str:
     """What follows the offset in a listing."""
-    groups = code[::-1].hex(" ", 4).split()[::-1] if len(code) % 4 == 0 else [code.hex(" ")]
-    return f"  {' '.join(groups):<26}  {text}"
+    shown = code.hex(" ") if len(code) % 4 else " ".join(code[::-1].hex(" ", 4).split()[::-1])
+    return f"  {shown.ljust(26)}  {text}"
 
 
 def undecoded(code: bytes, cause: str) -> str:

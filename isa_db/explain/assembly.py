@@ -17,7 +17,7 @@ from isa_db.explain.statements import Verdict, attempt, diagnostic_of
 from isa_db.inputs.program import directives
 from isa_db.inputs.program.outline import BLOCKS, Outline
 from isa_db.inputs.program.statements import ASSIGNING, NAME, Statement, defined_names, split_line
-from isa_db.inputs.program.symbols import Expression, Place, Symbols, without_local_references
+from isa_db.inputs.program.symbols import Expression, Place, Symbols, names_in, without_local_references
 from isa_db.results import Diagnostic, Field, Instruction, RequestError, Severity
 
 #: Bytes that the directives of one program may add to its code.
@@ -153,9 +153,10 @@ class Assembly:
         if locals_ and not isinstance(again := attempt(renamed, self.settings, symbols), Refusal) and again[0]:
             shown = re.sub(r"(?<![\w.$])\$\d+_*", lambda name: locals_.get(name[0], name[0]), again[0].text)
             return again[0]._replace(text=shown), again[1]
-        if verdict.code == "undefined-symbol" and verdict.span:
+        if verdict.code in ("undefined-symbol", "operand-kind") and verdict.span:
             start, end = verdict.span
-            if text[start:end] in self._defined_names:
+            names = names_in(text[start:end]) - symbols.keys()
+            if names and names <= self._defined_names:
                 return self._awaiting(text, start, end, symbols)
         return None, [self._explain(verdict, text, symbols)]
 
@@ -172,7 +173,7 @@ class Assembly:
                 argument.core = start, end
             return assembled._replace(text=assembled.text.replace(f"({name})", name)), verdict[1]
         message = (
-            f"invalid operand for instruction: {name} is a label, or has no value yet, "
+            f"invalid operand for instruction: {name} depends on a label or a later symbol, "
             "and only a branch or a literal can wait for one"
         )
         return None, [diagnostic_of("error", Refusal("not-absolute", message, (start, end)), text)]

@@ -47,6 +47,10 @@ class _Definition:
     value: Value | Expression | None
 
 
+def names_in(text: str) -> set[str]:
+    return set(_NAME().findall(text))
+
+
 def without_local_references(text: str) -> tuple[str, dict[str, str]]:
     """`1f` and `1b` are no names to the codec, so each gets one of its own length. Also gives the way back."""
     names = {local: f"${index}".ljust(len(local), "_") for index, local in enumerate({*_LOCAL().findall(text)})}
