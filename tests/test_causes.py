@@ -44,6 +44,8 @@ CASES = [
     ("gfx900", "flat_atomic_or v[2:3], v1 glc", "needs a destination", "~flat_atomic_or v[2:3], v1"),
     ("gfx942", "flat_atomic_or v0, v[2:3], v1 glc", "renamed.*sc0", "=flat_atomic_or v0, v[2:3], v1 sc0"),
     ("gfx900", "flat_atomic_or_b32 v0, v[2:3], v1 th:TH_ATOMIC_RETURN", "called", "=flat_atomic_or v0, v[2:3], v1 glc"),
+    ("gfx900", "ds_max_rtn_u64 v[0:1], v[2:3]", "too few operands.*Operand 2 .addr.", ""),
+    ("gfx900", "image_atomic_or v0, v1, s[0:7]", "dmask that is left out is 0", ""),
     ("gfx900", "ds_max_u32 v0, v1, v2", "returns nothing", "~ds_max_rtn_u32 v0, v1, v2"),
     ("gfx1100", "v_mad_f32 v0, v1, v2, v3", "rounds once", "~v_fma_f32 v0, v1, v2, v3"),
     ("gfx900", "s_and_not1_b32 s0, s1, s2", "called s_andn2_b32.*gfx1100", "=s_andn2_b32 s0, s1, s2"),

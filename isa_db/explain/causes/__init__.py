@@ -107,6 +107,8 @@ def _cause(case: Case, fixes: Sequence[Fix]) -> Cause:
             return order_cause(case, best.form)
         duplicate = duplicate_cause(case, best.form, culprit) if refusal.code == "duplicate-modifier" else None
         return count_cause(case, best) or duplicate or value_cause(as_refused, culprit)
+    if refusal.code == "image-dmask":
+        return as_refused._replace(message=f"{refusal.message}, and a dmask that is left out is 0")
     missing = missing_cause(case, best.form) if refusal.code == "missing-modifier" else None
     return count_cause(case, best) or missing or operand_cause(case, best) or as_refused
 

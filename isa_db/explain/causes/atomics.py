@@ -7,7 +7,7 @@ from isa_db.codec.forms import Form
 from isa_db.codec.machine import Machine, load_machine
 from isa_db.codec.syntax import Argument
 from isa_db.explain.causes.case import Case, Cause, Edit
-from isa_db.explain.causes.operands import lacks_off
+from isa_db.explain.causes.operands import lacks_off, would_fit
 from isa_db.explain.causes.reach import holders
 from isa_db.explain.kin import ranges, with_kin
 
@@ -53,18 +53,19 @@ def _mismatched(case: Case) -> _Shapes | None:
         wrong = bool(request) or (count == max(shapes.plain) + 1 and case.statement.name.startswith(("global", "flat")))
     elif request:
         wrong = shapes.flag.startswith(request.name) and count in shapes.plain - shapes.returning
+        wrong = wrong and would_fit(case, case.forms)
     else:
         wrong = count in shapes.returning - shapes.plain
     return shapes if wrong else None
 
 
 def _lds_twin(case: Case) -> str | None:
-    """An LDS atomic returns under another mnemonic: that one, if it has as many operands as the line."""
+    """An LDS atomic returns under another mnemonic: that one, if the operands fit it."""
     name, count = case.statement.name, case.statement.arity
     if not name.startswith("ds_") or any(len(it.operands) == count for it in case.attempts):
         return None
     twin = name.replace("_rtn", "") if "_rtn" in name else "_rtn_".join(name.rsplit("_", 1))
-    return twin if any(len(form.syntax.operands) == count for form in case.machine.named[twin]) else None
+    return twin if would_fit(case, case.machine.named[twin]) else None
 
 
 def _lds_cause(case: Case, twin: str) -> Cause:

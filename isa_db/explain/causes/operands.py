@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from isa_db.codec.assembler import Attempt
+from isa_db.codec.forms import Form
 from isa_db.codec.operands.base import Operand
 from isa_db.codec.operands.packed import Packed
 from isa_db.codec.operands.values import Sized, Value
@@ -80,6 +81,12 @@ def _gaps(case: Case) -> Iterator[tuple[Attempt, int]]:
                 others = zip(attempt.operands[:index] + attempt.operands[index + 1 :], given, strict=True)
                 if fillable and all(_takes(it, argument) for it, argument in others):
                     yield attempt, index
+
+
+def would_fit(case: Case, forms: list[Form]) -> bool:
+    """Whether one of the forms takes each of the line's operands."""
+    given = case.statement.operands
+    return any(len(it.syntax.operands) == len(given) and all(map(_takes, it.syntax.operands, given)) for it in forms)
 
 
 def lacks_off(case: Case) -> bool:
