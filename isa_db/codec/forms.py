@@ -31,7 +31,7 @@ class Binder:
                 MODIFIER_KINDS[layout.modifiers[item.name].kind](self._profile, layout, item) for item in items
             ]
             fills = sum(layout.named[name].put(value) for name, value in shape.fills.items())
-            self._syntaxes[layout.name, text] = Syntax(layout, operands, modifiers, fills)
+            self._syntaxes[layout.name, text] = Syntax(layout, text, operands, modifiers, fills)
         return self._syntaxes[layout.name, text]
 
     def _operand(self, layout: Layout, item: Item) -> Operand:
@@ -44,7 +44,10 @@ class Binder:
 class Syntax:
     """A shape, bound: what many forms have in common."""
 
-    def __init__(self, layout: Layout, operands: list[Operand], modifiers: list[Modifier], fills: int) -> None:
+    def __init__(
+        self, layout: Layout, shape: str, operands: list[Operand], modifiers: list[Modifier], fills: int
+    ) -> None:
+        self.shape = shape
         self.layout = layout
         self.operands = operands
         self.modifiers = modifiers

@@ -64,12 +64,15 @@ class NumberType(NamedTuple):
     repeat: int = 1
     #: A 32-bit literal is the high half of the value.
     literal_is_high: bool = False
+    #: The disassembler prints an inline float as the bits of an f16.
+    floats_as_bits: bool = False
 
 
 TYPES = {
     "b32": NumberType(1, 32, 32, F32, F32),
     "f32": NumberType(1, 32, 32, F32, F32),
-    "i16": NumberType(1, 16, 32, F32, F16),
+    "i16": NumberType(1, 16, 32, F32, F16, floats_as_bits=True),
+    "inline_f16": NumberType(1, 16, 32, F32, F16),  # its floats must be typed as floats
     "f16": NumberType(1, 16, 16, F16, F16),
     "bf16": NumberType(1, 16, 16, BF16, F16),
     "pk_f16": NumberType(1, 32, 32, F16, F16),
@@ -88,6 +91,9 @@ class Constants:
         self.texts = {code: str(value) for code, value in INLINE_INTEGERS.items()} | {c: text for text, c in floats}
         if kind.width == 64 and INVERSE_TWO_PI in self.texts:
             self.texts[INVERSE_TWO_PI] = "0.15915494309189532"
+        self.typed = dict(self.texts)
+        if kind.floats_as_bits:
+            self.texts |= {code: hex(F16.bits(float(text))) for text, code in floats}
         self._codes = {value % (1 << kind.width): code for value, code in _INTEGER_CODES.items()}
         for text, code in floats:
             bits = kind.floats.inverse_two_pi if code == INVERSE_TWO_PI else kind.floats.bits(float(text))

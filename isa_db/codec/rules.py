@@ -88,11 +88,13 @@ class SeparateResult(Rule):
 
 
 class WholeAccumulator(Rule):
+    """With the option `?`, it only warns."""
+
     def check(self, word: int) -> Violation | None:
         result, addend = (_registers(self.values[name], word) for name in ("VDST", "SRC2"))
         if len(result) > 4 and result != addend and _overlap(result, addend):
             message = "source 2 operand must not partially overlap with dst: use the same registers, or separate ones"
-            return Violation("register-overlap", message, self.values["SRC2"])
+            return Violation("register-overlap", message, self.values["SRC2"], advisory="?" in self.option)
         return None
 
 
@@ -117,7 +119,7 @@ class DualBanks(Rule):
         results = [_registers(self.values[f"VDST{half}"], word) for half in "XY"]
         if _overlap(*results):
             message = "dst registers must be distinct"
-            return Violation("dual-destination", message, self.values["VDSTY"], advisory="?" in self.option)
+            return Violation("dual-destination", message, self.values["VDSTY"])
         layout, features = self.operands[0].layout, self.operands[0].profile.features
         pairs = zip(self._sources("X", word), self._sources("Y", word), strict=True)
         for position, (first, second) in enumerate(pairs):
@@ -159,13 +161,14 @@ class ChannelMask(Rule):
         return Violation("image-dmask", f"invalid dmask: this instruction takes {', '.join(map(hex, allowed))}", dmask)
 
 
-class NotBoth(Rule):
-    """The option names two modifiers that exclude each other."""
+class Excludes(Rule):
+    """The option names a modifier, then those that cannot go with it."""
 
     def check(self, word: int) -> Violation | None:
-        first, second = (self.modifiers.get(name) for name in self.option.split("/"))
-        if first and second and word & first.owned and word & second.owned:
-            return Violation("modifier-conflict", f"{first.name} and {second.name} cannot be used together", second)
+        first, *others = (self.modifiers.get(name) for name in self.option.split("/"))
+        for other in others if first and word & first.owned else ():
+            if first and other and word & other.owned:
+                return Violation("modifier-conflict", f"{first.name} and {other.name} cannot be used together", first)
         return None
 
 
@@ -184,7 +187,8 @@ class PackedScalar(Rule):
                         message = (
                             f"invalid op_sel operand: {source.name} is scalar, so entry {index + 1} of {name} must be 0"
                         )
-                        return Violation("modifier-value", message, self.modifiers[name])
+                        temporary = source.meaning(word).startswith("ttmp")
+                        return Violation("modifier-value", message, self.modifiers[name], advisory=temporary)
         return None
 
 
@@ -192,7 +196,7 @@ RULES: dict[str, type[Rule]] = {
     "channel_mask": ChannelMask,
     "constant_bus": ConstantBus,
     "dual_banks": DualBanks,
-    "not_both": NotBoth,
+    "excludes": Excludes,
     "packed_scalar": PackedScalar,
     "separate_result": SeparateResult,
     "vector_src1": VectorSecondSource,

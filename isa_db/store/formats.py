@@ -109,9 +109,10 @@ class Formats:
             if not self._applies(options_of(line.words).get("when", "all"), generation, line):
                 continue
             match [word for word in line.words if not word.startswith("when=")]:
-                case [("literal" | "literal64") as width, condition]:
+                case [("literal" | "literal64") as width, condition, *marks] if marks in ([], ["on_request"]):
                     if self._applies(condition, generation, line):
                         layout["literal"] = 32 if width == "literal" else 64
+                        layout["literal_on_request"] = bool(marks)
                 case ["opcode", expression]:
                     opcode = find_bits(expression, fields)
                 case ["decides", *names]:

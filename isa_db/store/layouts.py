@@ -51,6 +51,8 @@ class Layout:
         self.deciding: list[int] = definition.get("deciding", [])
         #: The widest literal that can follow, in bits.
         self.literal: int = definition["literal"]
+        #: A 64-bit literal is used only where lit() or lit64() asks for one.
+        self.literal_on_request: bool = definition.get("literal_on_request", False)
         self.slots = {
             name: Slot(name, role, Bits(bits), {key: Bits(masks) for key, masks in companions.items()}, scale)
             for name, role, bits, companions, scale in definition["slots"]

@@ -82,10 +82,11 @@ def _pairs(halves: list[Row], formats: Formats) -> Iterator[Row]:
         for second in halves:
             if second.generation == first.generation and second.options.get("half") != "X":
                 joint = f"-:second:name={second.mnemonic}"
+                shape = f"{first.shapes[0].replace('@', 'X')} {joint} {second.shapes[0].replace('@', 'Y')}"
                 yield first._replace(
                     opcode=first.opcode << shift | second.opcode,
                     signature=f"{first.signature}::{second.signature}",
-                    shapes=(f"{first.shapes[0].replace('@', 'X')} {joint} {second.shapes[0].replace('@', 'Y')}",),
+                    shapes=(shape.replace(",-fold", "") if "last" in second.options else shape,),
                     options={"bare": ""} | first.options,
                     partner=second.mnemonic,
                 )

@@ -9,7 +9,8 @@ from isa_db.codec.machine import layouts_of, split_suffix
 from isa_db.codec.registers import tuple_name
 from isa_db.store.layouts import Layout
 from tools import llvm
-from tools.probe.oracle import Answer, Inquiry, Mode
+from tools.llvm import Mode
+from tools.probe.oracle import Answer, Inquiry
 
 REGISTER = re.compile(r"([vsa])(?:(\d+)(\.[lh])?|\[(\d+):(\d+)\])")
 
@@ -182,6 +183,8 @@ def settle(mode: Mode, lines: list[Statement]) -> Inquiry[Example | None]:
         printed = split(answer.text).mnemonic
         if split_suffix(printed)[0] != split_suffix(line.mnemonic)[0]:
             return None  # an alias
+        if len(split(answer.text).operands) > len(line.operands):
+            continue  # a spelling that leaves vcc out
         for modifier in line.modifiers:
             if not re.match("offset:|dmask|lds", modifier):
                 shorter = line.without(modifier.partition(":")[0])

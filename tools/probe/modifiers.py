@@ -83,8 +83,9 @@ def measure_modifiers(subject: Subject) -> Inquiry[list[str]]:
         [without] = yield [str(statement.without("offset"))]
         taken["offset"] += "" if "offset:" in getattr(without, "text", "") else ":required"
     for slot in layout.modifiers.values():
-        if slot.kind == "list" and (found := (yield from _list(subject, slot))):
-            taken[slot.name] = found
+        if slot.kind == "list" and slot.name != "op_sel.late" and (found := (yield from _list(subject, slot))):
+            late = layout.name == "VOP3" and subject.example.mnemonic.startswith("v_interp")
+            taken[slot.name] = found.replace("op_sel", "op_sel.late") if late else found
         elif slot.kind == "shuffle":
             [answer] = yield [str(with_modifier(statement, layout, "row_shl:1"))]
             taken[slot.name] = "+dpp_ctrl" + ":wide" * (subject.word_of(answer) is None)

@@ -13,6 +13,7 @@ from tools.probe.oracle import Answer, Inquiry
 
 # LLVM has matched the operand when it gives one of these; a rule of ours says the same.
 _MATCHED = re.compile("constant bus|literal operands are not supported|only one unique literal|invalid op_sel")
+_SPECIAL = {"special": "src_scc", "aperture": "src_shared_base", "scratch_base": "src_flat_scratch_base_lo"}
 _SYMBOLIC = {
     r"hwreg.*": "SIMM16:hwreg",
     r"attr.*": "ATTR:attribute",
@@ -170,11 +171,12 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
     probes = (
         {"odd": tuple_name("v", 81, count) + half, "high": tuple_name("v", 200, count) + half} if "v" in options else {}
     )
+    probes |= {"null": "null"} | (_SPECIAL if count <= 2 else {}) if inline else {}
     if "s" in options or not options:
         probes |= {"m0": "m0", "exec_hi": "exec_hi"} if count == 1 else {}
         probes |= {"exec": "exec_lo" if count == 1 else "exec"} if count <= 2 else {}
         probes |= {"null": "null"}
-        probes |= {"special": "src_scc", "aperture": "src_shared_base"} if slot.bits.width >= 8 and count <= 2 else {}
+        probes |= _SPECIAL if slot.bits.width >= 8 and count <= 2 else {}
     probes |= {"lds": "lds_direct"} if has_lds and count == 1 and slot.role == "source" and coded else {}
     probes = {name: text for name, text in probes.items() if register_of(text) or text in profile.registers.named}
     signs = {"neg": f"neg({text})", "abs": f"abs({text})", "sext": f"sext({text})"} if slot.role == "source" else {}
@@ -188,6 +190,8 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
         options += [f"-{name}" for name in probes if name not in ("odd", "high", "lds") and not takes(probes[name])]
         if "-exec" in options and layout.name == "GLOBAL":
             options[options.index("-exec")] = "-exec=tolerated"
+    else:
+        options += [name for name in ("null", *_SPECIAL) if name in probes and takes(probes[name])]
     usually_lds = "s" in options and slot.name == "SRC0" and count == 1 and "rev" not in example.mnemonic
     options += ["lds"] * (takes("lds_direct") if "lds" in probes else usually_lds and slot.bits.width == 9)
     options += ["inline"] * inline + ["literal"] * (coded and slot.role == "source" and takes("0x1234"))
@@ -205,6 +209,11 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
         kind = "pk_f16"
     elif inline:
         kind = _type_of(subject, slot, answers, count, floating="neg" in options, literal=takes("1.5"))
+        if kind == "i16" and "literal" not in options and "f16" in example.mnemonic:
+            # With no literal to tell by, only the disassembler shows whether the operand is a float.
+            one = (yield from subject.trying(index, ["1.0"]))["1.0"]
+            [back] = llvm.disassemble([getattr(one, "code", b"")], example.mode.target, example.mode.attrs)
+            kind = "inline_f16" if back and "1.0" in back.text else kind
     return f"{slot.name}:{kind}:{','.join(options)}"
 
 

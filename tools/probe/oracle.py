@@ -3,9 +3,10 @@
 import pickle
 from collections.abc import Generator, Iterable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from tools import llvm
+from tools.llvm import Mode
 
 CACHE = Path(__file__).parents[2] / ".cache" / "probe"
 
@@ -13,17 +14,6 @@ Answer = llvm.Encoded | llvm.Rejected | None
 Finding = TypeVar("Finding")
 #: Yields lines, is sent LLVM's answers to them, and at last returns what it found.
 Inquiry = Generator[list[str], list[Answer], Finding]
-
-
-class Mode(NamedTuple):
-    target: str
-    wave: int | None = None
-    true16: bool | None = None
-
-    @property
-    def attrs(self) -> str:
-        wave = [f"+wavefrontsize{self.wave}"] if self.wave else []
-        return ",".join(wave + ([] if self.true16 is None else ["+real-true16" if self.true16 else "-real-true16"]))
 
 
 class Oracle:

@@ -19,7 +19,8 @@ from tools.probe.examples import (
     split,
     sweep,
 )
-from tools.probe.oracle import Mode, Oracle
+from tools.llvm import Mode
+from tools.probe.oracle import Oracle
 from tools.probe.shapes import Measured, measure
 
 SEEDS = Path(__file__).with_name("seeds.txt")
@@ -28,7 +29,7 @@ SEEDS = Path(__file__).with_name("seeds.txt")
 REPRESENTATIVES = {
     "gfx6": ["gfx600"],
     "gfx7": ["gfx700"],
-    "gfx8": ["gfx803", "gfx810"],
+    "gfx8": ["gfx810", "gfx803"],
     "gfx9": ["gfx908", "gfx906", "gfx900"],
     "cdna2": ["gfx90a"],
     "cdna3": ["gfx950", "gfx942"],

@@ -11,7 +11,7 @@ from isa_db.codec.tokens import signed
 from isa_db.store.bits import Bits
 from isa_db.store.layouts import LayoutField
 
-SCALAR_FAMILIES = ("plain", "m0", "exec", "exec_hi", "null", "special", "aperture")
+SCALAR_FAMILIES = ("plain", "m0", "exec", "exec_hi", "null", "special", "aperture", "scratch_base")
 _VCC = 106
 _SIGN_MODIFIERS = {"neg": "negated", "abs": "made absolute", "sext": "sign-extended"}
 
@@ -21,7 +21,8 @@ class Value(Operand):
 
     Options: v, a, s, lds, inline and literal say what it takes, and -m0, -exec and so on what it does not; neg, abs and
     sext are the modifiers that it has bits for; half means v0.l and v0.h; low means v0 to v127; even and unaligned
-    override the target's alignment. What is `=tolerated` gets a warning.
+    override the target's alignment. What is `=tolerated` gets a warning. Where there are no bits for
+    neg and abs, they are folded into a constant, unless `-fold`.
     """
 
     def prepare(self) -> None:
@@ -33,7 +34,7 @@ class Value(Operand):
         bare = re.fullmatch(r"b(\d+)", type_name)
         self.width = int(count) if count else int(bare[1]) // 32 if bare else kind.registers
         self.constants = Constants(kind, self.profile.table("float_constants").pairs)
-        self.families = {family for family in ("v", "a") if family in options}
+        self.families = {family for family in ("v", "a", *SCALAR_FAMILIES) if family in options}
         if options.get("lds") == "always" or ("lds" in options and "lds_direct" in self.profile.features):
             self.families.add("lds")
         if "s" in options:
@@ -63,7 +64,7 @@ class Value(Operand):
         if register := self.profile.registers.resolve(argument):
             piece = self.encode_register(argument, register, self.count(word), word)
         elif argument.kind in (Kind.INTEGER, Kind.FLOAT) and (self.takes_inline or "literal" in self.options):
-            if self.extends and argument.modified and not self.signs:
+            if self.extends and argument.modified and not self.signs and "-fold" not in self.options:
                 return self._encode_number(argument, fold=True)
             piece = self._encode_number(argument, fold=False)
         elif argument.kind is Kind.UNRESOLVED and self.extends:
@@ -143,7 +144,9 @@ class Value(Operand):
             value = self.constants.with_sign_modifiers(value, argument)
         code = self.constants.inline_code(value)
         if code is not None and self.takes_inline and not argument.forced:
-            return Piece(self.bits.put(code) | self._scalar.mask, self.bits.mask)
+            # For a 16-bit integer, the assembler prints a float as typed, and the disassembler as an f16's bits.
+            echo = self.constants.typed[code] if self.constants.typed[code] != self.constants.texts[code] else None
+            return Piece(self.bits.put(code) | self._scalar.mask, self.bits.mask, None if argument.modified else echo)
         if not self.extends:
             message = f"literal operands are not supported in {self.layout.name} on {self.profile.target}"
             if "literal" not in self.options:
@@ -165,10 +168,13 @@ class Value(Operand):
         if argument.kind is Kind.FLOAT and not high_half:
             message = "invalid operand for instruction: a 64-bit integer operand takes a float only if it is inline"
             raise Refusal("constant-range", message, argument.core)
+        if argument.kind is Kind.INTEGER and argument.modified and high_half:
+            message = "invalid operand for instruction: a 64-bit literal with a modifier must be written as a float"
+            raise Refusal("source-modifier", message, argument.core)
         short = value % 2**32 == 0 if high_half else value < 2**31
         if self.options["literal"] == "long":
             return self._literal_piece(LITERAL64, value)
-        if self._wide and (argument.forced or not short):
+        if self._wide and (argument.forced or not (short or self.layout.literal_on_request)):
             return self._literal_piece(LITERAL64, value >> 32 if high_half and argument.forced == "lit" else value)
         if (
             argument.kind is Kind.INTEGER
@@ -230,6 +236,8 @@ class Value(Operand):
             return f"lit64({value:#x})" if value < 2**32 else hex(value)
         value %= 2**32
         typed = value << 32 if kind.literal_is_high else value % (1 << kind.width)
+        if kind.literal_is_high and not value:
+            return "0"
         if self.takes_inline and self.constants.inline_code(typed) is not None:
             return f"lit({value:#x})"
         if not self.takes_inline and -16 <= signed(value, 32) <= 64:
@@ -363,7 +371,9 @@ class Constant(Operand):
             return self.piece(argument.value << 32)
         value = self.constants.value_of(argument)
         # LLVM leaves the sign of a 16-bit constant in the unused half if the constant could have been inline.
-        return self.piece(argument.value if argument.kind is Kind.INTEGER and -16 <= argument.value < 0 else value)
+        if argument.kind is Kind.INTEGER and -16 <= argument.value < 0 and value < 2**16:
+            return self.piece(argument.value)._replace(echo=hex(value))
+        return self.piece(value)
 
     def tail(self, word: int) -> list[LayoutField]:
         return [LayoutField("LITERAL", self.owned.bit_length() - 1, 8 * self.layout.size)]
@@ -372,7 +382,6 @@ class Constant(Operand):
         value = self.bits.get(word)
         if self._wide:
             return f"lit64({value:#x})" if value < 2**32 else hex(value if value % 2**32 else value >> 32)
-        value %= 1 << self.constants.kind.integer_width
         code = self.constants.inline_code(value) if "plain" in self.options else None
         return hex(value) if code is None else self.constants.texts[code]
 
