@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from app.cli.drawing import diagram
 from app.cli.terminal import quoted, write_lines
 from isa_db.inputs.text import plain
-from isa_db.results import Diagnostic, Result
+from isa_db.results import Diagnostic, Instruction, Result
 
 _LONGEST_QUOTE = 400
 
@@ -48,7 +48,7 @@ def show(results: Sequence[Result], arguments: argparse.Namespace, name: str, te
 
 def _rows(result: Result, draws: bool, base: int) -> Iterator[str]:
     failures = [it for it in result.diagnostics if it.data and it.severity == "error"]
-    entries = [*result.instructions, *failures]
+    entries: list[Instruction | Diagnostic] = [*result.instructions, *failures]
     if failures:
         entries.sort(key=lambda entry: entry.offset or 0)
     if entries:
@@ -92,12 +92,15 @@ def _differences(results: Sequence[Result]) -> Iterator[str]:
         yield from (f"    {' '.join(filter(None, (it.name, it.part)))}: {it.summary}" for it in found)
 
 
-def show_link(text: str, targets: Sequence[str], arguments: argparse.Namespace, format: str, wave: int | None) -> None:
-    """Beside JSON it goes to standard error, so that standard output stays one document."""
-    if not arguments.link:
-        return
+def link(text: str, targets: Sequence[str], arguments: argparse.Namespace, format: str, wave: int | None) -> str:
+    """The explorer's permalink, or why there is none."""
     from app.permalinks import State, link_query
 
     query = link_query(State(text, tuple(targets), wave, arguments.true16, format))
-    link = f"{arguments.server.rstrip('/')}/?{query}" if query else "note: the input is too long for a link"
-    write_lines([link], sys.stdout if query and not arguments.json else sys.stderr)
+    return f"{arguments.server.rstrip('/')}/?{query}" if query else "note: the input is too long for a link"
+
+
+def show_link(text: str, targets: Sequence[str], arguments: argparse.Namespace, format: str, wave: int | None) -> None:
+    """Beside JSON it goes to standard error, so that standard output stays one document."""
+    if arguments.link:
+        write_lines([link(text, targets, arguments, format, wave)], sys.stderr if arguments.json else sys.stdout)

@@ -1,6 +1,7 @@
 """Lists machine code by the million instructions. Python sees each distinct one once, and NumPy does the rest."""
 
 import functools
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
@@ -9,64 +10,72 @@ from numpy.typing import NDArray
 
 from app.cli.answers import row, undecoded
 from app.cli.terminal import printable
-from isa_db.codec.disassembler import Decoded
+from isa_db.codec.disassembler import LONGEST, Decoded, disassemble
 from isa_db.codec.machine import Machine
 from isa_db.codec.stream import Split, Splitter
 from isa_db.explain.listing import branch_of
 
-#: Rows are written this many at a time.
-_BATCH = 1 << 16
-#: Past this many distinct instructions, those that were seen are forgotten.
-_MOST_REMEMBERED = 400_000
-#: This many bytes are split at a time.
-_WINDOW = 4 << 20
+#: Of distinct instructions, on all targets together. Each takes about 700 bytes.
+_MOST_REMEMBERED = 250_000
+#: About this many bytes of code are listed at a time.
+_STRETCH = 256 << 10
 _ADDRESS = "0" * 8
+
+
+def stretches(
+    machine: Machine, code: memoryview, labels: Mapping[int, str]
+) -> Iterator[tuple[int, int, dict[int, str]]]:
+    """Cuts code between instructions. Gives the start and end of each part, and its labels counted from its start."""
+    offsets, start = [*sorted(at for at in labels if at < len(code)), len(code)], 0
+    while start < len(code):
+        wanted = min(start + _STRETCH, len(code))
+        following = bisect_left(offsets, wanted)
+        origin = max(start, offsets[following - 1] if following else 0)
+        end = _boundary(machine, code, wanted - (wanted - origin) % 4, offsets[following])
+        yield start, end, {at - start: labels[at] for at in offsets[bisect_left(offsets, start) : following]}
+        start = end
+
+
+def _boundary(machine: Machine, code: memoryview, near: int, limit: int) -> int:
+    """An instruction starts at one of any five dwords, so one surely starts where all five readings meet."""
+    readings = set(range(near, near + LONGEST, 4))
+    while len(readings) > 1 and (first := min(readings)) < min(limit, near + _STRETCH):
+        readings.remove(first)
+        readings.add(first + disassemble(machine, code[first:limit]).size)
+    return min(*readings, limit) if len(readings) == 1 else limit
 
 
 class Lister:
     """Remembers its rows from one piece of code to the next."""
 
     def __init__(self, machine: Machine) -> None:
-        self.machine = machine
-        #: How many rows were not instructions.
-        self.errors = 0
         self._branch_of = functools.cache(branch_of)
-        self._forget()
-
-    def _forget(self) -> None:
-        self._splitter = Splitter(self.machine)
+        self._splitter = Splitter(machine)
         self._rows: list[bytes] = []
         #: For each row: its length, whether it is an error, whether it is a branch, and how far that leads.
         self._facts = np.zeros((0, 4), np.int64)
 
-    def listing(self, code: memoryview, address: int, labels: Mapping[int, str]) -> Iterator[tuple[bytes, int]]:
-        """Pieces of text, each with the bytes of code that it covers. An instruction starts at each label's offset."""
-        offsets, position, window = np.array(sorted(labels), np.int64), 0, _WINDOW
-        while position < len(code):
-            if len(self._rows) > _MOST_REMEMBERED:
-                self._forget()
-            end = min(position + window, len(code))
-            split = self._splitter.split(code[position:end])
-            starts = split.starts + position
-            self._learn(split, code[position:end])
-            marks = offsets[np.searchsorted(offsets, position) : np.searchsorted(offsets, end)]
-            missed = marks[starts[np.searchsorted(starts, marks, "right") - 1] != marks]
-            if len(missed):  # data before a function has run into it
-                window = int(missed[0]) - position
-                continue
-            count = len(starts)
-            if end < len(code) and end not in labels and count > 1:  # the window may have cut the last one short
-                count -= 1
-                end = int(starts[count])
-            breaks = {
-                int(index): labels[int(at)] for index, at in zip(np.searchsorted(starts, marks), marks, strict=True)
-            }
-            edges = sorted({*range(0, count, _BATCH), *(index for index in breaks if index < count), count})
-            for first, last in pairwise(edges):
-                heading = f"\n{printable(breaks[first])}:\n".encode() if first in breaks else b""
-                covered = (end if last == count else starts[last]) - starts[first]
-                yield heading + self._text(split.which[first:last], starts[first:last], address), int(covered)
-            position, window = end, min(max(2 * window, 64), _WINDOW)
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def listing(self, code: memoryview, address: int, labels: Mapping[int, str]) -> tuple[list[bytes], int]:
+        """The text, and how many rows are not instructions. An instruction starts at the offset of each label."""
+        split = self._splitter.split(code)
+        self._learn(split, code)
+        edges = sorted({0, *labels, len(code)})
+        indices = np.searchsorted(split.starts, edges).tolist()
+        if np.append(split.starts, len(code))[indices].tolist() != edges:  # data has run into a function
+            parts = [
+                self.listing(code[start:end], address + start, {0: labels[start]} if start in labels else {})
+                for start, end in pairwise(edges)
+            ]
+            return [text for texts, _ in parts for text in texts], sum(errors for _, errors in parts)
+        texts: list[bytes] = []
+        for offset, (first, last) in zip(edges, pairwise(indices), strict=False):
+            if offset in labels:
+                texts.append(f"\n{printable(labels[offset])}:\n".encode())
+            texts.append(self._text(split.which[first:last], split.starts[first:last], address))
+        return texts, int(self._facts[split.which, 1].sum())
 
     def _learn(self, split: Split, code: memoryview) -> None:
         facts, known = [], len(self._rows)
@@ -88,16 +97,24 @@ class Lister:
         if facts:
             self._facts = np.concatenate([self._facts, np.array(facts, np.int64)])
 
-    def _text(self, which: NDArray[np.int64], starts: NDArray[np.int64], base: int) -> bytearray:
+    def _text(self, which: NDArray[np.int64], starts: NDArray[np.int64], base: int) -> bytes:
         """Joins the rows, then writes each one's address over its zeros."""
         text = bytearray().join(map(self._rows.__getitem__, which.tolist()))
-        lengths, errors, branches, distances = self._facts[which].T
-        self.errors += int(errors.sum())
+        lengths, _, branches, distances = self._facts[which].T
         ends, addresses, is_branch = np.cumsum(lengths), starts + base % 2**32, branches.astype(bool)
         at_any_byte: NDArray[np.uint64] = np.ndarray((len(text) - 7,), np.uint64, text, strides=(1,))
         at_any_byte[ends - lengths] = _hex(addresses)
         at_any_byte[ends[is_branch] - 9] = _hex((addresses + distances)[is_branch])
-        return text
+        return bytes(text)
+
+
+class Listers(dict[Machine, Lister]):
+    def for_machine(self, machine: Machine) -> Lister:
+        while sum(map(len, self.values())) > _MOST_REMEMBERED:
+            del self[max(self, key=lambda other: len(self[other]))]
+        if machine not in self:
+            self[machine] = Lister(machine)
+        return self[machine]
 
 
 def _hex(numbers: NDArray[np.int64]) -> NDArray[np.uint64]:

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from app.cli import answers
 from app.cli.reading import Given
-from app.cli.terminal import progress, write_lines
+from app.cli.terminal import printable, progress, write_lines
+from app.cli.turns import Job, write_all
 from isa_db.api import decode
+from isa_db.codec.machine import Machine
 from isa_db.explain.settings import settings_for
 from isa_db.inputs.objects import CodeObject, Function, open_code_objects, read_code_objects
 from isa_db.results import RequestError
@@ -124,29 +126,33 @@ def _sections(objects: Iterable[tuple[str, CodeObject]]) -> Iterator[Piece]:
 
 
 def _heading(piece: Piece) -> str:
-    return ", ".join(filter(None, (piece.target, piece.wave and f"wave{piece.wave}", piece.name))) + ":"  # type: ignore[arg-type]
+    return ", ".join(filter(None, (piece.target, f"wave{piece.wave}" if piece.wave else "", piece.name))) + ":"
 
 
-def _link(piece: Piece, arguments: argparse.Namespace) -> None:
-    if arguments.link and piece.name:
-        answers.show_link(piece.code.hex(" "), [piece.target], arguments, "bytes", piece.wave)
+def _jobs(pieces: Iterable[Piece], arguments: argparse.Namespace) -> Iterator[Job]:
+    from app.cli.bulk_listing import Listers, stretches
+
+    listers = Listers()
+
+    def make(
+        heading: list[str], machine: Machine, code: memoryview, address: int, labels: dict[int, str]
+    ) -> tuple[list[bytes], int]:
+        texts, errors = listers.for_machine(machine).listing(code, address, labels)
+        return [*(f"{printable(line)}\n".encode() for line in heading), *texts], errors
+
+    for piece in pieces:
+        machine = settings_for([piece.target], piece.wave, arguments.true16)[0].machine
+        heading = [_heading(piece)]
+        if arguments.link and piece.name:
+            heading.append(answers.link(piece.code.hex(" "), [piece.target], arguments, "bytes", piece.wave))
+        for start, end, labels in stretches(machine, piece.code, piece.labels):
+            stretch = piece.code[start:end], piece.address + start, labels
+            yield Job(end - start, functools.partial(make, [] if start else heading, machine, *stretch))
 
 
 def _list(pieces: Iterable[Piece], total: int, arguments: argparse.Namespace) -> bool:
-    from app.cli.bulk_listing import Lister
-
-    lister_of, errors = functools.lru_cache(maxsize=8)(Lister), 0
     with progress(total) as advance:
-        for piece in pieces:
-            lister = lister_of(settings_for([piece.target], piece.wave, arguments.true16)[0].machine)
-            write_lines([_heading(piece)], sys.stdout)
-            sys.stdout.flush()
-            errors -= lister.errors
-            for text, covered in lister.listing(piece.code, piece.address, piece.labels):
-                sys.stdout.buffer.write(text)
-                advance(covered)
-            errors += lister.errors
-            _link(piece, arguments)
+        errors = write_all(_jobs(pieces, arguments), advance)
     if errors:
         write_lines([f"gfxlens decode: {errors:,} of the rows are not instructions; each says why"], sys.stderr)
     return errors > 0
@@ -171,7 +177,8 @@ def _explain(pieces: Iterable[Piece], arguments: argparse.Namespace) -> bool:
         else:
             write_lines([_heading(piece)], sys.stdout)
             answers.show(results, arguments, piece.name, base=piece.address)
-        _link(piece, arguments)
+        if arguments.link:
+            answers.show_link(piece.code.hex(" "), [piece.target], arguments, "bytes", piece.wave)
     if arguments.json:
         write(before.removeprefix(b",") + b"]}\n")
     return failed

@@ -21,7 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return int(any([_decode(given, arguments) for given in reading.inputs(arguments.inputs)]))  # noqa: C419
+    failures = [_decode(given, arguments) for given in reading.inputs(arguments.inputs)]
+    return int(any(failures))
 
 
 def _decode(given: reading.Given, arguments: argparse.Namespace) -> bool:

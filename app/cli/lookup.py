@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_targets(parser)
     parser.add_argument("--limit", type=int, default=20, help="of matches to show (default: %(default)s)")
     options.add_output(parser, "the page")
-    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign,assignment]
+    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -30,4 +30,4 @@ def add_translation(parser: argparse.ArgumentParser, what: str) -> None:
     switch = argparse.BooleanOptionalAction
     parser.add_argument("--diagram", action=switch, help="draw the fields (default: for a single instruction)")
     parser.add_argument("--no-fields", action="store_false", dest="fields", help="leave the fields out of the JSON")
-    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign,assignment]
+    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]

@@ -1,8 +1,12 @@
 import json
+import random
 import re
+import subprocess
+import sys
 
 import pytest
 
+import isa_db
 from app import parameters
 from app.cli import bulk_listing
 from app.permalinks import read_state
@@ -60,9 +64,9 @@ def test_decode_reads_arguments_text_and_raw_bytes(gfxlens, words, stdin):
     assert [it["text"] for it in result["instructions"]] == ["s_endpgm"]
 
 
-@pytest.mark.parametrize("window", [bulk_listing._WINDOW, 52])
+@pytest.mark.parametrize("window", [bulk_listing._STRETCH, 52])
 def test_a_code_object_is_listed_as_llvm_objdump_lists_it(gfxlens, tmp_path, monkeypatch, window):
-    monkeypatch.setattr(bulk_listing, "_WINDOW", window)
+    monkeypatch.setattr(bulk_listing, "_STRETCH", window)
     file = compiled("gfx1030", tmp_path / "kernels.o", "-c", "-mwavefrontsize64")
     dump = tool("llvm-objdump-22", "-d", "--mattr=+wavefrontsize64", file)
     expected = [(at[-8:].lower(), text) for text, at in re.findall(r"^\t(.+?) *// (\w+):", dump, re.MULTILINE)]
@@ -92,6 +96,18 @@ def test_data_before_a_function_does_not_swallow_its_start(gfxlens, tmp_path):
     )
     status, out, _ = gfxlens("decode", tmp_path / "f.o")
     assert status == 1 and rows(out)[-1] == ("00000004", "s_endpgm")
+
+
+@pytest.mark.parametrize("repeats", [170, 240])  # an odd and an even number of parts
+def test_long_code_is_shared_between_processes_in_order(tmp_path, repeats):
+    lines = ["s_mov_b32 s0, 0xbe8000ff", "s_endpgm", "v_fma_f32 v1, v2, s3, 1.0", "s_nop 3"]
+    chosen = random.Random(1).choices(lines, k=700)
+    code = b"".join(it.code for it in isa_db.encode("\n".join(chosen), ["gfx900"])[0].instructions)
+    (file := tmp_path / "code.bin").write_bytes((code + b"\xff" * 4) * repeats)
+    command = [sys.executable, "-m", "app", "decode", str(file), "-t", "gfx900"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    assert [text for _, text in rows(done.stdout) if not text.startswith(";")] == chosen * repeats
+    assert done.returncode == 1 and f" {repeats} of the rows" in done.stderr
 
 
 def test_lookup(gfxlens):

@@ -55,14 +55,16 @@ def test_compiler_output_gives_llvms_text(target, flags, tmp_path):
         "top: s_nop 0\ns_cbranch_scc1 out\ns_branch top\nout: s_branch .\ns_call_b64 s[0:1], top",
         "1: s_branch 1f\ns_branch 1b\n1: s_branch 1b\n10:\n0: s_branch 10b\ns_branch 0b\ns_mov_b32 s0, 1b-10b",
         "a: s_add_u32 s0, s0, (b-a)&4294967295\ns_addc_u32 s1, s1, (a-b)>>32\ns_mov_b32 s0, b\nb: .long b-a, .-a",
-        "n = 2\n.set base, n*4\nv_mov_b32 v[base+1], n\nn = n+100\nv_mov_b32 v[base+1], n\n.equ m, -n\ns_movk_i32 s0, m",
+        "n = 2\n.set base, n*4\nv_mov_b32 v[base+1], n\nn = n+100\nv_mov_b32 v[base+1], n\n"
+        ".equ m, -n\ns_movk_i32 s0, m",
         ".set there, end\ns_branch there\ns_nop 0\nend:",
         's_nop 0 // a /*\n/* b\nc */ s_nop /* d */ 1 ; e\n# f\n.ascii "/* ; */ \\n\\101\\x42\\""\n.asciz "a", "b"',
         ".byte 1, -1, 'a'\n.short 515\n.quad -2\n.float 1.5, -2\n.double 0.1\n.uleb128 300, 0\n.sleb128 -65, 64",
         "s_endpgm\n.p2align 4\ns_endpgm\n.balign 8, 5\n.byte 1\n.p2align 5,1,3\n.align 8,2\n.p2alignl 6, 0xbf9f0000",
         "s_endpgm\n.p2align 4, 0",
         "a: .fill 2, 4, 7\nb: .fill b-a\n.fill 1, 8, 9\n.zero 3, 7\n.org 40, 1\n. = . + 4\n.space 2",
-        "a: s_nop 0\n.pushsection .rodata\nx: .long 1, 2\ny:\n.popsection\n.long y-x\n.data\n.byte 1\n.previous\ns_branch a",
+        "a: s_nop 0\n.pushsection .rodata\nx: .long 1, 2\ny:\n.popsection\n"
+        ".long y-x\n.data\n.byte 1\n.previous\ns_branch a",
     ],
 )
 def test_language_against_llvm(source, tmp_path):

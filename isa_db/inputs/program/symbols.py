@@ -139,7 +139,7 @@ class Symbols:
                 raise cause if depth else Refusal(cause.code, f"{name} has no value: {cause}", span) from None
         return definition.value
 
-    def _definition(self, name: str, line: int) -> _Definition | None:
+    def _definition(self, name: str, line: float) -> _Definition | None:
         """The last before the line, or else the first after it."""
         is_local = name[0].isdigit()
         definitions = self._definitions.get(str(int(name[:-1])) if is_local else name, [])
