@@ -9,6 +9,7 @@ from markupsafe import Markup
 from app.permalinks import State, link_query
 from isa_db.explain.catalogue.encodings import Example
 from isa_db.explain.catalogue.formats import formats
+from isa_db.explain.catalogue.index import PAGE
 from isa_db.explain.catalogue.instructions import Opcode
 from isa_db.explain.catalogue.intrinsic_pages import KINDS
 from isa_db.explain.catalogue.searching import categories
@@ -17,10 +18,7 @@ from isa_db.explain.intrinsics import base_mnemonic
 from isa_db.results import Field
 from isa_db.targets import processors
 
-__all__ = ["base_mnemonic", "generations", "in_brief"]
-
-#: Rows in a page of search results.
-PAGE = 50
+__all__ = ["PAGE", "base_mnemonic", "generations", "in_brief"]
 
 RELATIONS = {
     "earlier": "earlier name",

@@ -24,8 +24,8 @@ _TWIN = ".json"
 @router.get("/instructions.json")
 async def search(request: Request) -> Response:
     given = _given(request)
-    filters = {name: given.get(name, "") for name in ("target", "format", "category")}
-    found = catalogue.search(given.get("q", ""), start=_start(given), limit=catalogue_text.PAGE, **filters)
+    text, target, format, category = (given.get(name, "") for name in ("q", "target", "format", "category"))
+    found = catalogue.search(text, target=target, format=format, category=category, start=_start(given))
     return _answer(request, "search", found)
 
 
@@ -91,8 +91,8 @@ def compare(request: Request) -> Response:
 @router.get("/intrinsics.json")
 async def intrinsics(request: Request) -> Response:
     given = _given(request)
-    filters = {"target": given.get("target", ""), "kind": given.get("kind", "")}
-    found = catalogue.intrinsic_list(given.get("q", ""), start=_start(given), limit=catalogue_text.PAGE, **filters)
+    text, target, kind = (given.get(name, "") for name in ("q", "target", "kind"))
+    found = catalogue.intrinsic_list(text, target=target, kind=kind, start=_start(given))
     return _answer(request, "intrinsics", found)
 
 

@@ -86,7 +86,7 @@ def test_open_an_example_flip_glc_and_come_back(page):
     example.click()
     page.locator(".cell[data-field=GLC] button").click()
     expect(page.locator(".instruction")).to_have_text(f"{text} glc")
-    page.get_by_role("link", name="About global_load_dword").click()
+    page.get_by_role("link", name="Reference for global_load_dword").click()
     expect(page.locator("h1")).to_have_text("global_load_dword")
     page.go_back()
     page.get_by_role("link", name="GLOBAL", exact=True).click()

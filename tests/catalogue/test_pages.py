@@ -65,6 +65,18 @@ def test_operands_and_modifiers_follow_the_target(client):
     assert "gfx803 has no global_load_dword" in client.get("/instructions/global_load_dword?target=gfx803").text
 
 
+def test_restrictions_between_operands_are_stated():
+    def stated(name, target):
+        return " ".join(
+            sentence for it in catalogue.instruction(name, target).encodings for sentence in it.restrictions
+        )
+
+    assert "limited to 1 in all" in stated("v_fma_f32", "gfx900")
+    assert "limited to 2 in all" in stated("v_fma_f32", "gfx1030")
+    assert stated("v_mov_b32", "gfx900") == ""
+    assert stated("image_gather4", "gfx1030") == "dmask must be 1, 2, 4 or 8."
+
+
 def test_a_dual_operation_has_the_opcode_of_its_own_half(client):
     twin = client.get("/instructions/v_dual_and_b32.json").json()
     assert row_of(twin, "gfx1100")["opcodes"] == [{"format": "VOPD", "half": "Y", "opcode": 0x12}]

@@ -8,7 +8,11 @@ from isa_db.codec.fields import describe
 from isa_db.codec.forms import Form, Syntax
 from isa_db.codec.machine import Machine, load_machine
 from isa_db.codec.operands.base import Element, Operand
+from isa_db.codec.operands.images import ImageAddress
 from isa_db.codec.operands.shuffles import Swizzle
+from isa_db.codec.operands.values import Value
+from isa_db.codec.refusal import either
+from isa_db.codec.rules import RULES, ConstantBus, Rule
 from isa_db.explain.catalogue.examples import example
 from isa_db.explain.catalogue.index import Entry, Row, glossary
 from isa_db.explain.catalogue.target_sets import bits
@@ -17,6 +21,7 @@ from isa_db.results import Field
 from isa_db.store.bits import Bits
 from isa_db.store.database import query
 
+_RULE_NAMES = {kind: name for name, kind in RULES.items()}
 _SOURCE_MODIFIERS = {"neg": "-x", "abs": "|x|", "sext": "sext(x)"}
 #: The kinds of operand whose names a target's page lists, and under which topic.
 _TOPICS = {"hwreg": "hwreg", "message": "message", "delay": "instid"}
@@ -66,6 +71,8 @@ class Encoding:
     size: int
     operands: tuple[Place, ...]
     modifiers: tuple[Place, ...]
+    #: What must hold between the operands; model-written.
+    restrictions: tuple[str, ...]
     examples: tuple[Example, ...]
     #: Of the first example.
     fields: tuple[Field, ...]
@@ -93,19 +100,40 @@ def _encoding(rows: list[Row], target: str) -> Encoding:
         variants.append((row, wave, halves if has_halves and halves != usual.true16 else None))
     variants.sort(key=lambda variant: variant[1:] != (None, None))
     syntaxes, examples, fields = list[tuple[str, Syntax]](), list[Example](), list[Field]()
+    restrictions: dict[str, None] = {}
     for row, wave, true16 in variants:
         machine = load_machine(target, wave, true16)
         setting = f"wave{wave}" if wave else "" if true16 is None else f"true16 {'on' if true16 else 'off'}"
         for form in _forms(machine, row):
             syntaxes.append((setting, form.syntax))
+            restrictions |= dict.fromkeys(filter(None, map(_restriction, form.rules)))
             if made := example(machine, form):
                 examples.append(Example(made.text, made.code.hex(), wave, true16, setting, form.synopsis()))
                 fields = fields or describe(form, made.word, made.size)
     row, layout = rows[0], syntaxes[0][1].layout
     operands, modifiers = _places(tuple(syntaxes), row.half)
     return Encoding(
-        row.format, layout.title, row.half, row.opcode, layout.size, operands, modifiers, tuple(examples), tuple(fields)
+        format=row.format,
+        title=layout.title,
+        half=row.half,
+        opcode=row.opcode,
+        size=layout.size,
+        operands=operands,
+        modifiers=modifiers,
+        restrictions=tuple(restrictions),
+        examples=tuple(examples),
+        fields=tuple(fields),
     )
+
+
+def _restriction(rule: Rule) -> str:
+    limit = 0
+    if isinstance(rule, ConstantBus):
+        scalars = sum(not isinstance(it, Value) or "s" in it.options for it in rule.readers if it.kind != "second")
+        if scalars + len(rule.implied) <= (limit := rule.limit):
+            return ""  # no choice of operands can break it
+    text = glossary("rule").get(_RULE_NAMES[type(rule)], "")
+    return text.format(option=either(rule.option.split("/")), limit=limit)
 
 
 def _forms(machine: Machine, row: Row) -> list[Form]:
@@ -143,6 +171,8 @@ def _places(syntaxes: tuple[tuple[str, Syntax], ...], half: str) -> tuple[tuple[
 def _place(name: str, alike: list[tuple[str, Element]]) -> Place:
     first = alike[0][1]
     mask = first.bits.mask or first.owned
+    if isinstance(first, ImageAddress):
+        mask = first.owned & (1 << 8 * first.layout.size) - 1
     fields = tuple(field for field, place in first.layout.named.items() if place.mask & mask)
     if mask >> 8 * first.layout.size:
         fields = ("LITERAL",)

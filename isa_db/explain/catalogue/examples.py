@@ -61,7 +61,7 @@ def example(machine: Machine, form: Form) -> Assembled | None:
                 assembled = assemble(machine, line)
             except Refusal:
                 continue
-            if assembled.form is form:
+            if assembled.form is form and not assembled.warnings:
                 # v_nop_e64 is printed as v_nop, which is another form.
                 lost_suffix = form.name != form.mnemonic + form.layout.suffix
                 misleads = lost_suffix and assemble(machine, assembled.text).form is not form
@@ -134,7 +134,7 @@ def _value(operand: Value, word: int, registers: _Registers, way: _Way) -> str:
     if not (count := operand.count(word)):
         return "off"
     for bank in ("v", "a"):
-        if bank in operand.families:
+        if bank in operand.families and operand.options.get(bank) != "tolerated":
             return registers.take(bank, count) + ".l" * ("half" in operand.options)
     if "plain" in operand.families and not (way is _Way.INLINE and operand.takes_inline):
         return registers.take("s", count)

@@ -11,6 +11,8 @@ from isa_db.results import RequestError
 from isa_db.store.database import query
 
 LONGEST_NAME = 200
+#: Results in a page of a search.
+PAGE = 50
 #: Encodings are listed in the order of their suffixes here.
 _SUFFIXES = ("", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from isa_db.explain import intrinsics
 from isa_db.explain.catalogue.encodings import Encoding, encodings, shapes_of
-from isa_db.explain.catalogue.index import Entry, Row, UnknownName, aliases, entries
+from isa_db.explain.catalogue.index import LONGEST_NAME, Entry, Row, UnknownName, aliases, entries
 from isa_db.explain.catalogue.searching import search
 from isa_db.explain.catalogue.target_sets import generation_mask, generations, names_in, title_of
 from isa_db.explain.relations import Relative, relatives
@@ -78,12 +78,12 @@ class Reference:
 def mnemonic_of(name: str) -> str:
     """The instruction that a name means, whatever its letter case, suffix or spelling. Raises UnknownName."""
     plain = name.strip().lower()
-    for candidate in (plain, intrinsics.base_mnemonic(plain[:200])):
+    for candidate in (plain, intrinsics.base_mnemonic(plain[:LONGEST_NAME])):
         if candidate in entries():
             return candidate
         if candidate in aliases():
             return next(iter(aliases()[candidate]))
-    raise UnknownName("instruction", name, [hit.name for hit in search(name[:200], limit=6).instructions])
+    raise UnknownName("instruction", name, [hit.name for hit in search(name[:LONGEST_NAME], limit=6).instructions])
 
 
 def instruction(name: str, target: str | None = None) -> Reference:

@@ -6,12 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from isa_db.explain import intrinsics
-from isa_db.explain.catalogue.index import LONGEST_NAME, UnknownName, closest
+from isa_db.explain.catalogue.index import LONGEST_NAME, PAGE, UnknownName, closest
 from isa_db.explain.catalogue.target_sets import bits, generations, mask_of, title_of
 from isa_db.results import RequestError
 from isa_db.targets import resolve
 
-PAGE = 100
 KINDS = ("intrinsic", "builtin", "retired")
 _PREFIX = re.compile(r"^@?(?:llvm\.amdgcn\.|llvm\.|amdgcn\.|_*builtin_amdgcn_)")
 
@@ -134,6 +133,7 @@ def intrinsic_list(
         note = "Nothing matches exactly. These are close."
     names = dict.fromkeys([*([exact.name] if exact else []), *(name for other in keys for name in _by_key()[other])])
     kept = [it for it in names if kind in ("", _kinds()[it]) and (not target or target in _hit(it).processors)]
+    kept.sort(key=lambda name: _kinds()[name] == "retired" and _key(name) != key and not exact)
     return IntrinsicResults(text, target, kind, note, len(kept), start, tuple(map(_hit, kept[start : start + limit])))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from isa_db.explain import intrinsics
 from isa_db.explain.catalogue.formats import find_format, opcode_space
-from isa_db.explain.catalogue.index import LONGEST_NAME, aliases, closest, entries, format_order, rows_by_opcode
+from isa_db.explain.catalogue.index import LONGEST_NAME, PAGE, aliases, closest, entries, format_order, rows_by_opcode
 from isa_db.explain.catalogue.intrinsic_pages import IntrinsicHit, intrinsic_list
 from isa_db.explain.catalogue.target_sets import bits, generation_mask, generations, names_in
 from isa_db.explain.relations import relatives
@@ -16,7 +16,6 @@ from isa_db.store.database import query
 from isa_db.store.search_words import stems
 from isa_db.targets import resolve
 
-PAGE = 50
 _MOST_INTRINSICS = 8
 _NUMBER = re.compile(
     r"(?P<decimal>\d{1,6})|0x(?P<hex>[0-9a-f]{1,8})|(?P<bare>[0-9a-f]{1,4})h?|0b(?P<binary>[01]{1,16})"
@@ -229,8 +228,10 @@ def _vocabulary() -> list[str]:
     return [stem for (stem,) in query("SELECT stem FROM search_word ORDER BY length(mnemonics) DESC")]
 
 
-def _with_stem_near(stem: str) -> frozenset[str]:
-    return frozenset[str]().union(*map(_with_stem, closest(stem, _vocabulary(), 3)))
+def _mended(stem: str) -> tuple[str, frozenset[str]]:
+    """The likeliest reading of a stem, and what any likely reading finds."""
+    readings = [stem] if _with_stem(stem) else closest(stem, _vocabulary(), 3) or [stem]
+    return readings[0], frozenset[str]().union(*map(_with_stem, readings))
 
 
 def _forgiving(typed: str) -> tuple[dict[str, str], str]:
@@ -238,6 +239,5 @@ def _forgiving(typed: str) -> tuple[dict[str, str], str]:
     name = intrinsics.base_mnemonic(typed.split()[0] if "_" in typed.split()[0] else typed.replace(" ", "_"))
     near = closest(name, [*entries(), *aliases()], 12)
     found = {it: "" for close in near for it in ([close] if close in entries() else aliases()[close])}
-    mended = {stem: _with_stem(stem) or _with_stem_near(stem) for stem in stems(typed)}
-    found |= dict.fromkeys(_by_words(mended), "")
+    found |= dict.fromkeys(_by_words(dict(map(_mended, stems(typed)))), "")
     return found, "Nothing matches exactly. These are close." if found else ""

@@ -43,12 +43,12 @@ def rows(spec: Path) -> Iterator[Table]:
     synonyms: dict[str, str] = {}
     for line in read_lines(spec / "glossary.txt"):
         match line.words:
-            case ["modifier" | "feature" | "limit" as kind, *names, text] if names and " " in text:
+            case ["modifier" | "feature" | "limit" | "rule" as kind, *names, text] if names and " " in text:
                 yield from (Term(kind=kind, name=name, text=text) for name in names)
             case ["word", *names, text] if names:
                 synonyms |= dict.fromkeys(names, text)
             case _:
-                raise line.error('expected `modifier|feature|limit|word NAME... "TEXT"`')
+                raise line.error('expected `modifier|feature|limit|rule|word NAME... "TEXT"`')
     yield from _descriptions(spec, synonyms)
 
 
