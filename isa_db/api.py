@@ -40,7 +40,10 @@ def default_targets(source: str) -> tuple[str, ...]:
     from isa_db.inputs.program.outline import declared_target
 
     declared = declared_target(source)
-    return (resolve(declared).processor,) if declared else DEFAULT_TARGETS
+    try:
+        return (resolve(declared).processor,) if declared else DEFAULT_TARGETS
+    except RequestError:  # a mistake in the program, which the answer reports
+        return DEFAULT_TARGETS
 
 
 def decode(

@@ -42,6 +42,8 @@ def show(results: Sequence[Result], arguments: argparse.Namespace, name: str, te
         sys.stdout.flush()
         for diagnostic in result.diagnostics:
             write_lines(_diagnostic(diagnostic, result.target, name, lines, base), sys.stderr)
+    if not any(result.instructions or result.diagnostics for result in results):
+        write_lines([f"{name}: note: there are no instructions"], sys.stderr)
     if draws and single:
         write_lines(_differences([result for result in results if result.instructions]), sys.stdout)
 

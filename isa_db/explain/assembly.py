@@ -151,12 +151,12 @@ class Assembly:
             raise Refusal("syntax", "unterminated comment: no */ follows", (start, start + 2))
         renamed, locals_ = without_local_references(text)
         if locals_ and not isinstance(again := attempt(renamed, self.settings, symbols), Refusal) and again[0]:
-            shown = re.sub(r"(?<![\w.$])\$\d+_*", lambda name: locals_.get(name[0], name[0]), again[0].text)
+            shown = re.sub(r"(?<![\w.$])\$\w+", lambda name: locals_.get(name[0], name[0]), again[0].text)
             return again[0]._replace(text=shown), again[1]
         if verdict.code in ("undefined-symbol", "operand-kind") and verdict.span:
             start, end = verdict.span
             names = names_in(text[start:end]) - symbols.keys()
-            if names and names <= self._defined_names:
+            if names and all(name in self._defined_names or name in self._symbols.declared for name in names):
                 return self._awaiting(text, start, end, symbols)
         return None, [self._explain(verdict, text, symbols)]
 

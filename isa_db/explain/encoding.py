@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 from isa_db import targets
-from isa_db.explain.assembly import Assembly
+from isa_db.codec.assembler import assemble
+from isa_db.codec.refusal import Refusal
+from isa_db.explain.instructions import describer
 from isa_db.explain.settings import Settings
 from isa_db.inputs.program.outline import declared_target, read_outline
-from isa_db.inputs.program.statements import split_line
+from isa_db.inputs.program.statements import ONLY_INSTRUCTION, split_line
 from isa_db.inputs.source import Source
 from isa_db.inputs.text import plain
-from isa_db.results import Diagnostic, Fix, RequestError, Result
+from isa_db.results import Diagnostic, Fix, Instruction, RequestError, Result
 
 _FORMS = {
     "listing": "read as a listing: addresses, raw bytes and headings are left out",
@@ -21,12 +23,16 @@ _MOST_CHOICES_TOLD = 24
 
 def encode_source(source: Source, settings: Settings, paste: str | None = None, most_data: int | None = None) -> Result:
     """`source` was read from `paste`. Raises RequestError if directives give more than `most_data` dwords."""
+    if lone := _lone_instruction(source, settings):
+        return Result(settings.target, [lone], settings.opening_notes())
     notes = [*settings.opening_notes(), *_target_note(source, settings.target)]
     if source.form in _FORMS:
         notes.append(Diagnostic("note", "input-form", _FORMS[source.form]))
     if source.placeholders:
         source, note = _with_operands(source, settings)
         notes.append(note)
+    from isa_db.explain.assembly import Assembly
+
     outline = read_outline(source.text)
     lines = outline.text.split("\n")
     assembly = Assembly(outline, settings, most_data)
@@ -39,10 +45,24 @@ def encode_source(source: Source, settings: Settings, paste: str | None = None, 
             spliced = (_spliced(fix, lines[number - 1], number, source, pasted) for fix in diagnostic.fixes)
             diagnostic.fixes = [fix for fix in spliced if fix]
     if source.anchors:
-        _relocate(assembly, source)
+        _relocate(Result(settings.target, assembly.instructions, assembly.diagnostics), source)
     if source.pc_line:
         notes.append(Diagnostic("note", "pc", "the paste marks the PC here", line=source.pc_line))
     return Result(settings.target, assembly.instructions, [*notes, *source.diagnostics, *assembly.diagnostics])
+
+
+def _lone_instruction(source: Source, settings: Settings) -> Instruction | None:
+    """The commonest input needs no layout: one line that is right as it stands."""
+    line = source.text.rstrip()
+    if source.form != "assembly" or source.placeholders or not ONLY_INSTRUCTION.match(line):
+        return None
+    try:
+        found = assemble(settings.machine, line)
+    except Refusal:
+        return None
+    if found.unresolved or found.warnings:
+        return None
+    return Instruction(found.text, found.code, found.form.layout.name, 0, 1, describer(found.form))
 
 
 def _target_note(source: Source, target: str) -> list[Diagnostic]:
@@ -92,10 +112,10 @@ def _shared_length(one: str, other: str) -> int:
     return next((index for index in range(shortest) if one[index] != other[index]), shortest)
 
 
-def _relocate(assembly: Assembly, source: Source) -> None:
-    for instruction in assembly.instructions:
+def _relocate(result: Result, source: Source) -> None:
+    for instruction in result.instructions:
         instruction.line = source.locate(instruction.line or 1)[0]
-    for diagnostic in assembly.diagnostics:
+    for diagnostic in result.diagnostics:
         if diagnostic.line:
             last_line, end = source.locate(diagnostic.line, diagnostic.end_column or 1)
             diagnostic.line, diagnostic.column = source.locate(diagnostic.line, diagnostic.column or 1)

@@ -1,6 +1,7 @@
 """Whole programs. Expected bytes are llvm-mc-22's."""
 
 import doctest
+import random
 import re
 
 import pytest
@@ -115,6 +116,27 @@ def test_limits_of_symbols_and_branches():
     assert errors(encoded("a = b\nb = a\n.long a")) == [(3, "symbol-cycle")]
     assert errors(encoded("s_branch far\n.fill 32768, 4\nfar:")) == [(1, "branch-range")]
     assert encoded("s_branch x\ns_nop\nx:").diagnostics[0].code == "distance-uncertain"
+
+
+def test_an_unknown_declared_target_is_reported():
+    results = isa_db.encode('.amdgcn_target "amdgcn-amd-amdhsa--gfx9999"\ns_nop 0')
+    assert [(it.diagnostics[0].code, len(it.instructions)) for it in results] == [("declared-target", 1)] * 2
+
+
+def test_shuffled_programs_never_raise_and_keep_their_places():
+    words = """a: b: 1: a b 1f 1b . = .set .long .byte .fill .p2align .ascii .org .float .uleb128 .section .text
+        .data s_branch s_mov_b32 s_nop s0, v_add_f64 %0, $1 , - + * / ( ) " ' ; /* */ # @lo 0 4 -1 1e999 \\ é""".split()  # noqa: SIM905
+    chance = random.Random(6)
+    for _ in range(300):
+        lines = [" ".join(chance.choices(words, k=chance.randint(1, 4))) for _ in range(6)]
+        result = encoded("\n".join(lines))
+        assert all(it.fields[-1].msb == 8 * len(it.code) - 1 for it in result.instructions)
+        assert all(1 <= it.line <= 6 and it.column < it.end_column for it in result.diagnostics if it.column)
+
+
+def test_repeated_asm_statements_do_not_use_up_the_search():
+    result = encoded('asm("v_add_f64 %0, %1, %2" : "=v"(a) : "v"(b), "v"(c));\n' * 500)
+    assert (len(result.instructions), errors(result)) == (500, [])
 
 
 def test_data_counts_as_work(monkeypatch):

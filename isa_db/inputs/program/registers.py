@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
-from isa_db.codec.assembler import assemble
+from isa_db.codec.assembler import MAX_LINE, assemble
 from isa_db.codec.machine import Machine
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.registers import scalar_alignment, tuple_name
@@ -54,28 +54,38 @@ class _Search:
             for index in range(int(only or first), int(only or last) + 1)
         }
         self._chosen: dict[int, _Choice] = {}
+        #: Which of its choices an operand has, if not the first.
+        self._ranks: dict[int, int] = {}
         self._trials = 0
 
     def run(self) -> dict[int, str]:
         for operand in self._uses:
             self._chosen[operand] = next(self._choices(operand))
+        solved: dict[object, list[int]] = {}  # unrolled code repeats its statements
         for line, placeholders in self._on_line.items():
             operands = list(dict.fromkeys(placeholder.operand for placeholder in placeholders))
+            shape = (self._lines[line - 1].strip(), *(placeholder.constraint for placeholder in placeholders))
+            for operand, rank in zip(operands, solved.get(shape, ()), strict=False):
+                if self._uses[operand][0].line == line:
+                    self._ranks[operand] = rank
+                    self._chosen[operand] = next(islice(self._choices(operand), rank, None), self._chosen[operand])
             while self._trials < MAX_TRIALS and self._progress(line) < _ACCEPTED:
                 if not any(self._improve(operand, line) for operand in operands):
                     break
+            solved[shape] = [self._ranks.get(operand, 0) for operand in operands]
         return {operand: choice.text for operand, choice in self._chosen.items()}
 
     def _improve(self, operand: int, line: int) -> bool:
         """Takes the first choice with which the assembler gets further in the line, and less far in no other."""
         lines = list(dict.fromkeys([line, *(use.line for use in self._uses[operand][:_LINES_TRIED])]))
         kept, before = self._chosen[operand], [self._progress(each) for each in lines]
-        for choice in self._choices(operand):
+        for rank, choice in enumerate(self._choices(operand)):
             self._chosen[operand] = choice
             if self._trials >= MAX_TRIALS:
                 break
             others = zip(lines[1:], before[1:], strict=True)
             if self._progress(line) > before[0] and all(self._progress(other) >= was for other, was in others):
+                self._ranks[operand] = rank
                 return True
         self._chosen[operand] = kept
         return False
@@ -84,6 +94,8 @@ class _Search:
         """How far the assembler gets, counted in the columns of the line as written."""
         self._trials += 1
         written, placeholders = self._lines[line - 1], self._on_line[line]
+        if len(written) > MAX_LINE:
+            return _ACCEPTED
         pieces, position = [], 0
         for placeholder in placeholders:
             pieces += [written[position : placeholder.column - 1], self._chosen[placeholder.operand].text]

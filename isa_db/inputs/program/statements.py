@@ -9,7 +9,8 @@ from isa_db.inputs.text import lazy_pattern
 NAME = r"[a-z_.$][\w.$]*+"
 ASSIGNING = (".set", ".equ", ".equiv")
 
-_ONLY_INSTRUCTION = re.compile(r"[ \t]*+[A-Za-z]\w*+(?![ \t]*+[:=.$])[^#;/]*+\Z")
+#: No label, assignment, comment or second line.
+ONLY_INSTRUCTION = re.compile(r"[ \t]*+[A-Za-z]\w*+(?![ \t]*+[:=.$])[^#;/\n]*+\Z")
 _LABEL = lazy_pattern(rf'[ \t]*+({NAME}|\d{{1,18}}|"[^"]++")[ \t]*+:(?!:)')
 _BEFORE_COMMENT = lazy_pattern(r"""(?:[^;/#"']++|"(?:[^"\\]++|\\.)*+"?|'(?:\\?.')?|/(?!/)|(?<=\S)#|#(?=\S))*+""")
 _HEAD = lazy_pattern(
@@ -33,14 +34,14 @@ class Statement(NamedTuple):
 
 def defined_names(text: str) -> set[str]:
     """The labels and symbols that a program defines, on any line."""
-    statements = [split_line(line) for line in set(text.split("\n")) if not _ONLY_INSTRUCTION.match(line)]
+    statements = [split_line(line) for line in set(text.split("\n")) if not ONLY_INSTRUCTION.match(line)]
     names = {name for statement in statements for name, _ in statement.labels}
     names.update(it.name for it in statements if it.kind == "assignment")
     return names | {it.text[it.rest :].partition(",")[0].strip() for it in statements if it.name in ASSIGNING}
 
 
 def split_line(line: str) -> Statement:
-    if _ONLY_INSTRUCTION.match(line):
+    if ONLY_INSTRUCTION.match(line):
         return Statement("instruction", line)
     labels, start = [], 0
     while label := _LABEL().match(line, start):

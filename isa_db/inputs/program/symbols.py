@@ -53,8 +53,14 @@ def names_in(text: str) -> set[str]:
 
 def without_local_references(text: str) -> tuple[str, dict[str, str]]:
     """`1f` and `1b` are no names to the codec, so each gets one of its own length. Also gives the way back."""
-    names = {local: f"${index}".ljust(len(local), "_") for index, local in enumerate({*_LOCAL().findall(text)})}
+    names = {local: "$" + _standing_for(local) for local in _LOCAL().findall(text)}
     return _LOCAL().sub(lambda local: names[local[0]], text), {name: local for local, name in names.items()}
+
+
+def _standing_for(local: str) -> str:
+    """Its digits as letters: small ones for a reference backwards, and capitals for one forwards."""
+    letters = local[:-1].translate(str.maketrans("0123456789", "abcdefghij"))
+    return letters.upper() if local[-1] in "fF" else letters
 
 
 class Symbols:
@@ -98,17 +104,22 @@ class Symbols:
 
     def evaluate(self, expression: Expression, depth: int = 0) -> Value | None:
         """None if only a linker can tell. Raises Refusal for a name that is not defined, or not yet."""
-        text, locals_ = without_local_references(expression.text[: expression.end])
-        probe = Tokens(text, {}, expression.start)
+        try:  # on its own, since its line may be a long list
+            return self._evaluate(expression.text[expression.start : expression.end], expression.place, depth)
+        except Refusal as refusal:
+            if refusal.span:
+                refusal.span = expression.start + refusal.span[0], expression.start + refusal.span[1]
+            raise
+
+    def _evaluate(self, written: str, place: Place, depth: int) -> Value | None:
+        text, locals_ = without_local_references(written)
+        probe = Tokens(text, {}, 0)
         probe.expression()
-        values = {
-            name: self._look_up(locals_.get(name, name), span, expression.place, depth) for name, span in probe.unknown
-        }
+        values = {name: self._look_up(locals_.get(name, name), span, place, depth) for name, span in probe.unknown}
         known = {name: value for name, value in values.items() if value}
+        # Cubes, so that the distance between two sections is not mistaken for the move of a third.
         number, moved = (
-            Tokens(
-                text, {name: it.number + move * it.section**3 for name, it in known.items()}, expression.start
-            ).expression()
+            Tokens(text, {name: it.number + move * it.section**3 for name, it in known.items()}, 0).expression()
             for move in (0, _MOVE)
         )
         if number is None or moved is None:
