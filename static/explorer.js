@@ -25,6 +25,8 @@ box.addEventListener("input", (event) => {
   expectAnswer();
   edited();
 });
+// A button with an action of its own leads to another page, so htmx must not see it.
+document.addEventListener("submit", (event) => event.submitter?.hasAttribute("formaction") && event.stopPropagation(), true);
 form.addEventListener("change", ({ target }) => {
   if (target !== box && target !== add) form.requestSubmit();
 });

@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 
 def open_scale(page, code_object):
-    page.goto("/listing")
+    page.goto("/")
+    page.get_by_role("link", name="upload a code object").click()
     page.get_by_label("File").set_input_files(code_object)
     page.get_by_role("button", name="Upload").click()
     expect(page.locator(".build summary")).to_contain_text("gfx1030")
@@ -46,9 +47,14 @@ def test_upload_open_a_kernel_and_port_it(new_page, code_object, scale, scripted
 @pytest.mark.parametrize("scripted", [True, False])
 def test_a_paste_too_long_for_a_link_still_pages_and_ports(new_page, scripted):
     page, rng = new_page(java_script_enabled=scripted), random.Random(1)
-    page.goto("/listing")
+    page.goto("/?target=gfx900")
     text = " ".join(f"be8000ff {rng.getrandbits(28) | 1 << 28:08x}" for _ in range(1500)) + " bf810000"
-    page.get_by_label("Paste a program").fill(text)
+    page.get_by_label("Assembly or machine code").fill(text)
+    if not scripted:
+        page.get_by_role("button", name="Show").click()
+    page.get_by_role("button", name="Open as a listing").click()
+    page.get_by_role("button", name="Edit").click()
+    expect(page.get_by_label("Paste a program")).to_have_value(text)
     page.get_by_role("button", name="List", exact=True).click()
     page.get_by_role("button", name="Last").click()
     expect(page.locator("#selected")).to_contain_text("s_endpgm")
