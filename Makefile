@@ -5,7 +5,7 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint wheel lock
+.PHONY: run test lint bench wheel lock
 
 run: .venv/has-runtime
 	$(BIN)/gfxlens serve --host $(HOST) --port $(PORT)
@@ -18,6 +18,10 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Needs llvm-22, librocsparse0 and wrk. `make bench ROWS="mc cold"` runs some rows.
+bench: .venv/has-runtime
+	$(BIN)/python -m tools.bench $(ROWS)
 
 wheel: .venv/has-dev
 	$(BIN)/hatchling build --target wheel

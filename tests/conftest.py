@@ -3,7 +3,7 @@
 import pytest
 
 from tests.programs import require_program
-from tests.servers import running_server
+from tools.servers import running_server
 
 # Keeps Chromium from calling its maker's hosts.
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

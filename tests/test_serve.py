@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.programs import require_program
-from tests.servers import CHECKOUT, free_port, running_server, wait_for_port
+from tools.servers import CHECKOUT, free_port, running_server, wait_for_port
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr crit;

@@ -1,0 +1,65 @@
+"""The time of one request, on a connection that stays open, against one launch of llvm-mc."""
+
+import random
+from collections.abc import Iterator
+from statistics import median
+from urllib.parse import quote_plus
+
+from tools import vectors
+from tools.bench import inputs
+from tools.bench.api import LOG
+from tools.bench.measure import Row, interleaved, launch_ms, seconds
+from tools.servers import get, running_server
+
+_ROUNDS = 15
+
+
+def _row(work: str, paths: list[str], goal: float, each_round: int = 20) -> Row:
+    """The server warms up on a third as many other paths."""
+    unseen = iter(dict.fromkeys(paths))
+    with running_server(log=LOG) as server, server.connect() as connection:
+
+        def ours(_round: int) -> float:
+            return 1000 * median(seconds(lambda: get(connection, next(unseen))) for _ in range(each_round))
+
+        for number in range(_ROUNDS // 3):
+            ours(number)
+        our_time, their_time = interleaved(ours, launch_ms, _ROUNDS)
+    return Row(work, "ms", our_time, "llvm-mc launch", their_time, goal)
+
+
+def vector_lines() -> list[str]:
+    """A line of every form of every generation, shuffled."""
+    lines = sorted({vector.text for generation in vectors.generations() for vector in vectors.read(generation)})
+    random.Random(0).shuffle(lines)
+    return lines
+
+
+def _mnemonics() -> list[str]:
+    names = (line.split()[0] for line in vector_lines())
+    return [name for name in dict.fromkeys(names) if not name.endswith(("_e32", "_e64", "_dpp", "_sdwa"))]
+
+
+def explorer() -> Iterator[Row]:
+    lines = inputs.distinct("gfx900", "gfx1010")[:1000]
+    paths = [f"/?q={quote_plus(text)}&target=gfx900&target=gfx1010" for text, _ in lines]
+    yield _row("Explorer page, two diagrams", paths, 0.2)
+
+
+def search() -> Iterator[Row]:
+    """In turn: a whole name, its start, its words, and the name with a letter missing."""
+    queries = [
+        (name, name[:-3], " ".join(name.split("_")[1:]), name[:4] + name[5:])[index % 4]
+        for index, name in enumerate(_mnemonics())
+    ]
+    yield _row("Search page", [f"/instructions?q={quote_plus(query)}" for query in queries], 0.2)
+
+
+def instruction() -> Iterator[Row]:
+    yield _row("Instruction page", [f"/instructions/{name}" for name in _mnemonics()], 0.2)
+
+
+def all_targets() -> Iterator[Row]:
+    for kind, lines in (("real", [text for text, _ in inputs.distinct()[:1000]]), ("any", vector_lines())):
+        paths = [f"/encode?source={quote_plus(line)}&target=all" for line in lines]
+        yield _row(f"One line on all processors: {kind} instructions", paths, 1, each_round=8)
