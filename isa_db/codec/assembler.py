@@ -16,10 +16,10 @@ from isa_db.codec.matching import (
     Assembled,
     Attempt,
     Rejection,
+    depends_on_setting,
     encode_modifiers,
     forms_with_suffix,
     is_modifier,
-    match,
     match_statement,
 )
 from isa_db.codec.memo import Memo
@@ -29,7 +29,7 @@ from isa_db.codec.rules import ConstantBus, Rule
 from isa_db.codec.syntax import Argument, parse_arguments
 from isa_db.codec.tokens import Tokens
 
-__all__ = ["MAX_LINE", "Assembled", "Attempt", "Rejection", "assemble", "forms_with_suffix", "is_modifier", "match"]
+__all__ = ["MAX_LINE", "Assembled", "Attempt", "Rejection", "assemble", "depends_on_setting", "is_modifier"]
 
 # A share is an operand's bits, shifted up over a tally of four-bit counters, so that one sum gives both.
 _SCALAR, _EXTENDS, _DWORD, _RESPELLED, _REFUSED, _UNUSUAL = (1 << 4 * counter for counter in range(6))

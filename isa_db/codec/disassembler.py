@@ -1,11 +1,14 @@
 """Bits to text: finds the form of the instruction at the start of some bytes."""
 
+import functools
 from typing import NamedTuple
 
 from isa_db.codec.forms import Form
 from isa_db.codec.machine import Machine
-from isa_db.codec.numbers import LITERAL
+from isa_db.codec.numbers import LITERAL, LITERAL64
+from isa_db.codec.operands.base import NO_BITS
 from isa_db.codec.refusal import Undecodable
+from isa_db.store.database import query
 from isa_db.store.layouts import Layout
 
 #: No instruction has more bytes.
@@ -75,10 +78,11 @@ def _search(machine: Machine, word: int, available: int) -> Decoded | Unreadable
                     raise Undecodable(f"{form.name} has no encoding with this value of {needed.name}")
                 return Decoded(form, own, size, form.text(own))
             except Undecodable as problem:
-                failure = failure or Unreadable("invalid-field", str(problem), size, layout, form)
+                reach = _reach(machine, layout, form, word)
+                failure = failure or Unreadable("invalid-field", str(problem), reach, layout, form)
     if unknown and (not failure or unknown.size > failure.size):
         cause = f"{machine.target} has no {unknown.name} opcode {unknown.opcode.get(word):#x}"
-        return Unreadable("unknown-opcode", cause, _size_without_form(unknown, word), unknown)
+        return Unreadable("unknown-opcode", cause, _reach(machine, unknown, None, word), unknown)
     return failure or Unreadable("unknown-encoding", f"no format of {machine.target} starts with these bits", 4)
 
 
@@ -88,10 +92,24 @@ def _strays(form: Form, word: int) -> tuple[int, ...]:
     return not marked, *(bool(strays & mask) for mask in form.layout.deciding), strays.bit_count()
 
 
-def _size_without_form(layout: Layout, word: int) -> int:
-    """A source that asks for a literal, or an address list, is taken at its word: its dwords are not instructions."""
-    sources = [slot.bits for slot in layout.slots.values() if slot.role == "source" and slot.bits.width >= 8]
-    coded = [bits for bits in sources if bits.width == 9 or not layout.suffix]
-    if layout.literal and any(bits.get(word) == LITERAL for bits in coded):
-        return layout.size + 4
-    return layout.size + 4 * (layout.named["NSA"].get(word) if "NSA" in layout.named else 0)
+def _reach(machine: Machine, layout: Layout, form: Form | None, word: int) -> int:
+    """The size of something unreadable. A literal or an address list that it asks for is not a new instruction."""
+    size = form.syntax.size(word) if form else layout.size + 4 * layout.named.get("NSA", NO_BITS).get(word)
+    if not layout.literal:
+        return size
+    for bits in (it.bits for it in (form.syntax.operands if form else layout.slots.values()) if it.role == "source"):
+        # Eight bits hold an operand code in the scalar formats, and a VGPR in the others.
+        if bits.width == 9 or (bits.width == 8 and layout.name.startswith("S")):
+            long = bits.get(word) == LITERAL64 and layout.literal == 64
+            size = max(size, layout.size + (8 if long else 4 * (bits.get(word) == LITERAL)))
+    if not form and layout.opcode.get(word) in _always_literal(machine.profile.generation, layout.name):
+        size = max(size, layout.size + 4)
+    return size
+
+
+@functools.cache
+def _always_literal(generation: str, format: str) -> set[int]:
+    """The opcodes, such as v_madak_f32's, that have a literal on whichever targets of a generation know them."""
+    sql = """SELECT opcode FROM form JOIN signature ON signature.id = form.signature
+             WHERE generation = ? AND format = ? AND shapes LIKE '%LITERAL:constant%'"""
+    return {opcode for (opcode,) in query(sql, generation, format)}

@@ -1,7 +1,11 @@
 """Describes an instruction's bits field by field, for the diagram."""
 
-from isa_db.codec.forms import Form
+import functools
+from operator import or_
+
+from isa_db.codec.forms import MNEMONIC, Form
 from isa_db.codec.meanings import code_meaning, companion_meaning, fixed_meaning, literal_meaning, value_meaning
+from isa_db.codec.memo import Memo
 from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.exports import ExportSource
 from isa_db.codec.operands.images import ImageAddress
@@ -16,25 +20,52 @@ def mask_of(field: LayoutField | Field) -> int:
     return (2 << field.msb) - (1 << field.lsb)
 
 
+#: A field without its span and stray mark, the element whose text shows it, and its parts.
+_Reading = tuple[tuple[str, int, int, int, str, Role], Element | None, tuple[Field, ...]]
+#: A field's mask, the bits that its reading depends on, and the readings by those bits.
+_Reader = tuple[int, int, Memo[int, _Reading]]
+
+
 def describe(form: Form, word: int, size: int, strays: int = 0) -> list[Field]:
     """Every bit of an instruction once, lowest first. `strays` are bits to mark beyond those that the form fixes."""
-    spans = form.spans(word, {})[1]
-    tail = form.syntax.tail(word) if size > form.layout.size else []
+    readers, spans = _readers[form], form.printed_spans(word)
+    if size > form.layout.size:
+        readers = readers + [_reader(form, field) for field in form.syntax.tail(word)]
     strays |= (word ^ form.fixed) & form.fixed_mask
-    return [_describe(form, field, word, spans, strays) for field in (*form.layout.fields, *tail)]
+    fields, new = [], tuple.__new__
+    for mask, relevant, readings in readers:
+        head, shown_by, parts = readings[word & relevant]
+        fields.append(new(Field, (*head, spans.get(shown_by), parts, strays & mask != 0)))
+    return fields
 
 
-def _describe(form: Form, field: LayoutField, word: int, spans: dict[Element, tuple[int, int]], strays: int) -> Field:
+def _reader(form: Form, field: LayoutField) -> _Reader:
+    """Forms whose users of a field are the same operands share its readings."""
+    mask, syntax = mask_of(field), form.syntax
+    users = tuple(element for element in syntax.elements if (element.owned | element.bits.mask) & mask)
+    owner = form if mask & form.layout.opcode.mask else users or syntax
+    if any(isinstance(user, ExportSource) for user in users):
+        users, owner = tuple(syntax.elements), syntax  # with compr, a field belongs to another source
+    if (reader := _shared_readers.get((field, owner))) is None:
+        relevant = functools.reduce(or_, (user.owned | user.depends | user.bits.mask for user in users), mask)
+        reader = _shared_readers[field, owner] = mask, relevant, Memo(functools.partial(_read, form, field))
+    return reader
+
+
+_shared_readers: dict[tuple[LayoutField, object], _Reader] = {}
+_readers: Memo[Form, list[_Reader]] = Memo(lambda form: [_reader(form, field) for field in form.layout.fields])
+
+
+def _read(form: Form, field: LayoutField, word: int) -> _Reading:
     layout, mask = form.layout, mask_of(field)
     name, value = "RESERVED" if field.name == "_" else field.name, (word & mask) >> field.lsb
 
-    def described(meaning: str, role: Role, user: Element | None = None, parts: tuple[Field, ...] = ()) -> Field:
-        span = spans.get(user) if user else None
-        return Field(name, field.msb, field.lsb, value, meaning, role, span, parts, bool(strays & mask))
+    def described(meaning: str, role: Role, user: Element | None = None, parts: tuple[Field, ...] = ()) -> _Reading:
+        return (name, field.msb, field.lsb, value, meaning, role), user, parts
 
     if mask & layout.opcode.mask:
-        opcode = described(_opcode_meaning(layout, form, mask), "opcode")
-        return opcode if form.partner and mask == layout.opcode.masks[0] else opcode._replace(span=(0, len(form.name)))
+        second = form.partner and mask == layout.opcode.masks[0]
+        return described(_opcode_meaning(layout, form, mask), "opcode", None if second else MNEMONIC)
     users = [element for element in form.syntax.elements if (element.owned | element.bits.mask) & mask]
     if mask & layout.select_mask:
         kind = layout.name.rpartition("_")[2] if name == "SRC0" else layout.name
@@ -64,7 +95,7 @@ def _describe(form: Form, field: LayoutField, word: int, spans: dict[Element, tu
         meaning = value_meaning(main, name, mask, word)
         others = [shown for user in users if user is not main and user.bits.mask & mask and (shown := user.show(word))]
         return described(" ".join((meaning, *others)), role, main, parts)
-    shown_by = next((user for user in reversed(users) if user in spans and word & user.owned & mask), None)
+    shown_by = next((user for user in reversed(users) if word & user.owned & mask and user.show(word)), None)
     return described(companion_meaning(users, mask, word), "modifier", shown_by)
 
 

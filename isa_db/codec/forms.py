@@ -12,6 +12,9 @@ from isa_db.codec.rules import RULES, Rule
 from isa_db.store.layouts import Layout, LayoutField
 from isa_db.store.shapes import Item, read_shape
 
+#: Stands for the mnemonic among the elements in `Form.printed_spans`.
+MNEMONIC = Element.__new__(Element)
+
 
 class Binder:
     """Binds shapes to one target, sharing each operand (and what it has memoised) among all that use it."""
@@ -19,6 +22,7 @@ class Binder:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._operands: dict[tuple[str, str], Operand] = {}
+        self._modifiers: dict[tuple[str, str], Modifier] = {}
         self._syntaxes: dict[tuple[str, str], Syntax] = {}
 
     def syntax(self, layout: Layout, text: str) -> "Syntax":
@@ -27,12 +31,16 @@ class Binder:
             operands = [self._operand(layout, item) for item in shape.operands]
             order = list(layout.modifiers)
             items = sorted(shape.modifiers, key=lambda item: order.index(item.name))
-            modifiers = [
-                MODIFIER_KINDS[layout.modifiers[item.name].kind](self._profile, layout, item) for item in items
-            ]
+            modifiers = [self._modifier(layout, item) for item in items]
             fills = sum(layout.named[name].put(value) for name, value in shape.fills.items())
             self._syntaxes[layout.name, text] = Syntax(layout, text, operands, modifiers, fills)
         return self._syntaxes[layout.name, text]
+
+    def _modifier(self, layout: Layout, item: Item) -> Modifier:
+        key = layout.name, repr(item)
+        if key not in self._modifiers:
+            self._modifiers[key] = MODIFIER_KINDS[layout.modifiers[item.name].kind](self._profile, layout, item)
+        return self._modifiers[key]
 
     def _operand(self, layout: Layout, item: Item) -> Operand:
         key = layout.name, repr(item)
@@ -90,12 +98,15 @@ class Syntax:
         return [operand.prefix or separator for operand, separator in zip(self.operands, after, strict=False)]
 
     @cached_property
+    def element_printers(self) -> list[tuple[Element, int, int, Memo[int, str]]]:
+        """Each element, the length of the separator before it, and its printer's mask and texts."""
+        pairs = zip(self.elements, self.separators + [" "] * len(self.modifiers), strict=True)
+        return [(it, len(separator), it.owned | it.depends, it.printer(separator)) for it, separator in pairs]
+
+    @cached_property
     def printers(self) -> list[tuple[int, Memo[int, str]]]:
         """The text after the mnemonic is `memo[word & mask]` of each, joined."""
-        printers = [
-            (operand.owned | operand.depends, operand.printer(separator))
-            for operand, separator in zip(self.operands, self.separators, strict=True)
-        ]
+        printers = [(mask, texts) for *_, mask, texts in self.element_printers[: len(self.operands)]]
         return [*printers, (self._modifier_mask, Memo(self.show_modifiers))] if self.modifiers else printers
 
 
@@ -111,6 +122,8 @@ class Form:
         self.name = mnemonic if "bare" in marks else mnemonic + layout.suffix
         #: Accepted by the assembler, but the same bits are printed in another way.
         self.spelling_only = "spelling" in marks
+        #: It exists only under one wave size or true16 setting.
+        self.needs_setting = "moded" in marks
         self.tried_last = "last" in marks
         #: The bits that no operand or modifier writes, and what an assembler puts there.
         self.fixed_mask = (1 << 8 * layout.size) - 1 & ~syntax.owned
@@ -127,15 +140,21 @@ class Form:
     def text(self, word: int) -> str:
         return self.name + "".join([memo[word & mask] for mask, memo in self.syntax.printers])
 
-    def spans(self, word: int, echoes: dict[Element, str]) -> tuple[str, dict[Element, tuple[int, int]]]:
-        """The text, and where it shows each element. `echoes` replace what the bits would print."""
-        text, spans = self.name, {}
+    def printed_spans(self, word: int) -> dict[Element | None, tuple[int, int]]:
+        """Where `text` shows each element."""
+        syntax, end = self.syntax, len(self.name)
+        spans: dict[Element | None, tuple[int, int]] = {MNEMONIC: (0, end)}
+        for element, gap, mask, texts in syntax.element_printers:
+            if length := len(texts[word & mask]):
+                spans[element] = (end + gap, end + length)
+                end += length
+        return spans
+
+    def echoed(self, word: int, echoes: dict[Element, str]) -> str:
+        """The text, with `echoes` in place of what the bits would print."""
         separators = self.syntax.separators + [" "] * len(self.syntax.modifiers)
-        for element, separator in zip(self.syntax.elements, separators, strict=True):
-            if shown := echoes.get(element) or element.show(word):
-                text += separator + shown
-                spans[element] = (len(text) - len(shown), len(text))
-        return text, spans
+        shown = (echoes.get(element) or element.show(word) for element in self.syntax.elements)
+        return self.name + "".join(gap + text for gap, text in zip(separators, shown, strict=True) if text)
 
     def synopsis(self) -> str:
         """The operands by name, such as `vdst, src0, vsrc1`."""

@@ -105,7 +105,8 @@ class Machine:
 
     def _bind(self, number: int, mnemonic: str, partner: str, format: str, opcode: int, *texts: Any) -> list[Form]:
         if number not in self._forms:
-            shapes, _, marks, rules = texts
+            shapes, modes, marks, rules = texts
+            marks += " moded" * bool(modes)
             layout = layout_of(self.profile.generation, format)
             self._forms[number] = [
                 Form(mnemonic, partner, self._binder.syntax(layout, shape), opcode, marks.split(), rules.split())

@@ -47,6 +47,13 @@ class Rejection(Refusal):
         self.attempts = attempts
 
 
+def depends_on_setting(refusal: Refusal) -> bool:
+    """Whether the other wave size or true16 setting might take the statement."""
+    if not isinstance(refusal, Rejection):
+        return refusal.code in ("unknown-instruction", "variant-unavailable")
+    return any(it.refusal.code in _OTHER_SETTING or it.form.needs_setting for it in refusal.attempts)
+
+
 def match_statement(machine: Machine, line: str, symbols: Mapping[str, int] | None) -> Assembled:
     if len(line) > MAX_LINE:
         raise Refusal("too-long", f"a statement has at most {MAX_LINE} characters", (MAX_LINE, len(line)))
@@ -242,7 +249,7 @@ def _finish(form: Form, placed: list[Placed]) -> Assembled:
         form,
         word,
         max(form.layout.size, claimed.bit_length() // 8),
-        form.spans(word, echoes)[0] if echoes else form.text(word),
+        form.echoed(word, echoes) if echoes else form.text(word),
         warnings,
         [(element, piece.unresolved) for element, _, piece in placed if piece.unresolved],
     )

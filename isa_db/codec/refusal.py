@@ -35,6 +35,11 @@ class Undecodable(Exception):
     """A field holds a value that means nothing there. The message says which."""
 
 
+def bits_wide(width: int) -> str:
+    """`a 12-bit`, `an 8-bit`."""
+    return f"{'an' if width in (8, 11, 18) else 'a'} {width}-bit"
+
+
 def either(choices: Sequence[str]) -> str:
     """`a`, `a or b`, `a, b or c`."""
     return " or ".join(filter(None, (", ".join(choices[:-1]), *choices[-1:])))

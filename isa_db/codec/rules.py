@@ -75,18 +75,6 @@ def _overlap(first: range, second: range) -> bool:
     return max(first.start, second.start) < min(first.stop, second.stop)
 
 
-class SeparateResult(Rule):
-    """The result is written before all the sources have been read."""
-
-    def check(self, word: int) -> Violation | None:
-        result, *sources = self.values.values()
-        for source in sources:
-            if _overlap(_registers(result, word), _registers(source, word)):
-                message = f"destination must be different than all sources: {source.meaning(word)} overlaps it"
-                return Violation("register-overlap", message, source)
-        return None
-
-
 class WholeAccumulator(Rule):
     """With the option `?`, it only warns."""
 
@@ -198,7 +186,6 @@ RULES: dict[str, type[Rule]] = {
     "dual_banks": DualBanks,
     "excludes": Excludes,
     "packed_scalar": PackedScalar,
-    "separate_result": SeparateResult,
     "vector_src1": VectorSecondSource,
     "whole_accumulator": WholeAccumulator,
 }

@@ -93,14 +93,13 @@ class _Findings:
 
     def add_unreadable(self, found: Unreadable, code: bytes, offset: int) -> int:
         """`code` starts with the bytes in question. Returns how many they are."""
-        from isa_db.explain.unreadable import explain_unreadable, reach
+        from isa_db.explain.unreadable import explain_unreadable
 
-        size = reach(self._settings.machine, found, code)
-        code = code[:size]
+        code = code[: found.size]
         self._reading.undecoded += len(code)
         self._errors += 1
         if self._errors <= MOST_EXPLAINED:
-            self._diagnostics.append(explain_unreadable(found, size, code, offset, self._settings))
+            self._diagnostics.append(explain_unreadable(found, code, offset, self._settings))
         elif self._runs and self._runs[-1][0] + len(self._runs[-1][1]) == offset:
             self._runs[-1][1].extend(code)
         else:

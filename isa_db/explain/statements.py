@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from isa_db.codec.assembler import Assembled, assemble
+from isa_db.codec.assembler import Assembled, assemble, depends_on_setting
 from isa_db.codec.refusal import Refusal
 from isa_db.explain.settings import Settings
 from isa_db.results import Diagnostic, Severity
@@ -16,7 +16,7 @@ def attempt(line: str, settings: Settings, symbols: Mapping[str, int] | None = N
     try:
         assembled = assemble(settings.machine, line, symbols)
     except Refusal as refusal:
-        for setting, machine in settings.alternatives():
+        for setting, machine in settings.alternatives() if depends_on_setting(refusal) else ():
             try:
                 assembled = assemble(machine, line, symbols)
             except Refusal:

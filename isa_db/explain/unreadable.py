@@ -1,12 +1,11 @@
-"""Bytes that are no instruction: how far they reach, what is known of them, and where they would be one."""
+"""Bytes that are no instruction: what is known of them, and where they would be one."""
 
 import functools
 from collections import defaultdict
 
-from isa_db.codec.disassembler import LONGEST, Decoded, Unreadable, disassemble
+from isa_db.codec.disassembler import Decoded, Unreadable, disassemble
 from isa_db.codec.fields import describe_unreadable
-from isa_db.codec.machine import Machine, layouts_of, load_machine
-from isa_db.codec.numbers import LITERAL, LITERAL64
+from isa_db.codec.machine import layouts_of, load_machine
 from isa_db.explain.kin import ranges
 from isa_db.explain.settings import Settings
 from isa_db.results import Diagnostic
@@ -15,29 +14,9 @@ from isa_db.store.layouts import Layout
 from isa_db.targets import processors
 
 
-def reach(machine: Machine, found: Unreadable, code: bytes) -> int:
-    """The size with any literal, which must not be read as an instruction of its own. `code` starts with the bytes."""
-    layout = found.layout
-    if not layout or not layout.literal or found.code == "truncated":
-        return found.size
-    word, size = int.from_bytes(code[:LONGEST], "little"), found.size
-    operands = found.form.syntax.operands if found.form else layout.slots.values()
-    for bits in (operand.bits for operand in operands if operand.role == "source"):
-        if bits.width == 9 or (bits.width == 8 and not layout.suffix and not layout.name.startswith("VOPD")):
-            wide = bits.get(word) == LITERAL64 and layout.literal == 64
-            size = max(size, layout.size + (8 if wide else 4 * (bits.get(word) == LITERAL)))
-    if not found.form:
-        # An opcode such as v_madak_f32 always has a literal, and the targets that know it can tell.
-        for targets in _owners(machine.profile.generation, layout.name, layout.opcode.get(word)).values():
-            size = max(
-                size, disassemble(load_machine(targets[0], None, None), code[:LONGEST].ljust(LONGEST, b"\0")).size
-            )
-    return size
-
-
-def explain_unreadable(found: Unreadable, size: int, code: bytes, offset: int, settings: Settings) -> Diagnostic:
-    """`code` is what there is of the `size` bytes."""
-    layout, word = found.layout, int.from_bytes(code, "little")
+def explain_unreadable(found: Unreadable, code: bytes, offset: int, settings: Settings) -> Diagnostic:
+    """`code` is what there is of its bytes."""
+    layout, size, word = found.layout, found.size, int.from_bytes(code, "little")
     diagnostic = Diagnostic("error", found.code, found.cause, offset=offset, data=code)
     form = found.form if layout and not layout.opcode.mask >> 8 * len(code) else None
     if layout:

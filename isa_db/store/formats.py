@@ -104,7 +104,7 @@ class Formats:
 
     def _add_settings(self, layout: dict[str, Any], settings: list[Line], generation: str) -> None:
         fields = {name: Bits(((2 << msb) - (1 << lsb),)) for name, msb, lsb in layout["fields"] if name != "_"}
-        opcode, slots, modifiers = find_bits("OP", fields), {}, []
+        opcode, slots, modifiers = find_bits("OP", fields), dict[str, list[object]](), list[list[object]]()
         for line in settings:
             if not self._applies(options_of(line.words).get("when", "all"), generation, line):
                 continue

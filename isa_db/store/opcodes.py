@@ -38,7 +38,7 @@ def read_rows(spec: Path, formats: Formats, conditions: Conditions) -> list[Row]
     for path in (spec / "opcodes").glob("*.txt"):
         if path.stem not in formats.formats:
             raise next(read_lines(path)).error(f"no format is called {path.stem}")
-    rows = []
+    rows: list[Row] = []
     for name, block in formats.formats.items():
         measured = spec / "opcodes" / f"{name}.txt"
         found = list(rows_in(block.instructions, name, formats, conditions))

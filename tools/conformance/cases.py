@@ -89,7 +89,11 @@ def mangled(mode: Mode, accepted: list[llvm.Encoded]) -> set[llvm.Encoded]:
     accepted = [a for a in accepted if not a.text.startswith("image_")]  # their bits omit the address width
     if llvm.can_disassemble(mode.target):
         back = llvm.disassemble([a.code for a in accepted], mode.target, mode.attrs)
-        return {a for a, b in zip(accepted, back, strict=True) if not b or a.text.replace(".l", "") != b.text.replace(".l", "")}
+        return {
+            a
+            for a, b in zip(accepted, back, strict=True)
+            if not b or a.text.replace(".l", "") != b.text.replace(".l", "")
+        }
     twins = llvm.assemble([a.text for a in accepted], "gfx803")
     suspect = mangled(Mode("gfx803"), [twin for twin in twins if isinstance(twin, llvm.Encoded)])
     return {a for a, twin in zip(accepted, twins, strict=True) if twin in suspect or CUT_SHORT.search(a.text)}
@@ -135,5 +139,9 @@ def answered(mode: Mode, lines: list[str]) -> list[tuple[str, llvm.Encoded | llv
         # With true16 left open, either spelling of a 16-bit register may be taken.
         for setting in (True, False):
             other = llvm.assemble([line for line, _ in cases], mode.target, mode._replace(true16=setting).attrs)
-            cases = [c for c, b in zip(cases, other, strict=True) if isinstance(c[1], llvm.Encoded) or isinstance(b, llvm.Rejected)]
+            cases = [
+                c
+                for c, b in zip(cases, other, strict=True)
+                if isinstance(c[1], llvm.Encoded) or isinstance(b, llvm.Rejected)
+            ]
     return cases

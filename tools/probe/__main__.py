@@ -47,8 +47,8 @@ def main() -> int:
     phrasebook = Phrasebook(conditions)
     files = {f"opcodes/{name}.txt": opcode_file(rows, generations, phrasebook) for name, rows in by_format.items()}
     files["aliases.txt"] = alias_file(aliases, phrasebook)
-    for targets, mnemonics in phrasebook.unnamed.items():
-        print(f"targets.txt needs a feature for {' '.join(sorted(targets))}: {' '.join(sorted(mnemonics)[:8])}")
+    for having, mnemonics in phrasebook.unnamed.items():
+        print(f"targets.txt needs a feature for {' '.join(sorted(having))}: {' '.join(sorted(mnemonics)[:8])}")
     if phrasebook.unnamed:
         return 1
     for name, text in files.items():

@@ -41,7 +41,7 @@ _TRIALS = {
     "DIM": (0, 6),
     "FORMAT": (1, 0),
 }
-_TRIALS_BY_FORMAT = {
+_TRIALS_BY_FORMAT: dict[str, dict[str, tuple[int, ...]]] = {
     "SMEM": {"SOFFSET": (0x7D, 0x7C, 0), "OFFSET": (0, 4), "IOFFSET": (0, 4)},
     "VOP3": {"VDST": (0, 0x7E)},
     "VOP3P": {"CLAMP": (0, 1)},

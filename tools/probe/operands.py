@@ -21,6 +21,7 @@ _SYMBOLIC = {
 _SYMBOLIC_BY_MNEMONIC = {
     r"s_waitcnt": "SIMM16:waitcnt",
     r"s_waitcnt_depctr|s_wait_alu": "SIMM16:depctr",
+    r"s_wait_(load|store)cnt_dscnt": "SIMM16:counter_pair",
     r"s_delay_alu": "SIMM16:delay",
     r"s_version": "SIMM16:version",
     r"s_sendmsg(halt)?": "SIMM16:message",
@@ -77,8 +78,8 @@ def measure_operand(subject: Subject, index: int) -> Inquiry[str]:
         for pattern, operand in table.items():
             if re.fullmatch(pattern, key):
                 return operand
-    if not register_of(text) and not text.startswith("vcc") and (operand := (yield from _number(subject, index))):
-        return operand
+    if not register_of(text) and not text.startswith("vcc") and (number := (yield from _number(subject, index))):
+        return number
     return (yield from _value(subject, index))
 
 

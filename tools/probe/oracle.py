@@ -27,7 +27,7 @@ class Oracle:
         known = self._answers[mode]
         if new := [line for line in dict.fromkeys(lines) if line not in known]:
             for line, answer in zip(new, llvm.assemble(new, mode.target, mode.attrs), strict=True):
-                known[line] = answer and tuple(vars(answer).values())
+                known[line] = tuple(vars(answer).values()) if answer else None
             self._changed.add(mode)
         return [_revive(known[line]) for line in lines]
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from isa_db.codec.profile import Profile
 from isa_db.store.database import query
 from tools import llvm
+from tools.llvm import Mode
 from tools.probe.examples import (
     Example,
     Statement,
@@ -19,7 +20,6 @@ from tools.probe.examples import (
     split,
     sweep,
 )
-from tools.llvm import Mode
 from tools.probe.oracle import Oracle
 from tools.probe.shapes import Measured, measure
 

@@ -127,4 +127,5 @@ def opcode_file(findings: list[Finding], generations: list[str], phrasebook: Phr
 
 def alias_file(aliases: dict[tuple[str, str], set[str]], phrasebook: Phrasebook) -> str:
     rows = [[*pair, phrasebook.condition(targets, pair[0])] for pair, targets in sorted(aliases.items())]
-    return f"{HEADER}# A spelling that the assembler takes, the mnemonic that it stands for, and the targets.\n\n{_table(rows)}"
+    columns = "# A spelling that the assembler takes, the mnemonic that it stands for, and the targets."
+    return f"{HEADER}{columns}\n\n{_table(rows)}"

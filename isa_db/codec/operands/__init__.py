@@ -8,6 +8,7 @@ OPERAND_KINDS: dict[str, type[Operand]] = {
     "attribute": immediates.Attribute,
     "branch": immediates.Branch,
     "constant": values.Constant,
+    "counter_pair": packed.CounterPair,
     "delay": packed.Delay,
     "depctr": packed.DependencyCounters,
     "export": exports.ExportSource,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple, cast
 
 from isa_db.codec.memo import Memo
@@ -52,6 +53,7 @@ class Element:
         self.layout = layout
         self.name = name
         self.options = options
+        self._printers: dict[str, Memo[int, str]] = {}
 
     def prepare(self) -> None:
         """Works out whatever this kind needs from its options."""
@@ -74,6 +76,12 @@ class Element:
 
     def parts(self, word: int) -> list[Part]:
         return []
+
+    def printer(self, separator: str) -> Memo[int, str]:
+        """Its text with the separator before it, by `word & (owned | depends)`."""
+        if separator not in self._printers:
+            self._printers[separator] = Memo(lambda word: (text := self.show(word)) and separator + text)
+        return self._printers[separator]
 
     def piece(self, value: int) -> Piece:
         return Piece(self.bits.put(value), self.bits.mask)
@@ -100,19 +108,12 @@ class Operand(Element):
         self.bits = self.slot.bits
         self.owned = self.bits.mask
         self.optional = "optional" in item.options
-        self._printers: dict[str, Memo[int, str]] = {}
         self.prepare()
 
     @property
     def label(self) -> str:
         """A short name for a synopsis."""
         return self.show(0) if self.name == "-" else "off" if self.kind == "off" else self.name.lower()
-
-    def printer(self, separator: str) -> Memo[int, str]:
-        """Its text with the separator before it, by `word & (owned | depends)`."""
-        if separator not in self._printers:
-            self._printers[separator] = Memo(lambda word: (text := self.show(word)) and separator + text)
-        return self._printers[separator]
 
     def tail(self, word: int) -> list[LayoutField]:
         """The fields that it adds after the layout's own, in whole dwords. Reads only the layout's own bits."""
@@ -188,6 +189,8 @@ def symbol_in(argument: Argument, table: Table, what: str) -> int:
     close = difflib.get_close_matches(argument.text.upper(), [name.upper() for name, _ in table.pairs], 2)
     spelled = [name for name, _ in table.pairs if name.upper() in close]
     known = table.printed if len(table.names) * 2 >= len(table.pairs) else [name for name, _ in table.pairs]
+    runs = [list(run) for _, run in groupby(known, lambda name: name.rstrip("0123456789"))]
+    known = [name for run in runs for name in (run if len(run) < 4 else [f"{run[0]} to {run[-1]}"])]
     names = known if len(known) <= 12 else [*(spelled or known[:4]), "another of its names"]
     message = f"invalid {what}: expected {either(names)}, not {argument.text}"
     raise Refusal("unknown-name", message, argument.span, replacements=spelled)

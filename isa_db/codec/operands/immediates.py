@@ -3,7 +3,7 @@
 import re
 
 from isa_db.codec.operands.base import Operand, Piece, symbol_in
-from isa_db.codec.refusal import Refusal, Undecodable
+from isa_db.codec.refusal import Refusal, Undecodable, bits_wide
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.codec.tokens import signed
 from isa_db.store.bits import Bits
@@ -50,7 +50,7 @@ class Integer(Operand):
     def expects(self) -> str:
         sign = "signed " if "signed" in self.options else "" if self.low else "unsigned "
         noun = "offset" if "OFFSET" in self.name or self.extends else "integer"
-        return f"a {self.bits.width}-bit {sign}{noun} ({self.low} to {self.high})"
+        return f"{bits_wide(self.bits.width)} {sign}{noun} ({self.low} to {self.high})"
 
 
 class Branch(Integer):

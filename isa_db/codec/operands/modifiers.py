@@ -1,7 +1,7 @@
 """The general kinds of modifier: flags, numbers, names and lists of bits."""
 
 from isa_db.codec.operands.base import Modifier, Piece, integer_in, symbol_in, undefined
-from isa_db.codec.refusal import Refusal, Undecodable, either
+from isa_db.codec.refusal import Refusal, Undecodable, bits_wide, either
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.codec.tokens import signed
 
@@ -50,7 +50,7 @@ class Number(Modifier):
         if given.kind is not Kind.INTEGER or given.modified or not self.low <= given.value <= self.high:
             offset = self.name.startswith("offset")
             sign = f"{'signed' if self._signed else 'unsigned'} {'offset' if offset else self.name}"
-            message = f"expected a {self.high.bit_length() + self._signed}-bit {sign}"
+            message = f"expected {bits_wide(self.high.bit_length() + self._signed)} {sign}"
             message += f": {given.text} is outside {self.low} to {self.high}"
             raise Refusal("offset-range" if offset else "value-range", message, argument.span)
         return self.piece(given.value + self._bias)

@@ -110,6 +110,25 @@ class DependencyCounters(WaitCounters):
         return hex(self.bits.get(word)) if word & self.owned & ~self.known else super().show(word)
 
 
+class CounterPair(Packed):
+    """s_wait_loadcnt_dscnt and its like: two counters, which LLVM writes only as one number."""
+
+    topic = "counter_pair_fields"
+    lowest = -0x8000
+
+    def pack(self, argument: Argument) -> int:
+        raise self.mismatch(argument)
+
+    def part_meaning(self, name: str, word: int) -> str:
+        return f"≤ {self.fields[name].get(word)}" if ~word & self.fields[name].mask else "no wait"
+
+    def show(self, word: int) -> str:
+        return hex(self.bits.get(word))
+
+    def expects(self) -> str:
+        return "a 16-bit number: dscnt, and the other counter times 256"
+
+
 class Delay(_Calls):
     topic = "delay_fields"
 

@@ -189,7 +189,8 @@ class Swizzle(Number):
         return _quad_parts(self.bits, word) + parts if mode == "QUAD_PERM" else parts
 
     def expects(self) -> str:
-        return f"a 16-bit offset or swizzle(MODE, ...), where MODE is {either([n for n, _ in self.profile.table('swizzle').pairs])}"
+        modes = either([name for name, _ in self.profile.table("swizzle").pairs])
+        return f"a 16-bit offset or swizzle(MODE, ...), where MODE is {modes}"
 
 
 def _group_size(argument: Argument, low: int, high: int) -> int:

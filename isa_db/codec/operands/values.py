@@ -278,7 +278,9 @@ class Value(Operand):
         else:
             choices = [f"{count} {either([bank + 's' for bank in banks])} ({32 * count} bits)"]
         choices = choices if banks else [name for name in ("m0", "null") if name in self.families]
-        choices += ["an inline constant"] * self.takes_inline + ["a literal"] * self.extends
+        choices += ["an inline constant"] * self.takes_inline + ["a literal"] * (
+            self.extends and "literal" in self.options
+        )
         left_out = [name for name in ("m0", "exec", "null") if f"-{name}" in self.options and banks]
         text = either(choices) + (f" (not {either(left_out)})" if left_out else "")
         return f"a wave{self.profile.wave} lane mask in {text}" if self.kind == "mask" else text

@@ -152,9 +152,9 @@ def _instructions(spec: Path, formats: Formats, conditions: Conditions, sets: _T
     for line in unused.values():
         raise line.error("the rule matches no instruction")
     yield from (Signature(id=n, name=name, shapes="\n".join(shapes)) for (name, shapes), n in signatures.items())
-    mnemonics = {row.mnemonic for row in forms} | {row.partner for row in forms}
+    known = {row.mnemonic for row in forms} | {row.partner for row in forms}
     for line in read_lines(spec / "aliases.txt"):
-        if len(line.words) != 3 or line.words[1].removesuffix("_e64") not in mnemonics:
+        if len(line.words) != 3 or line.words[1].removesuffix("_e64") not in known:
             raise line.error("expected an alias, a known mnemonic and targets")
         yield Alias(name=line.words[0], mnemonic=line.words[1], targets=sets[conditions.targets(line.words[2], line)])
 
