@@ -17,11 +17,12 @@ _TOKEN = re.compile(
       | (?P<number>\d\w*)
       | (?P<name>[A-Za-z_.$][\w.$]*)
       | (?P<string>"[^"]*")
-      | (?P<character>'[ -~]')
+      | (?P<character>'\\?[ -~]')
       | (?P<mark>::|<<|>>|<=|>=|==|!=|<>|&&|\|\||\S)
     )""",
     re.VERBOSE | re.ASCII,
 )
+_ESCAPES = {r"\n": "\n", r"\t": "\t", r"\r": "\r", r"\b": "\b", r"\f": "\f"}
 _INTEGER = re.compile(r"(?:0x([\da-f]+)|0b([01]+)|(0[0-7]*)|([1-9]\d{0,30}))u?l?l?")
 
 
@@ -137,7 +138,8 @@ class Tokens:
         if self.kind == "number":
             value = self._integer()
         elif self.kind == "character":
-            value = ord(self.take()[1])
+            quoted = self.take()
+            value = ord(_ESCAPES.get(quoted[1:-1], quoted[-2]))
         elif self.text in FUNCTIONS and self.peek() == "(":
             value = self._function()
         elif self.kind == "name":

@@ -59,14 +59,14 @@ def _renumber(line: str, rng: random.Random) -> str:
     return NUMBER.sub(other, line)
 
 
-def _flip(code: bytes, rng: random.Random) -> bytes:
+def flip(code: bytes, rng: random.Random) -> bytes:
     value, bits = int.from_bytes(code, "little"), 8 * len(code)
     for _ in range(rng.randint(1, 5)):
         value ^= rng.getrandbits(rng.choice((1, 1, 2, 8))) << rng.randrange(bits)
     return (value % (1 << bits)).to_bytes(len(code), "little") + rng.randbytes(12)
 
 
-def _edit(line: str, rng: random.Random) -> str:
+def edit(line: str, rng: random.Random) -> str:
     """One change of the kind that a person makes by hand."""
     mnemonic, _, rest = line.partition(" ")
     tokens = re.findall(r"(?:\[[^\]]*\]|\([^)]*\)|[^\s,])+,?", rest)
@@ -115,9 +115,9 @@ def canonical(mode: Mode, count: int, rng: random.Random) -> list[llvm.Encoded]:
     groups = _by_mnemonic(list(code))
     picks = [rng.choice(rng.choice(groups)) for _ in range(2 * count)]
     texts = [_renumber(text, rng) for text in picks[:count]]
-    texts = [_edit(text, rng) if rng.random() < 0.5 else text for text in texts]
+    texts = [edit(text, rng) if rng.random() < 0.5 else text for text in texts]
     if llvm.can_disassemble(mode.target):
-        flipped = llvm.disassemble([_flip(code[text], rng) for text in picks[count:]], mode.target, mode.attrs)
+        flipped = llvm.disassemble([flip(code[text], rng) for text in picks[count:]], mode.target, mode.attrs)
         texts += [a.text for a in flipped if a and "/*" not in a.text and ";" not in a.text]
     settled = sound(mode, [rng.choice(group) for group in groups] + texts)
     return rng.sample(settled, min(count, len(settled)))
@@ -127,7 +127,7 @@ def typed(mode: Mode, valid: list[llvm.Encoded], rng: random.Random) -> list[str
     """Edited lines, alternative spellings and lines meant for other targets."""
     others = [forms_of(name) for name in (*rng.sample(vectors.generations(), 4), generation_of(mode.target))]
     foreign = [_by_mnemonic(lines) for lines in others]
-    lines = [_edit(case.text, rng) for case in valid]
+    lines = [edit(case.text, rng) for case in valid]
     lines += [_renumber(rng.choice(rng.choice(rng.choice(foreign))), rng) for _ in range(len(valid) // 4)]
     return list(dict.fromkeys(lines))
 

@@ -160,7 +160,7 @@ class BitList(Modifier):
         return self.meaning(word) if "always" in self.options or word & self.owned != self.default else ""
 
     def expects(self) -> str:
-        return f"{self.name}:[{','.join('0 or 1' if mask else '0' for mask in self._entries)}]"
+        return f"{self.name}:[{','.join('0|1' if mask else '0' for mask in self._entries)}]"
 
 
 class OutputScale(Modifier):

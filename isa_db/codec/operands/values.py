@@ -269,21 +269,20 @@ class Value(Operand):
         return self.describe(self.width)
 
     def describe(self, count: int) -> str:
-        banks = [
-            title for family, title in (("v", "VGPR"), ("a", "AGPR"), ("plain", "SGPR")) if family in self.families
-        ]
-        if count == 1:
+        titles = {"v": "VGPR", "a": "AGPR", "plain": "SGPR"}
+        banks = [title for name, title in titles.items() if name in self.families and not self.options.get(name)]
+        left_out = [name for name in ("m0", "exec", "null") if f"-{name}" in self.options]
+        if not banks:
+            choices = [name for name in ("m0", "null") if name in self.families]
+        elif count == 1:
             size = "16-bit half (.l or .h) of a" if self._high.mask else "32-bit"
-            choices = [f"one {size} {either(banks)}"]
+            choices = [f"one {size} {either(banks)}" + (f" (not {either(left_out)})" if left_out else "")]
         else:
-            choices = [f"{count} {either([bank + 's' for bank in banks])} ({32 * count} bits)"]
-        choices = choices if banks else [name for name in ("m0", "null") if name in self.families]
-        choices += ["an inline constant"] * self.takes_inline + ["a literal"] * (
-            self.extends and "literal" in self.options
-        )
-        left_out = [name for name in ("m0", "exec", "null") if f"-{name}" in self.options and banks]
-        text = either(choices) + (f" (not {either(left_out)})" if left_out else "")
-        return f"a wave{self.profile.wave} lane mask in {text}" if self.kind == "mask" else text
+            remarks = f"{32 * count} bits" + (f"; not {either(left_out)}" if left_out else "")
+            choices = [f"{count} {either([bank + 's' for bank in banks])} ({remarks})"]
+        choices += ["an inline constant"] * self.takes_inline
+        choices += ["a literal"] * (self.extends and "literal" in self.options)
+        return f"a wave{self.profile.wave} lane mask in {either(choices)}" if self.kind == "mask" else either(choices)
 
 
 class Sized(Value):
