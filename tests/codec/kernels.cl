@@ -21,7 +21,7 @@ kernel void memories(global int *counts, global float *values, int pick) {
   __builtin_amdgcn_s_barrier();
   int moved = __builtin_amdgcn_update_dpp(0, spilled[pick], 0x111, 15, 15, true);
   moved += __builtin_amdgcn_ds_swizzle(moved, 0x41f) + __builtin_amdgcn_readfirstlane(moved);
-  int before = __atomic_fetch_add(counts + ID, moved, __ATOMIC_SEQ_CST);
+  int before = __opencl_atomic_fetch_add((global atomic_int *)counts + ID, moved, __ATOMIC_SEQ_CST, __OPENCL_MEMORY_SCOPE_DEVICE);
   values[before] = shared[ID ^ 1] * (float)((double)before * 0.1);
 }
 
