@@ -27,16 +27,16 @@ kernel void memories(global int *counts, global float *values, int pick) {
 
 kernel void matrices(global float *out, global half *in) {
 #if defined(__gfx942__) || defined(__gfx950__)
-  float4 sum = __builtin_amdgcn_mfma_f32_16x16x16f16(*(global half4 *)in, ((global half4 *)in)[ID], 0.0f, 0, 0, 0);
+  float4 sum = __builtin_amdgcn_mfma_f32_16x16x16f16(*(global half4 *)in, ((global half4 *)in)[ID], (float4)0, 0, 0, 0);
   ((global float4 *)out)[ID] = sum;
 #elif defined(__gfx1100__)
   half16 tile = ((global half16 *)in)[ID];
-  ((global float8 *)out)[ID] = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(tile, tile, 0.0f);
+  ((global float8 *)out)[ID] = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(tile, tile, (float8)0);
 #elif defined(__gfx1200__)
   half8 tile = ((global half8 *)in)[ID];
-  ((global float8 *)out)[ID] = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(tile, tile, 0.0f);
+  ((global float8 *)out)[ID] = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(tile, tile, (float8)0);
 #else
   half16 tile = ((global half16 *)in)[ID];
-  ((global float8 *)out)[ID] = __builtin_amdgcn_wmma_f32_16x16x32_f16(0, tile, 0, tile, 0, 0.0f, 0, 0);
+  ((global float8 *)out)[ID] = __builtin_amdgcn_wmma_f32_16x16x32_f16(0, tile, 0, tile, 0, (float8)0, 0, 0);
 #endif
 }
