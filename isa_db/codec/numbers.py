@@ -1,5 +1,6 @@
 """The types of constant operands: how a typed number becomes an inline constant or a literal, and reads back."""
 
+import functools
 import math
 import struct
 from typing import NamedTuple
@@ -86,7 +87,7 @@ TYPES = {
 class Constants:
     """One type's constants on one target. `floats` are the target's inline floats, by their printed text."""
 
-    def __init__(self, kind: NumberType, floats: list[tuple[str, int]]) -> None:
+    def __init__(self, kind: NumberType, floats: tuple[tuple[str, int], ...]) -> None:
         self.kind = kind
         self.texts = {code: str(value) for code, value in INLINE_INTEGERS.items()} | {c: text for text, c in floats}
         if kind.width == 64 and INVERSE_TWO_PI in self.texts:
@@ -124,6 +125,10 @@ class Constants:
         """Folds neg() and abs() into a constant, for a form that has no bits for them."""
         sign = 1 << (self.kind.floats.width if argument.kind is Kind.FLOAT else self.kind.integer_width) - 1
         return (value & ~sign if argument.abs else value) ^ (sign if argument.neg else 0)
+
+
+#: Thousands of operands share a few dozen of these, of 15 KB each.
+shared_constants = functools.cache(Constants)
 
 
 def fits(value: int, width: int) -> bool:

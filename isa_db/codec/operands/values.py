@@ -2,7 +2,7 @@
 
 import re
 
-from isa_db.codec.numbers import F32, LITERAL, LITERAL64, TYPES, Constants, fits
+from isa_db.codec.numbers import F32, LITERAL, LITERAL64, TYPES, fits, shared_constants
 from isa_db.codec.operands.base import NO_BITS, Operand, Piece, undefined
 from isa_db.codec.refusal import Refusal, Undecodable, either
 from isa_db.codec.registers import AGPR, VGPR, Register, misaligned, tuple_name
@@ -33,7 +33,7 @@ class Value(Operand):
         kind = TYPES.get(type_name, TYPES["b32"])
         bare = re.fullmatch(r"b(\d+)", type_name)
         self.width = int(count) if count else int(bare[1]) // 32 if bare else kind.registers
-        self.constants = Constants(kind, self.profile.table("float_constants").pairs)
+        self.constants = shared_constants(kind, tuple(self.profile.table("float_constants").pairs))
         self.families = {family for family in ("v", "a", *SCALAR_FAMILIES) if family in options}
         if options.get("lds") == "always" or ("lds" in options and "lds_direct" in self.profile.features):
             self.families.add("lds")
@@ -358,7 +358,9 @@ class Constant(Operand):
     extends = True
 
     def prepare(self) -> None:
-        self.constants = Constants(TYPES[self.options["type"]], self.profile.table("float_constants").pairs)
+        self.constants = shared_constants(
+            TYPES[self.options["type"]], tuple(self.profile.table("float_constants").pairs)
+        )
         self._wide = self.constants.kind.width == 64
         self.bits = Bits(((1 << (64 if self._wide else 32)) - 1 << 8 * self.layout.size,))
         self.owned = self.bits.mask
