@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
+import anyio
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
@@ -13,6 +14,8 @@ from app.routes import api, catalogue, explorer, listing, service
 from app.templating import STATIC, environment
 from app.web import errors
 from app.web.middleware import Compression, Policy, Shortcut
+from app.web.upkeep import Upkeep
+from isa_db.explain import catalogue as reference
 
 ROUTERS = [
     explorer.router,
@@ -24,11 +27,16 @@ ROUTERS = [
 
 
 @asynccontextmanager
-async def _warm_up(_: FastAPI) -> AsyncIterator[None]:
+async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     """Loads what the first visitor would wait for. A missing or broken database stops the start."""
     build_view(EXAMPLES[0].state)
     environment.get_template("explorer/page.html")
-    yield
+    reference.search("add floats")
+    reference.formats()
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(Upkeep().keep_tidy)
+        yield
+        tasks.cancel_scope.cancel()
 
 
 site = FastAPI(
@@ -37,7 +45,7 @@ site = FastAPI(
     description="Encode and decode AMD GPU instructions, with their bit fields, on several targets at once.",
     docs_url=None,
     redoc_url=None,
-    lifespan=_warm_up,
+    lifespan=_lifespan,
 )
 for router in ROUTERS:
     site.include_router(router)

@@ -46,13 +46,13 @@ def _reader(form: Form, field: LayoutField) -> _Reader:
     owner = form if mask & form.layout.opcode.mask else users or syntax
     if any(isinstance(user, ExportSource) for user in users):
         users, owner = tuple(syntax.elements), syntax  # with compr, a field belongs to another source
-    if (reader := _shared_readers.get((field, owner))) is None:
+    if (reader := _shared_readers[field].get(owner)) is None:
         relevant = functools.reduce(or_, (user.owned | user.depends | user.bits.mask for user in users), mask)
-        reader = _shared_readers[field, owner] = mask, relevant, Memo(functools.partial(_read, form, field))
+        reader = _shared_readers[field][owner] = mask, relevant, Memo(functools.partial(_read, form, field))
     return reader
 
 
-_shared_readers: dict[tuple[LayoutField, object], _Reader] = {}
+_shared_readers: Memo[LayoutField, dict[object, _Reader]] = Memo(lambda _: {})
 _readers: Memo[Form, list[_Reader]] = Memo(lambda form: [_reader(form, field) for field in form.layout.fields])
 
 

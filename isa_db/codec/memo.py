@@ -23,11 +23,15 @@ class Memo(dict[Key, Result]):
     def __missing__(self, key: Key) -> Result:
         result = self._compute(key)
         if Memo._entries >= MAX_ENTRIES:
-            filled, Memo._filled, Memo._entries = Memo._filled, [], 0
-            for memo in filled:
-                memo.clear()
+            Memo.forget_all()
         if not self:
             Memo._filled.append(self)
         Memo._entries += 1
         self[key] = result
         return result
+
+    @staticmethod
+    def forget_all() -> None:
+        filled, Memo._filled, Memo._entries = Memo._filled, [], 0
+        for memo in filled:
+            memo.clear()

@@ -33,7 +33,8 @@ def _extract(text: str) -> Source:
 
 def _has_plain_ends(text: str) -> bool:
     """Spares a long program the search. Anything odd in its middle stays, and so is reported by the assembler."""
-    ends = _extract(text[:_END_LENGTH].rpartition("\n")[0] + "\n" + text[-_END_LENGTH:].partition("\n")[2])
+    head = text[:_END_LENGTH]
+    ends = _extract((head.rpartition("\n")[0] or head) + "\n" + text[-_END_LENGTH:].partition("\n")[2])
     return ends.form == "assembly" and not ends.placeholders
 
 

@@ -1,0 +1,48 @@
+"""Keeps a long-running process's memory flat, and its garbage collector's pauses short.
+
+The codec binds each form to each target on first use. All of them together are far more than a worker should hold.
+"""
+
+import gc
+import inspect
+import sys
+
+import anyio
+
+from isa_db.codec.memo import Memo
+
+#: What a process may add to its size at the start, in Python's small blocks of about 80 bytes.
+MOST_BLOCKS = 1_900_000
+_INTERVAL = 0.25
+_LEARNING = ("isa_db.codec", "isa_db.explain")
+
+
+def forget() -> None:
+    """Empties every cache of the codec and of what is built on it. One that was spared would keep the rest alive."""
+    Memo.forget_all()
+    for name, module in list(sys.modules.items()):
+        for cache in list(vars(module).values()) if name.startswith(_LEARNING) else ():
+            # One without parameters is a fixed table, such as the catalogue's index.
+            if hasattr(cache, "cache_clear") and inspect.signature(cache).parameters:
+                cache.cache_clear()
+    gc.unfreeze()
+    gc.collect()
+
+
+class Upkeep:
+    def __init__(self) -> None:
+        self._floor = sys.getallocatedblocks()
+
+    def tidy(self) -> None:
+        """Call it between jobs."""
+        if sys.getallocatedblocks() > self._floor + MOST_BLOCKS:
+            forget()
+            self._floor = sys.getallocatedblocks()
+        else:
+            gc.collect()
+        gc.freeze()  # what has lasted is not scanned again, which would take a third of a second
+
+    async def keep_tidy(self) -> None:
+        while True:
+            self.tidy()
+            await anyio.sleep(_INTERVAL)

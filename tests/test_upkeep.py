@@ -1,0 +1,36 @@
+"""A long-running process forgets what it has learned, and answers the same afterwards."""
+
+import subprocess
+import sys
+
+from tools.servers import CHECKOUT
+
+# In a process of its own, since other tests hold on to machines.
+SCRIPT = """
+import gc
+from starlette.testclient import TestClient
+from app.main import app
+from app.web import jobs, upkeep
+from isa_db.codec.forms import Form
+from isa_db.codec.machine import Machine
+from tools.load.traffic import Traffic
+
+def alive():
+    gc.unfreeze()
+    return sum(isinstance(it, (Form, Machine)) for it in gc.get_objects())
+
+jobs.HEAVIEST_INLINE = jobs.HEAVIEST_MEDIUM
+traffic, client, keeper = Traffic(), TestClient(app), upkeep.Upkeep()
+paths = [make().path for make in (traffic.single, traffic.page) for _ in range(30)]
+before = [client.get(path).content for path in paths]
+keeper.tidy()
+assert alive() > 100, "it forgot within its budget"
+upkeep.MOST_BLOCKS = 0
+keeper.tidy()
+assert alive() == 0, "a cache that forget() does not know holds forms or machines"
+assert [client.get(path).content for path in paths] == before
+"""
+
+
+def test_past_its_budget_a_process_lets_go_of_every_machine():
+    subprocess.run([sys.executable, "-c", SCRIPT], cwd=CHECKOUT, check=True)

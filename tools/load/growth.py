@@ -1,0 +1,108 @@
+"""Below the limits: the time and memory of a request at a usual size, and at ten times that."""
+
+import hashlib
+import struct
+import time
+import tracemalloc
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+
+from app.permalinks import pack
+from app.routes import api_requests, explorer_jobs, listing_jobs
+from app.web.jobs import Job
+from isa_db.results import RequestError
+from tools.load.traffic import Traffic
+
+#: Ten times the input may cost this many times as much. Quadratic work would cost a hundred.
+_MOST_GROWTH = 20
+_TARGET = b"target=gfx1030"
+
+Reader = Callable[[], Job]
+_serial = count(1)
+
+
+def _api(subject: api_requests.Subject, body: str | bytes) -> Reader:
+    if isinstance(body, str):
+        return partial(api_requests.read, subject, _TARGET, "text/plain", body.encode())
+    return partial(api_requests.read, subject, _TARGET, "application/octet-stream", body)
+
+
+def _listing(path: str, query: str, body: bytes = b"") -> Reader:
+    return partial(listing_jobs.read_call, listing_jobs.Call("", path, query.encode(), "", body, False))
+
+
+def _link(text: str) -> Reader:
+    visit = explorer_jobs.Visit("", b"%s&z=%s" % (_TARGET, pack(text.encode()).encode()), False, False)
+    return partial(explorer_jobs.read_page, visit)
+
+
+def _bundle(size: int) -> Reader:
+    contents = b"__CLANG_OFFLOAD_BUNDLE__" + bytes(size)
+    header = b"CCOB" + struct.pack("<HHI8s", 1, 0, len(contents), hashlib.md5(contents).digest())
+    return _listing("/listing.json", "", header + zlib.compress(contents))
+
+
+def _lines(number: int, pattern: str = "v_add_f32 v1, {}, v2") -> str:
+    """No two are alike, in one request or in several."""
+    return "".join(pattern.format(next(_serial)) + "\n" for _ in range(number))
+
+
+def _words(number: int) -> bytes:
+    return b"".join(struct.pack("<II", 0x060204FF, next(_serial)) for _ in range(number))
+
+
+def _branches(number: int) -> str:
+    return _lines(number, "s_cbranch_scc0 .L{0}\n.L{0}:")
+
+
+def _cases() -> dict[str, tuple[int, Callable[[int], Reader]]]:
+    noise = Traffic().random.randbytes
+    return {
+        "Lines of assembly": (2000, lambda n: _api("source", _lines(n))),
+        "Refused lines": (500, lambda n: _api("source", _lines(n, "v_add_f32 v1, v2, v3, {}"))),
+        "Labels and branches": (1000, lambda n: _api("source", _branches(n))),
+        "Terms in each of 100 lines": (100, lambda n: _api("source", _lines(100, "s_mov_b32 s0, " + "1+" * n + "{}"))),
+        "Depth in each of 500 lines": (6, lambda n: _api("source", _lines(500, f"s_mov_b32 s0, {'(' * n}{{}}{')' * n}"))),
+        "Dwords from `.fill`": (2000, lambda n: _api("source", f".fill {n}, 4, 0xbf800000")),
+        "Instructions, as bytes": (2000, lambda n: _api("data", _words(n))),
+        "Instructions, as one line of hex": (2000, lambda n: _api("data", _words(n).hex(" "))),
+        "Random bytes": (4000, lambda n: _api("data", noise(n))),
+        "Dwords from a repeat mark": (2000, lambda n: _api("data", f"{{0xbf800000 <repeats {n} times>}}")),
+        "Lines in an explorer link": (1000, lambda n: _link(_lines(n))),
+        "Branches in a listing": (1000, lambda n: _listing("/listing.json", "target=gfx1030", _branches(n).encode())),
+        "Lines in a porting report": (1000, lambda n: _listing("/listing/port.json", "to=gfx1100", _lines(n).encode())),
+        "Bytes in a compressed bundle": (10_000_000, _bundle),
+    }  # fmt: skip
+
+
+def _answer(read: Reader) -> None:
+    try:
+        for _ in read().run().chunks:
+            pass
+    except RequestError as error:
+        if error.code != "no-gpu-code":  # the bundle is unpacked whole, and found empty
+            raise
+
+
+def _cost(make: Callable[[], Reader]) -> tuple[float, float]:
+    """Processor seconds, and the peak of allocated megabytes. Tracing is slow, so it has a run of its own."""
+    timed, traced = make(), make()
+    start = time.process_time()
+    _answer(timed)
+    seconds = time.process_time() - start
+    tracemalloc.start()
+    _answer(traced)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak / 1e6
+
+
+def run() -> Iterator[tuple[str, bool]]:
+    yield "| What | Usual size | ms | at 10 × | MB | at 10 × |\n|---|--:|--:|--:|--:|--:|", True
+    for what, (size, make) in _cases().items():
+        _answer(make(size))
+        (seconds, peak), (more_seconds, more_peak) = (_cost(partial(make, times * size)) for times in (1, 10))
+        figures = f"{1000 * seconds:.0f} | {1000 * more_seconds:.0f} | {peak:.1f} | {more_peak:.1f}"
+        yield f"| {what} | {size:,} | {figures} |", max(more_seconds / seconds, more_peak / peak) < _MOST_GROWTH

@@ -1,0 +1,82 @@
+"""Each stated limit, and a request just past it."""
+
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from app.permalinks import pack
+from tools.load.calls import Call, query, raw, send, text
+from tools.servers import running_server
+
+MIB = 1 << 20
+#: For the server, and for each of its job processes.
+CAPPED = ("prlimit", f"--data={1 << 30}", "--cpu=300")
+
+
+class Limit(NamedTuple):
+    what: str
+    limit: str
+    past: Callable[[], Call]
+    status: int
+    #: A part of the answer: the code of the error or of the diagnostic.
+    says: str
+
+
+def _bundle(stated: int, actual: int) -> Call:
+    header = b"CCOB" + struct.pack("<HHI8x", 1, 0, stated)
+    return raw("/listing.json", header + zlib.compress(bytes(actual), 1))
+
+
+def _entries(count: int) -> Call:
+    return raw("/listing.json", b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", count) + bytes(24 * count))
+
+
+def _encode(source: str) -> Call:
+    return text("/encode?target=gfx900", source)
+
+
+def _chain(length: int) -> str:
+    return "s_mov_b32 s0, x0\n" + "".join(f"x{n} = x{n + 1}\n" for n in range(length)) + f"x{length} = 1"
+
+
+def _repeats(count: int) -> Call:
+    return text("/decode?target=gfx900", f"{{0xbf800000 <repeats {count} times>}}")
+
+
+LIMITS = [
+    Limit("Body", "32 MiB", lambda: _encode(" " * (32 * MIB + 1)), 413, "body-too-large"),
+    Limit("Upload", "32 MiB", lambda: raw("/listing.json", bytes(32 * MIB + 1)), 413, "body-too-large"),
+    Limit("Parameters", "200", lambda: query("/encode", source="", target=["gfx900"] * 200), 400, "bad-parameter"),
+    Limit("Line of assembly", "4,096 characters", lambda: _encode("s_nop " + "0+" * 2045 + "0"), 200, "too-long"),
+    Limit("Expression depth", "64", lambda: _encode("s_nop " + "(" * 64 + "0" + ")" * 64), 200, "too-deep"),
+    Limit("Symbols defined by later ones", "a chain of 100", lambda: _encode(_chain(102)), 200, "100"),
+    Limit("Lines × targets", "2,000,000", lambda: text("/encode?target=all", "s_nop 0\n" * 37_736), 400, "too-much-work"),
+    Limit("Dwords × targets, as bytes", "2,000,000", lambda: raw("/decode", bytes(4_000_004)), 400, "too-much-work"),
+    Limit("Dwords × targets, as hex", "2,000,000", lambda: text("/decode", "bf800000 " * 1_000_001), 400, "too-much-work"),
+    Limit("Dwords × targets, by `.fill`", "2,000,000", lambda: text("/encode", ".fill 1000001, 4, 0"), 400, "too-much-work"),
+    Limit("Dwords × targets, by a repeat mark", "2,000,000", lambda: _repeats(2_000_001), 400, "too-much-work"),
+    Limit("Bytes from directives", "4 MiB", lambda: _encode(f".zero {4 * MIB + 1}"), 200, "data-limit"),
+    Limit("Alignment", "64 KiB", lambda: _encode("s_nop 0\n.p2align 17"), 200, '"error"'),
+    Limit("Bytes from repeat marks", "16 MiB", lambda: _repeats(4 * MIB + 2), 400, "repeat-limit"),
+    Limit("Faulty lines in a paste", "10,000", lambda: text("/decode", "bf800000\nbf8zz\n" * 10_001), 400, "10,000"),
+    Limit("Source with inline assembly", "1 MiB", lambda: _encode('asm("s_nop 0");' + " " * MIB), 400, "inline-limit"),
+    Limit("Explorer link, unpacked", "1 MiB", lambda: query("/", z=pack(bytes(MIB + 1))), 400, "link-too-large"),
+    Limit("Listing link, unpacked", "32 MiB", lambda: query("/listing.json", code=pack(bytes(32 * MIB + 1))), 400, "link-too-large"),
+    Limit("Bundle, unpacked", "512 MiB", lambda: _bundle(512 * MIB + 1, MIB), 400, "unpacked-size-limit"),
+    Limit("Bundle, unpacked", "the size in its header", lambda: _bundle(MIB, 64 * MIB), 400, "corrupt-file"),
+    Limit("Bundle entries", "100,000", lambda: _entries(100_001), 400, "entry-limit"),
+]  # fmt: skip
+
+
+def run() -> Iterator[tuple[str, bool]]:
+    yield "| What | Limit | Just past it | Seconds |\n|---|---|---|--:|", True
+    with running_server(under=CAPPED) as server:
+        for limit in LIMITS:
+            outcome = send(server, limit.past())
+            is_clear = outcome.status == limit.status and limit.says.encode() in outcome.body
+            answer = f"{outcome.status} `{limit.says if is_clear else outcome.body[:300]!s}`"
+            yield (
+                f"| {limit.what} | {limit.limit} | {answer} | {outcome.seconds:.2f} |",
+                is_clear and outcome.seconds < 1,
+            )
