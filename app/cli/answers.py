@@ -15,7 +15,11 @@ _LONGEST_QUOTE = 400
 def row(code: bytes, text: str) -> str:
     """What follows the offset in a listing."""
     shown = code.hex(" ") if len(code) % 4 else " ".join(code[::-1].hex(" ", 4).split()[::-1])
-    return f"  {shown.ljust(26)}  {text}"
+    return shown_row(shown, text)
+
+
+def shown_row(shown_code: str, text: str) -> str:
+    return f"  {shown_code:26}  {text}"
 
 
 def undecoded(code: bytes, cause: str) -> str:

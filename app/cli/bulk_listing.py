@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from app.cli.answers import row, undecoded
+from app.cli.answers import shown_row, undecoded
 from app.cli.terminal import printable
 from isa_db.codec.disassembler import LONGEST, Decoded, disassemble
 from isa_db.codec.machine import Machine
@@ -78,24 +78,26 @@ class Lister:
         return texts, int(self._facts[split.which, 1].sum())
 
     def _learn(self, split: Split, code: memoryview) -> None:
-        facts, known = [], len(self._rows)
-        first_seen = None
-        for index, found in enumerate(split.distinct[known:], known):
-            distance = None
+        known = len(self._rows)
+        if not (fresh := split.distinct[known:]):
+            return
+        # New instructions are numbered in the order of their first occurrences.
+        firsts = split.starts[
+            np.searchsorted(np.maximum.accumulate(split.which), np.arange(known, len(split.distinct)))
+        ]
+        whole = np.frombuffer(code, "<u4", len(code) // 4)
+        shown, facts = whole.byteswap().tobytes().hex(" ", 4), np.zeros((len(fresh), 4), np.int64)
+        for index, (found, start) in enumerate(zip(fresh, firsts.tolist(), strict=True)):
             if isinstance(found, Decoded):
-                text = row(found.word.to_bytes(found.size, "little"), found.text)
-                if branch := self._branch_of(found.form):
-                    text, distance = f"{text}  ; -> {_ADDRESS}", found.size + branch.distance(found.word)
+                form, word, size, text = found
+                if branch := self._branch_of(form):
+                    text, facts[index, 2:] = f"{text}  ; -> {_ADDRESS}", (True, size + branch.distance(word))
+                text = shown_row(shown[9 * start >> 2 : (9 * (start + size) >> 2) - 1], text)
             else:
-                if first_seen is None:
-                    indices, positions = np.unique(split.which, return_index=True)
-                    first_seen = dict(zip(indices.tolist(), split.starts[positions].tolist(), strict=True))
-                start = first_seen[index]
-                text = undecoded(bytes(code[start : start + found.size]), found.cause)
+                text, facts[index, 1] = undecoded(bytes(code[start : start + found.size]), found.cause), True
             self._rows.append(f"{_ADDRESS}:{text}\n".encode())
-            facts.append((len(self._rows[-1]), not isinstance(found, Decoded), distance is not None, distance or 0))
-        if facts:
-            self._facts = np.concatenate([self._facts, np.array(facts, np.int64)])
+        facts[:, 0] = list(map(len, self._rows[known:]))
+        self._facts = np.concatenate([self._facts, facts])
 
     def _text(self, which: NDArray[np.int64], starts: NDArray[np.int64], base: int) -> bytes:
         """Joins the rows, then writes each one's address over its zeros."""

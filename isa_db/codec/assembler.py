@@ -29,7 +29,16 @@ from isa_db.codec.rules import ConstantBus, Rule
 from isa_db.codec.syntax import Argument, parse_arguments
 from isa_db.codec.tokens import Tokens
 
-__all__ = ["MAX_LINE", "Assembled", "Attempt", "Rejection", "assemble", "depends_on_setting", "is_modifier"]
+__all__ = [
+    "MAX_LINE",
+    "Assembled",
+    "Attempt",
+    "Rejection",
+    "assemble",
+    "depends_on_setting",
+    "is_modifier",
+    "is_plainly_canonical",
+]
 
 # A share is an operand's bits, shifted up over a tally of four-bit counters, so that one sum gives both.
 _SCALAR, _EXTENDS, _DWORD, _RESPELLED, _REFUSED, _UNUSUAL = (1 << 4 * counter for counter in range(6))
@@ -64,6 +73,22 @@ def assemble(machine: Machine, line: str, symbols: Mapping[str, int] | None = No
             text = f"{form.name} {rest}" if rest and tally < _RESPELLED else form.text(word)
             return tuple.__new__(Assembled, (form, word, form.layout.size + (tally >> 6 & 0x3C), text, (), ()))
     return match_statement(machine, line, symbols)
+
+
+def is_plainly_canonical(machine: Machine, form: Form, word: int) -> bool:
+    """True only if the instruction's text assembles to these bits. False says nothing: assemble the text to know."""
+    if not (check := _canonical_checks[machine, form]):
+        return False
+    mask, by_modifiers, spare_reads, rules = check
+    total, operands = by_modifiers[word & mask]
+    for mask, shares in operands:
+        total += shares[word & mask]
+    if total >> _TALLY_BITS | form.fixed != word or total & 0xFF00E0:
+        return False
+    for rule in form.rules if total & 0xF > spare_reads else rules:  # noqa: SIM110
+        if rule.check(word):
+            return False
+    return True
 
 
 def _arguments(text: str) -> list[Argument]:
@@ -151,3 +176,37 @@ def _find_shortcuts(key: tuple[Machine, str, int]) -> list[Shortcut]:
 
 
 _shortcuts = Memo(_find_shortcuts)
+
+_SharesByBits = tuple[int, list[tuple[int, Memo[int, int]]]]
+
+
+@functools.cache
+def _operand_by_bits(operand: Operand, shared: int, context: int) -> Memo[int, int]:
+    shares = _shares(operand, shared, context)
+    return Memo(lambda word: shares[operand.printer(" ")[word][1:]])
+
+
+@functools.cache
+def _modifiers_by_bits(syntax: Syntax) -> Memo[int, _SharesByBits]:
+    def shares_for(word: int) -> _SharesByBits:
+        total, shares = _by_modifiers(syntax, 0)[syntax.show_modifiers(word)[1:]]
+        return total, [
+            (it.owned | it.depends, _operand_by_bits(it, syntax.shared & it.owned, word & it.depends))
+            for it in syntax.operands[: len(shares)]
+        ]
+
+    return Memo(shares_for)
+
+
+def _find_check(key: tuple[Machine, Form]) -> tuple[int, Memo[int, _SharesByBits], int, list[Rule]] | None:
+    """The form's shortcut, keyed by bits. None if its text might be taken for another encoding."""
+    machine, form = key
+    for rival, _, spare_reads, rules in _shortcuts[machine, form.name, len(form.syntax.operands)]:
+        if rival is form:
+            return form.syntax.modifier_mask, _modifiers_by_bits(form.syntax), spare_reads, rules
+        if rival.layout is not form.layout or len(rival.syntax.sizers) != len(form.syntax.sizers):
+            break
+    return None
+
+
+_canonical_checks = Memo(_find_check)

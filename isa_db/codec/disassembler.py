@@ -34,21 +34,18 @@ class Unreadable(NamedTuple):
 
 
 def disassemble(machine: Machine, code: bytes | memoryview) -> Decoded | Unreadable:
-    return disassemble_word(machine, int.from_bytes(code[:LONGEST], "little"), len(code))
-
-
-def disassemble_word(machine: Machine, word: int, available: int) -> Decoded | Unreadable:
-    """`word` is the next `available` bytes, or at least LONGEST of them, as a little-endian number."""
-    for form, mask, expected, size, sizers in machine.likeliest[word & machine.key_masks[word >> 23 & 511]]:
+    """The instruction at the start of `code`."""
+    word, available = int.from_bytes(code[:LONGEST], "little"), len(code)
+    for form, mask, expected, size, sizers, printers in machine.likeliest[word & machine.key_masks[word >> 23 & 511]]:
         if word & mask == expected:
             for bits, sizes in sizers:
-                if sizes[word & bits] > size:
-                    size = sizes[word & bits]
+                if (longer := sizes[word & bits]) > size:
+                    size = longer
             if size > available:
                 break
             own, text = word & _KEEP[size], form.name
             try:
-                for bits, texts in form.syntax.printers:
+                for bits, texts in printers:
                     text += texts[own & bits]
             except Undecodable:
                 break

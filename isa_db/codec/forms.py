@@ -65,7 +65,7 @@ class Syntax:
         self.spellings = [operands]
         if any(operand.optional for operand in operands):
             self.spellings.append([operand for operand in operands if not operand.optional])
-        self.owned = self.defaults = self.marker_mask = self.marker = self._modifier_mask = 0
+        self.owned = self.defaults = self.marker_mask = self.marker = self.modifier_mask = 0
         #: The layout's bits that more than one element can write.
         self.shared = 0
         for element in self.elements:
@@ -75,7 +75,7 @@ class Syntax:
             self.defaults |= modifier.default
             self.marker_mask |= modifier.marker[0]
             self.marker |= modifier.marker[1]
-            self._modifier_mask |= modifier.owned | modifier.depends
+            self.modifier_mask |= modifier.owned | modifier.depends
         self.fills = fills
         self._extending = [operand for operand in operands if operand.extends]
         #: The instruction's size is the largest `sizes[word & mask]`, or the layout's own.
@@ -107,7 +107,7 @@ class Syntax:
     def printers(self) -> list[tuple[int, Memo[int, str]]]:
         """The text after the mnemonic is `memo[word & mask]` of each, joined."""
         printers = [(mask, texts) for *_, mask, texts in self.element_printers[: len(self.operands)]]
-        return [*printers, (self._modifier_mask, Memo(self.show_modifiers))] if self.modifiers else printers
+        return [*printers, (self.modifier_mask, Memo(self.show_modifiers))] if self.modifiers else printers
 
 
 class Form:

@@ -20,8 +20,8 @@ _FORMS = f"""
 _ORDER = ("", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
 _SUFFIXES = ("_e64_dpp", "_e32", "_e64", "_sdwa", "_dpp")
 
-#: A form, the mask and value of its fixed bits, its layout's size, and its `Syntax.sizers`.
-Candidate = tuple[Form, int, int, int, list[tuple[int, Memo[int, int]]]]
+#: A form, the mask and value of its fixed bits, its layout's size, and its syntax's `sizers` and `printers`.
+Candidate = tuple[Form, int, int, int, list[tuple[int, Memo[int, int]]], list[tuple[int, Memo[int, str]]]]
 
 
 def split_suffix(name: str) -> tuple[str, str]:
@@ -89,6 +89,7 @@ class Machine:
                 form.fixed | form.syntax.marker,
                 form.layout.size,
                 form.syntax.sizers,
+                form.syntax.printers,
             )
             for form in next(filter(None, holding), [])
         ]

@@ -22,7 +22,7 @@ class Splitter:
     def __init__(self, machine: Machine) -> None:
         self.distinct: list[Decoded | Unreadable] = []
         self._machine = machine
-        self._dwords: list[int] = []
+        self._dwords = bytearray()
         #: By first dword: an index in `distinct`, or a dictionary of the same kind for the next dword.
         self._known: dict[int, Any] = {}
         # Where a long format starts with what is also a whole instruction, the dwords after it decide.
@@ -37,38 +37,37 @@ class Splitter:
         code = bytes(code)
         dwords = np.frombuffer(code, "<u4", len(code) // 4).tolist()
         which: list[int] = []
-        look_up, append, at, safe_end = self._known.get, which.append, 0, len(dwords) - LONGEST // 4
+        known, distinct, lengths, machine = self._known, self.distinct, self._dwords, self._machine
+        at, safe_end = 0, len(dwords) - LONGEST // 4
         while at < safe_end:
-            start, found = at, look_up(dwords[at])
-            at += 1
-            while type(found) is dict:
-                found = found.get(dwords[at])
+            start, level = at, known
+            while type(found := level.get(dwords[at])) is dict:
+                level = found
                 at += 1
             if found is None:
-                found = self._learn(code, dwords, start)
-                at = start + self._dwords[found]
-            append(found)
+                instruction, found = disassemble(machine, code[4 * start : 4 * start + LONGEST]), len(distinct)
+                distinct.append(instruction)
+                lengths.append(instruction.size >> 2)
+                last = start + lengths[found] - 1
+                if not self._prefixes or not self._may_be_longer(dwords[start]):
+                    while at < last:
+                        level = level.setdefault(dwords[at], {})
+                        at += 1
+                    level[dwords[at]] = found
+                at = last
+            which.append(found)
+            at += 1
         while 4 * at < len(code):
-            append(self._add(disassemble(self._machine, code[4 * at :])))
-            at += self._dwords[-1]
+            which.append(len(distinct))
+            distinct.append(disassemble(machine, code[4 * at :]))
+            lengths.append(distinct[-1].size >> 2)
+            at += lengths[-1]
         indices = np.array(which, np.int64)
-        sizes = 4 * np.array(self._dwords, np.int64)[indices]
+        sizes = 4 * np.frombuffer(lengths, np.uint8)[indices].astype(np.int64)
         return Split(np.cumsum(sizes) - sizes, indices, self.distinct)
 
-    def _add(self, found: Decoded | Unreadable) -> int:
-        self.distinct.append(found)
-        self._dwords.append(found.size // 4)
-        return len(self.distinct) - 1
-
-    def _learn(self, code: bytes, dwords: list[int], at: int) -> int:
-        index = self._add(disassemble(self._machine, code[4 * at : 4 * at + LONGEST]))
-        if self._prefixes and any(dwords[at] & mask == value for mask, value in self._prefixes):
-            return index
-        level, last = self._known, at + self._dwords[index] - 1
-        for dword in dwords[at:last]:
-            level = level.setdefault(dword, {})
-        level[dwords[last]] = index
-        return index
+    def _may_be_longer(self, first_dword: int) -> bool:
+        return any(first_dword & mask == value for mask, value in self._prefixes)
 
 
 def split_stream(machine: Machine, code: bytes | memoryview) -> Split:

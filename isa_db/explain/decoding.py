@@ -2,13 +2,10 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
 
 from isa_db.codec.disassembler import LONGEST, Decoded, Unreadable, disassemble
 from isa_db.codec.forms import Form
-from isa_db.codec.machine import Machine
 from isa_db.explain.instructions import describer
 from isa_db.explain.other_readings import other_order, other_settings
 from isa_db.explain.review import Doubt, review, warnings
@@ -24,44 +21,33 @@ MOST_REPEATS = 8
 _ORDERS = {"memory": "bytes in memory order", "little-endian": "each group a little-endian number"}
 
 
-class _Seen(NamedTuple):
-    """What the occurrences of one instruction share."""
-
-    first_offset: int
-    decoded: Decoded
-    code: bytes
-    describe: Callable[[bytes], list[Field]]
-    doubt: Doubt | None
-
-
 def decode_paste(paste: Paste, settings: Settings) -> Result:
-    machine, view = settings.machine, memoryview(paste.code)
-    reading = Reading(paste.form, paste.byte_order, len(view), base_address=paste.base_address, pcs=paste.pcs)
+    machine, code = settings.machine, paste.code
+    reading = Reading(paste.form, paste.byte_order, len(code), base_address=paste.base_address, pcs=paste.pcs)
     findings, instructions = _Findings(settings, reading), []
-    distinct: dict[int, _Seen] = {}
-    for offset, end in pairwise([0, *paste.breaks, len(view)]):
+    doubts: dict[int, Doubt | None] = {}
+    firsts = []
+    for offset, end in pairwise([0, *paste.breaks, len(code)]):
         while offset < end:
-            found = disassemble(machine, view[offset:end])
+            ahead = code[offset : offset + LONGEST if offset + LONGEST < end else end]
+            found = disassemble(machine, ahead)
             if isinstance(found, Unreadable):
-                offset += findings.add_unreadable(found, paste.code[offset : min(end, offset + LONGEST)], offset)
+                offset += findings.add_unreadable(found, ahead, offset)
                 continue
-            seen = distinct.get(found.word) or distinct.setdefault(found.word, _see(machine, found, offset))
-            instruction = Instruction(seen.decoded.text, seen.code, found.form.layout.name, offset, None, seen.describe)
-            instructions.append(instruction)
-            if seen.doubt:
-                findings.add_doubt(seen.doubt, found, instruction)
-            offset += found.size
+            form, word, size, text = found
+            if word not in doubts:
+                doubts[word] = review(machine, found)
+                firsts.append((offset, found))
+            instructions.append(Instruction(text, ahead[:size], form.layout.name, offset, None, describer(form)))
+            if doubt := doubts[word]:
+                instructions[-1]._describe = functools.partial(_describe_strays, form, doubt.strays)
+                findings.add_doubt(doubt, found, instructions[-1])
+            offset += size
     diagnostics = [*settings.opening_notes(), *_form_note(reading), *paste.diagnostics]
     diagnostics += findings.finish() + other_order(paste, machine, reading)
-    diagnostics += other_settings(settings, [seen[:2] for seen in distinct.values()])
+    diagnostics += other_settings(settings, firsts)
     diagnostics += [Diagnostic("note", "pc", "the paste marks the PC here", offset=pc) for pc in paste.pcs]
     return Result(settings.target, instructions, diagnostics, reading)
-
-
-def _see(machine: Machine, decoded: Decoded, offset: int) -> _Seen:
-    doubt = review(machine, decoded)
-    describe = functools.partial(_describe_strays, decoded.form, doubt.strays) if doubt else describer(decoded.form)
-    return _Seen(offset, decoded, decoded.word.to_bytes(decoded.size, "little"), describe, doubt)
 
 
 def _describe_strays(form: Form, strays: int, code: bytes) -> list[Field]:

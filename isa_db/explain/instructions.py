@@ -13,5 +13,6 @@ def _describe(form: Form, code: bytes) -> list[Field]:
     return describe(form, int.from_bytes(code, "little"), len(code))
 
 
+@functools.cache
 def describer(form: Form) -> Callable[[bytes], list[Field]]:
     return functools.partial(_describe, form)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from isa_db.codec.assembler import assemble
+from isa_db.codec.assembler import assemble, is_plainly_canonical
 from isa_db.codec.disassembler import Decoded, _search, disassemble
 from isa_db.codec.fields import describe
 from isa_db.codec.machine import load_machine
@@ -56,7 +56,10 @@ def test_the_short_ways_agree_with_the_long_ones(generation):
         machine, line = load_machine(*mode), cases.edit(text, rng)
         assert outcome(assemble, machine, line) == outcome(match_statement, machine, line), line
         flipped = cases.flip(code, rng)[:20]
-        assert disassemble(machine, flipped) == _search(machine, int.from_bytes(flipped, "little"), len(flipped))
+        found = disassemble(machine, flipped)
+        assert found == _search(machine, int.from_bytes(flipped, "little"), len(flipped))
+        if isinstance(found, Decoded) and is_plainly_canonical(machine, found.form, found.word):
+            assert match_statement(machine, found.text, None).code == flipped[: found.size], found.text
 
 
 def test_a_stream_splits_as_it_does_one_instruction_at_a_time(generation):
