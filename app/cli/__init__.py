@@ -43,6 +43,7 @@ def main(argv: list[str] | None = None) -> int:
     try:
         status: int = command.run(parser.parse_args(argv[1:]))
         sys.stdout.flush()
+        gc.freeze()  # spares the collections at exit
         return status
     except RequestError as error:
         write_lines([f"gfxlens {name}: {error.message}"], sys.stderr)

@@ -20,8 +20,14 @@ def _is_stale() -> bool:
     # An installed copy is never rebuilt: installers do not keep file times, and its folder may be read-only.
     if not (_PACKAGE.parent / "pyproject.toml").exists():
         return False
-    sources = [*SPEC.rglob("*.*"), *(_PACKAGE / "store").rglob("*.py")]
-    return max(source.stat().st_mtime for source in sources) > DATABASE.stat().st_mtime
+    return max(_last_change(str(SPEC)), _last_change(str(_PACKAGE / "store"))) > DATABASE.stat().st_mtime
+
+
+def _last_change(folder: str) -> float:
+    """With os.scandir, as Path.rglob would add a tenth to a cold start."""
+    with os.scandir(folder) as entries:
+        sources = [entry for entry in entries if entry.name != "__pycache__"]
+    return max((_last_change(it.path) if it.is_dir() else it.stat().st_mtime for it in sources), default=0)
 
 
 @functools.cache

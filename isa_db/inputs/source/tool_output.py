@@ -51,7 +51,7 @@ _HIGH_LEVEL_FILE = lazy_pattern(r"\.(?:c|cc|cpp|cxx|cu|cuh|cl|hip|h|hh|hpp|ll|py
 
 
 def _unusual_line_starts(text: str) -> list[int]:
-    return [0, *(match.start() + 1 for match in _UNUSUAL_LINE().finditer(text))]
+    return [match.start() for match in _UNUSUAL_LINE().finditer("\n" + text)]
 
 
 def _csv_instruction(row: re.Match[str]) -> str:
