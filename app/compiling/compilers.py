@@ -55,8 +55,10 @@ def find_compiler(program: str, given: str | None) -> str:
 
 def _llc_flags(source: str, target: str, flags: Sequence[str]) -> list[str]:
     # Mesa's is the one system under which LLVM takes kernels, shaders and the dispatch intrinsics alike.
-    has_triple = re.search(r'^\s*target triple = "amdgcn', source, re.M) or any("-mtriple" in flag for flag in flags)
-    return [*([] if has_triple else ["-mtriple=amdgcn-mesa-mesa3d"]), f"-mcpu={target}", "-filetype=obj"]
+    # The newer first word, such as amdgpu9.42, would tie the file to one processor, and LLVM 22 does not know it.
+    declared = re.search(r'^\s*target triple = "amd(?:gcn|gpu[\w.]*)([^"]*)', source, re.M)
+    triple = [f"-mtriple=amdgcn{declared[1] if declared else '-mesa-mesa3d'}"]
+    return [*([] if any("-mtriple" in flag for flag in flags) else triple), f"-mcpu={target}", "-filetype=obj"]
 
 
 def _opencl_flags(target: str) -> list[str]:

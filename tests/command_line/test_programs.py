@@ -199,21 +199,31 @@ def test_the_librarys_manual_is_true():
     assert outcome.attempted and not outcome.failed
 
 
-def test_triton_output():
-    source = """\t.text
-\t.amdgcn_target "amdgcn-amd-amdhsa--gfx942"
+@pytest.mark.parametrize("triple", ["amdgcn-amd-amdhsa-", "amdgpu9.42-amd-amdhsa-unknown"])
+def test_the_directives_that_triton_writes(triple):
+    """They are those of Triton 3.9's output, and the second triple is its own."""
+    source = f"""\t.text
+\t.amdgcn_target "{triple}-gfx942"
+\t.amdhsa_code_object_version 5
 \t.globl\tadd ; -- Begin function add
 add:
 .Lfunc_begin0:
 \t.cfi_sections .debug_frame
+\t.cfi_startproc
 \t.file\t1 "/a/*b" "add.py"
 \ts_branch .LBB0_0
 \t.p2align\t4
 .LBB0_0:
 \t.loc\t1 7 0 prologue_end ; add.py:7:0
+\t.cfi_escape 0x0f, 0x04, 0x30, 0x36, 0xe9, 0x02
+\t.cfi_undefined 16
 \t;;#ASMSTART
 \ts_endpgm
 \t;;#ASMEND
+\t.cfi_endproc
+\t.set .Ladd.num_vgpr, 0
+\t.p2alignl 5, 3212836864
+\t.fill 2, 4, 3212836864
 \t.section\t.debug_info,"",@progbits
 \t.long\t.Lend-.Lstart ; */
 \t.amdgpu_metadata
@@ -224,4 +234,4 @@ amdhsa.target: amdgcn-amd-amdhsa--gfx942
 """
     [result] = isa_db.encode("\ufeff" + source.replace("\n", "\r\n"))
     assert (result.target, errors(result)) == ("gfx942", [])
-    assert code(result).hex() == "030082bf" + "000080bf" * 3 + "000081bf"
+    assert code(result).hex() == "030082bf" + "000080bf" * 3 + "000081bf" + "000080bf" * 5

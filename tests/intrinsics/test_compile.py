@@ -10,7 +10,6 @@ import pytest
 import isa_db
 from app.cli import main
 from app.permalinks import read_state
-from isa_db.targets import resolve
 from tests.programs import require_program
 
 SOURCES = Path(__file__).with_name("sources")
@@ -44,7 +43,7 @@ def test_multiply_add_with_links(gfxlens):
         "scalar_addend": ("v_mad_f32", 8),
     }
     for name, (mnemonic, size) in expected.items():
-        for build, target in zip(functions(output)[name], ["gfx600", resolve("tonga").processor], strict=True):
+        for build, target in zip(functions(output)[name], ["gfx600", "gfx802"], strict=True):
             assert (mnemonics(build), build["size"]) == ([mnemonic], size)
             state = read_state(parse_qsl(urlsplit(build["link"]).query))
             (linked,) = isa_db.decode(state.text, state.targets)
@@ -155,3 +154,12 @@ def test_mistakes(gfxlens, file, words, status, cause):
     answer = gfxlens(file, *words)
     assert answer[:2] == (status, "")
     assert cause in answer[2]
+
+
+@pytest.mark.parametrize("architecture", ["amdgcn", "amdgpu9.42"])
+def test_the_system_in_a_triple_is_kept(gfxlens, tmp_path, architecture):
+    (file := tmp_path / "k.ll").write_text(
+        f'target triple = "{architecture}-amd-amdhsa"\ndefine amdgpu_kernel void @k() {{\n  ret void\n}}\n'
+    )
+    status, output, _ = gfxlens(file, "-t", "gfx1100", "--json", program="llc-22")
+    assert status == 0 and "-mtriple=amdgcn-amd-amdhsa " in json.loads(output)["builds"][0]["command"]

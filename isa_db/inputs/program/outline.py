@@ -17,6 +17,8 @@ BLOCKS = {
 _COMMENT = lazy_pattern(r'"(?:[^"\\\n]++|\\.)*+"?|(?:;|//|^[ \t]*+#).*+|(?P<block>/\*[\s\S]*?\*/)')
 _BLOCK_EDGE = lazy_pattern(rf"^[ \t]*+({'|'.join([*BLOCKS, *BLOCKS.values()])})\b[ \t]*+([^\s;/]*+).*+")
 _TARGET = lazy_pattern(r'^[ \t]*+\.amdgcn_target[ \t]++"([^"\n]*+)"')
+#: The newer triple, which Triton writes, has a version in its first word: amdgpu9.42-amd-amdhsa-unknown-gfx942.
+_VERSIONED_ARCHITECTURE = lazy_pattern(r"^amdgpu[\w.]*+(?=-)")
 _WAVE = lazy_pattern(r"^[ \t]*+(?:\.amdhsa_wavefront_size32[ \t]++([01])|wavefront_size[ \t]*+=[ \t]*+([56]))\b")
 _WAVES = {"0": 64, "1": 32, "5": 32, "6": 64}
 
@@ -35,7 +37,7 @@ def declared_target(text: str) -> str | None:
     if ".amdgcn_target" not in text and ".AMDGCN_TARGET" not in text:
         return None
     found = _TARGET().search(_without_block_comments(plain(text)))
-    return found[1] if found else None
+    return _VERSIONED_ARCHITECTURE().sub("amdgcn", found[1]) if found else None
 
 
 def _without_block_comments(text: str) -> str:
