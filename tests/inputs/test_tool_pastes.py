@@ -1,6 +1,7 @@
 """What the real tools print must give back the bytes that they were shown."""
 
 import random
+from array import array
 
 import pytest
 
@@ -93,3 +94,42 @@ def test_show_encoding_of_compiler_output(run, tmp_path):
     listing = run("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx900 -show-encoding k.s")
     assert_reads(listing, (tmp_path / "k.bin").read_bytes())
     assert not looks_like_code((tmp_path / "k.s").read_text())
+
+
+@pytest.mark.parametrize(
+    "command", ["od", "od -b", "od -c", "od -d", "od -tu1", "od -td4", "hexdump -d", "hexdump -b", "xxd -b"]
+)
+def test_a_dump_that_is_not_in_hex_is_refused_once(command, run, tmp_path):
+    (tmp_path / "k.bin").write_bytes(NOISE)
+    paste = read_code(run(command, "k.bin"))
+    assert (paste.code, [found.code for found in paste.diagnostics]) == (b"", ["not-hex"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"(gdb) x/2tw $pc\n0x7fff1000 <k>:\t{0xBF810000:032b}\t{0xBF800000:032b}\n",
+        "0x7fff1000:\t00000000\t00000000\t10000001\t10111111\n",
+        "0x7fff1000:\t12\t34\t56\t78\n",
+        "0x7fff1000:\t33751809\t67240705\n",
+    ],
+)
+def test_binary_and_decimal_from_gdb_are_not_taken_for_hex(text):
+    paste = read_code(text)
+    assert (paste.code, [found.code for found in paste.diagnostics]) == (b"", ["not-hex"])
+
+
+def test_a_star_without_addresses_names_the_flag(run, tmp_path):
+    (tmp_path / "k.bin").write_bytes(CONTENTS["repeated rows"])
+    assert "-v" in read_code(run("od -An -tx4", "k.bin")).diagnostics[0].message
+
+
+@pytest.mark.parametrize("command", ["llvm-objdump-22 -D", "llvm-readobj-22 -x .text"])
+def test_only_the_code_of_an_object_is_read(command, run, tmp_path):
+    (tmp_path / "k.s").write_text("s_endpgm\n.rodata\n.long 0xbf800000\n.data\n.long 7\n")
+    run("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj -o k.o", "k.s")
+    assert_reads(run(command, "k.o"), bytes.fromhex("000081bf"))
+
+
+def test_an_array_of_python():
+    assert_reads(repr(array("I", [0xBF810000, 7])), bytes.fromhex("000081bf07000000"))

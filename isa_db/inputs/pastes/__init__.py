@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import islice
 
-from isa_db.inputs.pastes import directives, dumps, listings, numbers, strings, tables
+from isa_db.inputs.pastes import directives, dumps, listings, numbers, other_radix, strings, tables
 from isa_db.inputs.pastes.furniture import is_furniture
 from isa_db.inputs.pastes.stream import ByteOrder, Paste
 from isa_db.inputs.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
@@ -85,6 +85,8 @@ def looks_like_code(text: str) -> bool:
 
 def _read(text: str, format: str) -> Paste:
     if format == "auto" and (paste := numbers.read_clean_line(text)):
+        return paste
+    if format == "auto" and (paste := other_radix.refusal(text)):
         return paste
     order = _ORDERS.get(format)
     if format in dumps.FORMS:

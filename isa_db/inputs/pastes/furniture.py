@@ -12,6 +12,7 @@ _SHAPES = [
     r"[0-9a-f]++: ++R_AMDGPU_",
     r"[^\t\n]{1,300}:[ \t]++file format \S++",
     r"(?:Disassembly|Contents|Hex dump) of section ",
+    r"(?:File: \S|Format: elf|Arch: amdgcn|AddressSize: \d|LoadName: )",  # llvm-readobj
     r"NOTE: This section has relocations",
     r"(?:Dump of assembler code|End of assembler dump|Address range 0x)",
     r"(?:Offset(?:\(h\))?[ \t]++(?:Bytes|00 01 02)|-++(?:[ \t]++-++)*+[ \t]*+$)",  # hex editors' rulers

@@ -4,7 +4,7 @@ import re
 
 from isa_db.inputs.pastes import directives, tables
 from isa_db.inputs.pastes.furniture import is_furniture
-from isa_db.inputs.pastes.stream import ByteOrder, Paste, Stream, extent, hex_bytes, swapped
+from isa_db.inputs.pastes.stream import ByteOrder, Paste, Stream, extent, hex_bytes, quoted, swapped
 from isa_db.inputs.text import MNEMONIC, filled_lines, lazy_pattern
 
 _WORDS = r"(?P<words>[0-9a-f]{8}(?:[ \t]++[0-9a-f]{8}\b)*+)"
@@ -43,6 +43,11 @@ _WAVE = lazy_pattern(r"[ \t]*+\^[ \t]*+SE\d")
 _CONSTANT_DATA = lazy_pattern(r"[ \t]*+\[\d{6}\](?: [0-9a-f]{8})++")
 _METADATA = lazy_pattern(r"[ \t]*+\.(end_)?amd(?:gpu_(?:pal_)?metadata|_kernel_code_t)\b")
 _SECTION = lazy_pattern(r'[ \t]*+(?:\.section[ \t]++"?([\w.]++)|(\.(?:text|data|bss|rodata))\b)')
+#: `llvm-objdump -D` disassembles these too.
+_DUMPED_SECTION = lazy_pattern(
+    r"[ \t]*+Disassembly of section (?:(?P<data>\.(?:note|dyn|gnu|hash|r[eo]|data|bss|comment|debug|eh_frame|got"
+    r"|symtab|(?:sh)?strtab|llvm|AMDGPU\.)[^\s:]*+)|\S)"
+)
 _PADDING = lazy_pattern(r"[ \t]*+\.(?:p2align|b?align|fill|zero|space|skip|org|asci[iz]|string|incbin|rept)")
 _HEADING = lazy_pattern(
     r"""[ \t"]*+(?:\.[a-z_]|sep=.$|[,;]++$|[ ",;\t]*+(?:label_|BB)\w++:?[ ",;\t]*+$"""
@@ -86,8 +91,15 @@ class _Reader:
         self._zeros_follow = False
         self._in_metadata = False
         self._in_data = False
+        self._skipping = False
 
     def read(self, number: int, line: str) -> None:
+        if section := _DUMPED_SECTION().match(line):
+            self._skipping = bool(section["data"])
+            if self._skipping:
+                self.stream.report("note", "not-code", f"section {quoted(section['data'])} is not read as code", number)
+        if self._skipping:
+            return
         if len(_ENCODING_MARK().findall(line)) > 1:
             self.stream.refuse("several lines of a listing have run together here", number, extent(line))
             self._last = b""

@@ -41,6 +41,7 @@ _CLEAN_LINE = lazy_pattern(
 )
 _BINARY = lazy_pattern(r"0b[01]{8}|(?:0b)?[01]{32}")
 _SAMPLE = 1 << 16
+_STAR = "without addresses, nothing says how many rows this `*` stands for; give od or hexdump -v"
 
 
 def is_numbers(line: str) -> bool:
@@ -241,7 +242,8 @@ class _Reader:
         for mark in [*_REPEATS().finditer(line), None]:
             end = mark.start() if mark else len(line)
             if fault := self._fault(line, start, end):
-                self.stream.refuse(f"expected {style.name}, not {quoted(fault[0])}", number, fault.span())
+                message = _STAR if line.strip() == "*" else f"expected {style.name}, not {quoted(fault[0])}"
+                self.stream.refuse(message, number, fault.span())
                 return
             parts.append((style.convert(line[start:end]), max(int(mark[1]) - 1, 0) if mark else 0))
             start = mark.end() if mark else end
