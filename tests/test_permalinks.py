@@ -2,6 +2,7 @@ import base64
 import html
 import random
 import zlib
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,8 @@ from app import parameters
 from app.permalinks import LONGEST_PACKED_TEXT, State, link_query, read_state
 
 LONG = "eNorjs_LL1Aw4CoepUfpUXqUHqVH6VF6lB6lqUSn5qUUpOcCAHP_6Tg"
+#: Near the greatest length that is written: 716 lines that hardly compress.
+LONGEST = Path(__file__).with_name("longest_link.txt").read_text().strip()
 
 # Links that users may have stored, each with something that its page shows. Add rows; never change or drop one.
 PINNED = [
@@ -21,6 +24,7 @@ PINNED = [
     ("q=bf800000+bf810000&target=gfx900&offset=4", "s_endpgm on gfx900"),
     ("q=s_nop+0%0As_endpgm&target=gfx900&format=assembly&line=2", "s_endpgm on gfx900"),
     (f"z={LONG}&target=gfx1030&line=301", "s_endpgm on gfx1030"),
+    pytest.param(LONGEST, "be8503ff 12345678", id="longest"),
 ]
 
 
@@ -29,6 +33,10 @@ def test_stored_links_open(client, query, shown):
     response = client.get(f"/?{query}")
     assert response.status_code == 200
     assert shown in html.unescape(response.text)
+
+
+def test_the_longest_link_opens_as_a_listing_too(client):
+    assert "s_mov_b32 s5, 0x12345678" in client.get(f"/listing.json?{LONGEST}").text
 
 
 def test_any_state_survives_its_link():

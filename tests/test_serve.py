@@ -4,25 +4,19 @@ import re
 import signal
 import subprocess
 import sys
+import time
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx2
 import pytest
 from playwright.sync_api import expect
 
 from tests.programs import require_program
-from tools.servers import CHECKOUT, free_port, running_server, wait_for_port
-
-NGINX = """
-daemon off; master_process off; pid nginx.pid; error_log stderr crit;
-events {}
-http {
-    access_log off;
-    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-    upstream gfxlens { server FIRST; server SECOND; }
-    server { listen 127.0.0.1:PORT; location /gpu/ { proxy_pass http://gfxlens/; } }
-}
-"""
+from tests.test_permalinks import LONGEST
+from tools.load.replicas import proxy_for
+from tools.servers import CHECKOUT, running_server
 
 
 def test_it_answers_a_large_job_and_stops_when_asked():
@@ -34,18 +28,31 @@ def test_it_answers_a_large_job_and_stops_when_asked():
         assert server.process.wait(30) == 0
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_job_under_way_is_finished_on_sigterm_and_no_process_is_left():
+    with running_server() as server, ThreadPoolExecutor() as threads:
+        job = threads.submit(httpx2.post, f"{server.url}/encode?fields=false", content="s_nop 0\n" * 9000, timeout=60)
+        children = Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children")
+        while not (started := children.read_text().split()):
+            time.sleep(0.01)
+        server.process.terminate()
+        assert len(job.result().json()["results"][0]["instructions"]) == 9000
+        server.process.wait(30)
+    deadline = time.monotonic() + 10
+    while left := [pid for pid in started if Path(f"/proc/{pid}/cwd").exists()]:
+        assert time.monotonic() < deadline, left
+        time.sleep(0.05)
+
+
 @pytest.fixture
-def replicas_behind_nginx(tmp_path):
-    nginx, port = require_program("nginx"), free_port()
-    with running_server("--root-path", "/gpu") as first, running_server("--root-path", "gpu/") as second:
-        names = {"FIRST": first.url[7:], "SECOND": second.url[7:], "PORT": str(port)}
-        (tmp_path / "nginx.conf").write_text(re.sub("|".join(names), lambda name: names[name[0]], NGINX))
-        with subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as proxy:
-            try:
-                wait_for_port(port, proxy)
-                yield f"http://127.0.0.1:{port}/gpu", first
-            finally:
-                proxy.terminate()
+def replicas_behind_nginx():
+    nginx = require_program("nginx")
+    with (
+        running_server("--root-path", "/gpu") as first,
+        running_server("--root-path", "gpu/") as second,
+        proxy_for([first, second], nginx) as proxy,
+    ):
+        yield f"{proxy.url}/gpu", first
 
 
 def test_replicas_under_a_sub_path_outlive_one_of_them(replicas_behind_nginx, page):
@@ -62,6 +69,7 @@ def test_replicas_under_a_sub_path_outlive_one_of_them(replicas_behind_nginx, pa
     page.get_by_role("link", name="API").click()
     expect(page.locator(".servers option")).to_have_text("/gpu")
     assert httpx2.get(f"{url}/encode?source=s_endpgm").status_code == 200
+    assert httpx2.get(f"{url}/?{LONGEST}", timeout=60).status_code == 200
     assert not failed
 
 

@@ -1,0 +1,83 @@
+"""What must hold for any assembly, machine code or permalink. The fuzzer and the property tests share these."""
+
+from contextlib import suppress
+from urllib.parse import urlencode
+
+import isa_db
+from app import parameters, permalinks
+from app.routes import explorer_jobs, listing_jobs
+from app.serialize import results_json
+from app.web.jobs import HEAVIEST_MEDIUM, Job, weigh
+from isa_db.codec.assembler import assemble
+from isa_db.codec.machine import load_machine
+from isa_db.codec.matching import match_statement
+from isa_db.codec.refusal import Refusal
+from isa_db.results import RequestError
+
+#: One of each generation. An input's length chooses among them.
+TARGETS = ("gfx600", "gfx700", "gfx803", "gfx900", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250")
+
+
+def target_for(given: str | bytes) -> str:
+    return TARGETS[len(given) % len(TARGETS)]
+
+
+def check_statement(line: str) -> None:
+    """The assembler's short cut agrees with its full parser."""
+    machine = load_machine(target_for(line), None, None)
+    answers = []
+    for way in (assemble, match_statement):
+        try:
+            answers.append(way(machine, line, None))
+        except Refusal:
+            continue
+    if answers:
+        quick, full = answers
+        assert (quick.code, quick.text) == (full.code, full.text)
+    check_program(line, machine.target)
+
+
+def check_program(source: str, target: str | None = None) -> None:
+    """Every place is within the source, and the answer can be sent."""
+    targets = [target or target_for(source)]
+    with suppress(RequestError):
+        if weigh(source, targets) <= HEAVIEST_MEDIUM:
+            [result] = isa_db.encode(source, targets)
+            lines = len(source.splitlines()) + 1
+            assert all(1 <= (found.line or 1) <= lines for found in result.diagnostics)
+            assert all(1 <= (found.line or 0) <= lines for found in result.instructions)
+            assert all((found.column or 0) <= (found.end_column or found.column or 0) for found in result.diagnostics)
+            b"".join(results_json([result]))
+
+
+def check_machine_code(code: bytes) -> None:
+    """Each instruction shows its own bytes, and its fields cover each bit once."""
+    [result] = isa_db.decode(code, [target_for(code)])
+    for found in result.instructions:
+        assert code[found.offset :].startswith(found.code)
+        bits = sorted(bit for field in found.fields for bit in range(field.lsb, field.msb + 1))
+        assert bits == list(range(8 * len(found.code)))
+    b"".join(results_json([result]))
+
+
+def check_permalink(query: bytes) -> None:
+    """It opens or is refused, in both pages, and the link that its state makes gives that state again.
+
+    What follows a line end is packed into the link, since no fuzzer would get past zlib's checksum.
+    """
+    query, _, text = query.partition(b"\n")
+    if text:
+        query += b"&" + urlencode({"z": permalinks.pack(text)}).encode()
+    with suppress(RequestError):
+        state = permalinks.read_state(parameters.pairs(query))
+        if link := permalinks.link_query(state):
+            assert permalinks.read_state(parameters.pairs(link.encode())) == state
+        _run(explorer_jobs.read_page(explorer_jobs.Visit("", query, False, False)))
+    with suppress(RequestError):
+        path = "/listing/port" if b"to=" in query else "/listing"
+        _run(listing_jobs.read_call(listing_jobs.Call("", path, query, "", b"", False)))
+
+
+def _run(job: Job) -> None:
+    if job.weight() <= HEAVIEST_MEDIUM:
+        assert b"<script>" not in b"".join(job.run().chunks)
