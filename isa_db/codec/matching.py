@@ -167,9 +167,9 @@ def _divide(
         together.items, together.span = arguments, (arguments[0].span[0], arguments[-1].span[1])
         return [together], []
     floating = []
-    if any(modifier.floating for modifier in syntax.modifiers):
+    if keywords := [keyword for modifier in syntax.modifiers for keyword in modifier.floating]:
         start = end = len(operands) - 1
-        while end < len(arguments) and getattr(syntax.by_keyword.get(arguments[end].name), "floating", False):
+        while end < len(arguments) and arguments[end].name in keywords:
             end += 1
         floating, arguments = arguments[start:end], arguments[:start] + arguments[end:]
     return arguments[: len(operands)], floating + arguments[len(operands) :]

@@ -32,7 +32,7 @@ class Rule:
 
 class ConstantBus(Rule):
     """Each distinct scalar register, and a literal, is one read. The option is a register that is read without
-    being named, `one` if only one read is allowed on any target, or `m0_free` if m0 does not count."""
+    being named, `one` if only one read is allowed on any target, or `m0_free` if m0 as SRC1 does not count."""
 
     def __init__(self, operands: list[Operand], modifiers: list[Modifier], option: str) -> None:
         super().__init__(operands, modifiers, option)
@@ -44,14 +44,14 @@ class ConstantBus(Rule):
             self.limit = 1 if option == "one" else profile.limits["constant_bus"]
             if register := profile.registers.named.get(option.removesuffix("_free")):
                 if option.endswith("_free"):
-                    self._free = register[:2]
+                    self._free = "SRC1", register[:2]
                 else:
                     self.implied[register[:2]] = option
 
     def check(self, word: int) -> Violation | None:
         reads, culprit = dict(self.implied), None
         for operand in self.readers:
-            if (read := operand.scalar_read(word)) and read not in reads and read != self._free:
+            if (read := operand.scalar_read(word)) and read not in reads and (operand.name, read) != self._free:
                 reads[read] = f"the literal {operand.meaning(word)}" if read[0] == LITERAL else operand.meaning(word)
                 culprit = operand if operand.name != "-" else culprit
         if len(reads) <= self.limit:

@@ -139,8 +139,8 @@ class Operand(Element):
 class Modifier(Element):
     #: Its bits when it is left out.
     default = 0
-    #: May also stand among the operands.
-    floating = False
+    #: Those of its keywords that may also stand before the last operand.
+    floating: Sequence[str] = ()
 
     def __init__(self, profile: Profile, layout: Layout, item: Item) -> None:
         slot = layout.modifiers[item.name]

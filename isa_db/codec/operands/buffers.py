@@ -13,13 +13,12 @@ _BYPASS = 3
 class BufferFormat(Modifier):
     """A data and a number format in two fields up to gfx9, and one number for the pair since."""
 
-    floating = True
-
     def prepare(self) -> None:
         self._data, self._number = self.profile.table("data_format"), self.profile.table("number_format")
         self._unified = self.profile.table("unified_format")
         self._split = {"dfmt": self.field("DFMT"), "nfmt": self.field("NFMT")} if self.field("DFMT").mask else {}
         self.keywords = ("format", *self._split)
+        self.floating = tuple(self._split) or self.keywords
         self.default = self.bits.put(1)
 
     def encode(self, argument: Argument, word: int) -> Piece:
@@ -43,6 +42,7 @@ class BufferFormat(Modifier):
         if self._split:
             return Piece(self._split["dfmt"].put(data) | self._split["nfmt"].put(number), self.owned)
         name = self._data.names[data].replace("DATA_FORMAT", "FMT") + self._number.names[number].partition("FORMAT")[2]
+        name = name.replace("INVALID_UNORM", "INVALID")
         if name.lower() not in self._unified.values:
             raise Refusal("unknown-name", f"unsupported format: {self.profile.target} has no {name}", given.span)
         return self.piece(self._unified.values[name.lower()])

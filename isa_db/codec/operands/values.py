@@ -171,6 +171,9 @@ class Value(Operand):
         if argument.kind is Kind.INTEGER and argument.modified and high_half:
             message = "invalid operand for instruction: a 64-bit literal with a modifier must be written as a float"
             raise Refusal("source-modifier", message, argument.core)
+        if argument.forced == "lit64" and high_half and not self._wide:
+            message = f"lit64 is not supported on this GPU: literals have 32 bits on {self.profile.target}"
+            raise Refusal("literal-unsupported", message, argument.span)
         short = value % 2**32 == 0 if high_half else value < 2**31
         if self.options["literal"] == "long":
             return self._literal_piece(LITERAL64, value)
@@ -183,7 +186,7 @@ class Value(Operand):
         ):
             message = f"invalid operand for instruction: a literal has 32 bits here, and {argument.text} needs more"
             raise Refusal("constant-range", message, argument.core)
-        piece = self._literal_piece(LITERAL, value >> 32 if high_half and argument.forced != "lit64" else value % 2**32)
+        piece = self._literal_piece(LITERAL, value >> 32 if high_half else value % 2**32)
         if high_half and not short and argument.kind is Kind.FLOAT:
             kept = self.constants.kind.floats.value(value >> 32 << 32)
             message = f"a literal holds only the high 32 bits of a double, so {argument.text} becomes {kept!r}"
