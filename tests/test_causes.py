@@ -8,13 +8,15 @@ import pytest
 from isa_db.api import encode
 from isa_db.codec.assembler import assemble
 from isa_db.codec.refusal import Refusal
+from isa_db.explain import causes
 from isa_db.explain.causes import explain_refusal
 from isa_db.explain.causes.reach import working
-from isa_db.explain.kin import ranges
+from isa_db.explain.kin import kin, ranges, representative
 from isa_db.explain.search_limit import MAX_SEARCHED
 from isa_db.explain.settings import Settings, settings_for
 from isa_db.explain.statements import attempt
 from isa_db.results import Diagnostic
+from isa_db.targets import processors
 from tests.programs import require_program
 from tools.check_diagnostics import bad_fixes, is_specific
 
@@ -165,6 +167,21 @@ def test_the_short_cuts_find_what_asking_every_processor_finds(wave):
     for line in lines:
         taking = [it.target for it in settings_for(["all"], wave, None) if not isinstance(attempt(line, it), Refusal)]
         assert working(line, (), wave, None).get("", "") == ranges(taking), line
+
+
+def test_peers_are_told_what_each_would_be_told_alone(monkeypatch):
+    lines = [line for _, line, *_ in CASES] + [
+        "v_fmca_f32 v0, v1, v2",
+        "v_dot2c_f32_f16 v0, v1, s2",
+        "s_ad_f32 s0, 0, 0",
+    ]
+    together = [encode(line, ["all"]) for line in lines]
+    monkeypatch.setattr(causes, "peers", lambda name: {it.name: representative(it.name) for it in processors()})
+    for line, results in zip(lines, together, strict=True):
+        for result in results:
+            if result.target in kin():
+                own = [it for it in result.diagnostics if it.code != "meaning-differs"]
+                assert own == encode(line, [result.target])[0].diagnostics, (result.target, line)
 
 
 def test_mangled_lines_never_raise_and_their_fixes_assemble():

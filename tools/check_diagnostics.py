@@ -1,21 +1,20 @@
 """Measures refusals of edited lines: the share that name a specific cause, and whether LLVM assembles each fix.
 
-    python -m tools.check_diagnostics CONFORMANCE_FOLDER [TARGET...] [--count N] [--seed N] [--read N]
-
-The folder holds the conformance tool's `cases.py`, which makes the lines.
+python -m tools.check_diagnostics [TARGET...] [--count N] [--seed N] [--read N]
 """
 
 import argparse
-import importlib
 import random
 import re
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 from isa_db.api import encode
+from isa_db.codec.profile import Profile
+from isa_db.explain.causes.peers import peers
 from isa_db.results import Diagnostic
 from tools import llvm
+from tools.conformance import cases
 
 SPECIFIC_SHARE = 0.98
 
@@ -67,18 +66,15 @@ def bad_fixes(target: str, wave: int | None, fixes: list[str]) -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("conformance", type=Path)
     parser.add_argument("targets", nargs="*")
     parser.add_argument("--count", type=int, default=2000, help="valid lines to edit, for each target")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--read", type=int, default=0, metavar="N", help="print N refusals, chosen at random")
     options = parser.parse_args()
-    sys.path.insert(0, str(options.conformance))
-    cases = importlib.import_module("cases")
     refused: list[Refused] = []
     bad: list[str] = []
-    for target in options.targets or sorted(path.stem for path in cases.FORMS.iterdir()):
-        mode = cases.Mode(target, 32 if cases.family(target) >= 10 else None)
+    for target in options.targets or dict.fromkeys(peers("s_nop").values()):
+        mode = llvm.Mode(target, Profile(target).wave)
         rng = random.Random(f"{options.seed} {target}")
         found = refusals(target, mode.wave, cases.typed(mode, cases.canonical(mode, options.count, rng), rng))
         bad += bad_fixes(target, mode.wave, [fix.text for it in found for fix in it.diagnostic.fixes])

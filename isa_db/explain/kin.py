@@ -9,9 +9,10 @@ from isa_db.store.database import query
 
 _SHORTEST_RANGE = 4
 #: Features that the spec's rows name and the codec never asks about. One that is not listed only costs time.
-_ONLY_ADD_INSTRUCTIONS = frozenset(
-    ("mad_mix", "fma_mix", "deep_learning", "dot_accumulate", "ray_tracing", "msaa_load", "salu_float", "xf32", "fp8")
-)
+_ONLY_ADD_INSTRUCTIONS = {
+    *("mad_mix", "fma_mix", "deep_learning", "dot_accumulate", "ray_tracing", "msaa_load", "salu_float"),
+    *("xf32", "fp8", "cdna4", "dpp64"),
+}
 
 
 @functools.cache

@@ -38,6 +38,7 @@ class Rewrite(NamedTuple):
     note: str
 
 
+@functools.lru_cache(maxsize=1024)
 def relatives(mnemonic: str) -> list[Relative]:
     """Renames first, then replacements. For a fix use `rewrites`: a relative may take its operands in another order."""
     found: dict[tuple[str, str, str], Relative] = {}

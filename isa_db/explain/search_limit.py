@@ -21,6 +21,11 @@ def limited_search() -> Iterator[None]:
         _searched.reset(token)
 
 
+def was_refused(line: str) -> bool:
+    """Whether a target has had the line searched in this request."""
+    return line in (_searched.get() or ())
+
+
 def may_search(line: str) -> bool:
     searched = _searched.get()
     if searched is not None and len(searched) < MAX_SEARCHED:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from isa_db.codec.assembler import Assembled, assemble, depends_on_setting
 from isa_db.codec.refusal import Refusal
+from isa_db.explain.search_limit import was_refused
 from isa_db.explain.settings import Settings
 from isa_db.results import Diagnostic, Severity
 
@@ -11,7 +12,12 @@ Verdict = tuple[Assembled | None, list[Diagnostic]]
 
 
 def attempt(line: str, settings: Settings, symbols: Mapping[str, int] | None = None) -> Verdict | Refusal:
-    """Operands may be left unresolved. The diagnostics have columns in `line`, and no line number."""
+    """Operands may be left unresolved. The diagnostics have columns in `line`, and no line number.
+
+    A refusal is for `explain_refusal` to word: it may be that of another processor, which cannot differ.
+    """
+    if was_refused(line) and (shared := _refusal_of_peer(line, settings, symbols or {})):
+        return shared
     notes = []
     try:
         assembled = assemble(settings.machine, line, symbols)
@@ -29,6 +35,17 @@ def attempt(line: str, settings: Settings, symbols: Mapping[str, int] | None = N
     if assembled.warnings:
         notes += [diagnostic_of("warning", warning, line) for warning in assembled.warnings]
     return assembled, notes
+
+
+def _refusal_of_peer(line: str, settings: Settings, symbols: Mapping[str, int]) -> Refusal | None:
+    """Refusing costs far more than assembling, and a line that one target refused is likely refused by others."""
+    from isa_db.explain.causes.peers import shared_answer
+
+    used = tuple(symbols.items())
+    if not isinstance(refusal := shared_answer(settings.machine, line, used), Refusal):
+        return None
+    others = settings.alternatives() if depends_on_setting(refusal) else ()
+    return refusal if all(isinstance(shared_answer(it, line, used), Refusal) for _, it in others) else None
 
 
 def diagnostic_of(severity: Severity, refusal: Refusal, text: str, line: int | None = None) -> Diagnostic:

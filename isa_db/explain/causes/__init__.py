@@ -16,9 +16,9 @@ from isa_db.explain.causes.fixes import HABIT_RULES, find_fixes
 from isa_db.explain.causes.mnemonics import mnemonic_cause, reused_name
 from isa_db.explain.causes.modifiers import duplicate_cause, missing_cause, order_cause, unavailable_cause, value_cause
 from isa_db.explain.causes.operands import ADVICE, count_cause, operand_cause
-from isa_db.explain.causes.reach import SETTING_CODES, answer, working
+from isa_db.explain.causes.peers import peers, remembered_answer
+from isa_db.explain.causes.reach import SETTING_CODES, working
 from isa_db.explain.causes.statement import Span, Symbols, read_statement
-from isa_db.explain.kin import representative
 from isa_db.explain.search_limit import MAX_SEARCHED, limited_search, may_search
 from isa_db.explain.settings import Settings
 from isa_db.results import Diagnostic, Fix
@@ -45,16 +45,16 @@ def explain_refusal(
     used = tuple((name, symbols[name]) for name in _NAME.findall(line) if name in symbols) if symbols else ()
     if not may_search(line):
         return _diagnostic(_briefly(refusal, line, settings, used), line)
-    kin = Settings(representative(settings.target), settings.wave, settings.true16)
-    diagnostic = _diagnostic(_as_assembled(line, kin, used) or _thoroughly(refusal, line, kin, used), line)
-    diagnostic.message = diagnostic.message.replace(kin.target, settings.target)
+    peer = Settings(peers(read_statement(line, used).name)[settings.target], settings.wave, settings.true16)
+    diagnostic = _diagnostic(_as_assembled(line, peer, used) or _thoroughly(refusal, line, peer, used), line)
+    diagnostic.message = diagnostic.message.replace(peer.target, settings.target)
     return diagnostic
 
 
 @functools.lru_cache(maxsize=2048)
 def _as_assembled(line: str, settings: Settings, symbols: Symbols) -> _Explanation | None:
-    """Serves all of a target's kin, so only the message may name the target. None if the codec takes the line."""
-    refusal = answer(settings.machine, line, symbols)
+    """Serves all of a target's peers, so only the message may name the target. None if the codec takes the line."""
+    refusal = remembered_answer(settings.machine, line, symbols)
     return _thoroughly(refusal, line, settings, symbols) if isinstance(refusal, Refusal) else None
 
 
@@ -83,7 +83,7 @@ def _furthest(refusal: Refusal, line: str, settings: Settings, symbols: Symbols)
     """A setting that was left open is not the mistake: the one that gets past it shows the real one."""
     if refusal.code in SETTING_CODES and refusal.span:
         for _, machine in settings.alternatives():
-            other = answer(machine, line, symbols)
+            other = remembered_answer(machine, line, symbols)
             if isinstance(other, Refusal) and other.code not in (*SETTING_CODES, "unknown-instruction"):
                 return machine, other
     return settings.machine, refusal

@@ -1,5 +1,6 @@
 """Finds whole lines that assemble, by trying the edits that each kind of mistake suggests."""
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -10,7 +11,8 @@ from isa_db.explain.causes.case import Case, Edit
 from isa_db.explain.causes.mnemonics import mnemonic_edits, related_edits
 from isa_db.explain.causes.modifiers import modifier_edits
 from isa_db.explain.causes.operands import exchange_edits, operand_edits
-from isa_db.explain.causes.reach import answer, is_complete
+from isa_db.explain.causes.peers import answer
+from isa_db.explain.causes.reach import is_complete
 from isa_db.explain.causes.statement import read_statement
 from isa_db.results import Fix
 
@@ -37,13 +39,13 @@ _HABITS = [
 HABIT_RULES = tuple(rule for *_, rule in _HABITS)
 
 
-def _habit_edits(line: str) -> Iterator[Edit]:
+@functools.lru_cache(maxsize=256)
+def _habit_edits(line: str) -> list[Edit]:
     # The mnemonic is left alone.
     head = re.match(r"\s*\S*", line)
     start = head.end() if head else 0
-    for pattern, replacement, rule in _HABITS:
-        if (rest := pattern.sub(replacement, line[start:])) != line[start:]:
-            yield Edit(line[:start] + rest, False, rule)
+    respelt = ((line[:start] + pattern.sub(replacement, line[start:]), rule) for pattern, replacement, rule in _HABITS)
+    return [Edit(text, False, rule) for text, rule in respelt if text != line]
 
 
 def _edits(case: Case) -> Iterator[Edit]:

@@ -1,5 +1,6 @@
 """Mnemonics that a target lacks: renamed, replaced, misspelt, or in the wrong half of a dual instruction."""
 
+import functools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +9,8 @@ from isa_db.codec.profile import ON_TARGET
 from isa_db.codec.refusal import Refusal, either
 from isa_db.explain.causes.case import Case, Cause, Edit
 from isa_db.explain.causes.names import nearest_mnemonics
-from isa_db.explain.causes.reach import answer, holders, proper_names
+from isa_db.explain.causes.peers import answer
+from isa_db.explain.causes.reach import holders, proper_names
 from isa_db.explain.causes.statement import Operation
 from isa_db.explain.kin import ranges, representative, with_kin
 from isa_db.explain.relations import Relative, relatives, rewrites
@@ -19,6 +21,8 @@ UNSUPPORTED = "instruction not supported on this GPU"
 #: Modifiers that mean the same whatever the order of the sources.
 OUTPUT_MODIFIERS = ("clamp", "mul", "div")
 _DUAL = "v_dual_"
+
+_rewrites = functools.lru_cache(maxsize=256)(rewrites)
 
 
 def _has(case: Case, mnemonic: str) -> bool:
@@ -154,7 +158,7 @@ def related_edits(case: Case, operation: Operation) -> Iterator[Edit]:
     for name in proper_names(operation.name):
         if name != operation.name and _owns(case, name):
             yield Edit(case.statement.replaced(operation.name_span, name + operation.suffix), True)
-        for rewrite in rewrites(name, operands, modifiers, case.machine.profile.generation):
+        for rewrite in _rewrites(name, operands, modifiers, case.machine.profile.generation):
             reordered = rewrite.operands != operands and Counter(rewrite.operands) == Counter(operands)
             if _owns(case, rewrite.mnemonic) and not (rewrite.exact and reordered and positional):
                 mnemonic = rewrite.mnemonic + operation.suffix

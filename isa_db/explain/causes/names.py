@@ -47,15 +47,16 @@ def _keywords(listed: list[tuple[str, str]], shuffles: Collection[str]) -> froze
     return frozenset(names)
 
 
-@functools.lru_cache(maxsize=16)
-def mnemonic_names(target: str | None) -> list[str]:
+@functools.cache
+def mnemonic_names(target: str | None) -> frozenset[str]:
     """A target's own mnemonics, or with None every spelling on any target."""
     if target is None:
-        return [name for (name,) in query("SELECT mnemonic FROM form UNION SELECT name FROM alias")]
+        sql = "SELECT mnemonic FROM form UNION SELECT partner FROM form UNION SELECT name FROM alias"
+        return frozenset(name for (name,) in query(sql) if name)
     sql = f"""WITH own AS (SELECT mnemonic, partner FROM form WHERE targets {ON_TARGET}
               AND generation = (SELECT generation FROM target WHERE name = ?1))
               SELECT mnemonic FROM own UNION SELECT partner FROM own WHERE partner != ''"""
-    return [name for (name,) in query(sql, target)]
+    return frozenset(name for (name,) in query(sql, target))
 
 
 def nearest(word: str, names: Collection[str]) -> list[str]:
@@ -64,16 +65,24 @@ def nearest(word: str, names: Collection[str]) -> list[str]:
     from rapidfuzz.distance import OSA
 
     slips = 1 if len(word) < 7 else 2
-    found = process.extract(word, sorted(names), scorer=OSA.distance, score_cutoff=slips, limit=4 * _SUGGESTIONS)
+    found = process.extract(word, list(names), scorer=OSA.distance, score_cutoff=slips, limit=None)
     closest = [name for name, distance, _ in found if distance == found[0][1]]
     # A dropped, doubled or swapped letter is likelier than a wrong one.
-    return sorted(closest, key=lambda name: len(set(name) ^ set(word)))[:_SUGGESTIONS]
+    return sorted(closest, key=lambda name: (len(set(name) ^ set(word)), name))[:_SUGGESTIONS]
 
 
 @functools.lru_cache(maxsize=256)
+def similar_mnemonics(word: str) -> list[str]:
+    """For a word that no target knows: the mnemonics that it lacks the ending of, then those a slip away."""
+    known = mnemonic_names(None)
+    if word in known:
+        return []
+    longer = sorted((it for it in known if it.startswith(word + "_")), key=lambda it: (len(it), "32" not in it, it))
+    return [*longer[: 4 * _SUGGESTIONS], *nearest(word, known)]
+
+
 def nearest_mnemonics(word: str, target: str) -> list[str]:
-    """The target's own if it has any, among them those that `word` lacks the ending of; otherwise other targets'."""
-    own = mnemonic_names(target)
-    longer = sorted((name for name in own if name.startswith(word + "_")), key=lambda it: (len(it), "32" not in it))
-    anywhere = nearest(word, mnemonic_names(None))
-    return longer[:_SUGGESTIONS] or [name for name in anywhere if name in own] or anywhere
+    """The target's own if it has any; otherwise other targets'."""
+    similar, own = similar_mnemonics(word), mnemonic_names(target)
+    here = [name for name in similar if name in own]
+    return ([name for name in here if name.startswith(word + "_")] or here or similar)[:_SUGGESTIONS]

@@ -2,24 +2,18 @@
 
 import functools
 
-from isa_db.codec.assembler import Assembled, Rejection, assemble, is_modifier
+from isa_db.codec.assembler import Assembled, Rejection, is_modifier
 from isa_db.codec.forms import Form
-from isa_db.codec.machine import Machine, load_machine, split_suffix
+from isa_db.codec.machine import load_machine, split_suffix
 from isa_db.codec.refusal import Refusal
 from isa_db.explain.causes.names import register_names
+from isa_db.explain.causes.peers import peers, remembered_answer
 from isa_db.explain.causes.statement import Symbols, read_statement
-from isa_db.explain.kin import kin, outlook, ranges, with_kin
+from isa_db.explain.kin import kin, ranges, with_kin
 from isa_db.explain.settings import Settings
 from isa_db.store.database import query
 
 SETTING_CODES = ("wave-size", "register-half")
-
-
-def answer(machine: Machine, line: str, symbols: Symbols) -> Assembled | Refusal:
-    try:
-        return assemble(machine, line, dict(symbols))
-    except Refusal as refusal:
-        return refusal
 
 
 def is_complete(result: Assembled | Refusal) -> bool:
@@ -53,32 +47,16 @@ def proper_names(mnemonic: str) -> list[str]:
 @functools.lru_cache(maxsize=1024)
 def _candidates(name: str, keywords: frozenset[str]) -> list[list[str]]:
     """The representatives on which one form of the instruction has all these modifiers, grouped where they agree."""
-    groups: dict[object, list[str]] = {}
-    rows = _rows(name)
+    groups: dict[str, list[str]] = {}
     for target in holders(name.partition("::")[0]):
         if not keywords or any(keywords <= form.syntax.by_keyword.keys() for form in _forms(target, name)):
-            groups.setdefault((outlook(target), rows.get(target)), []).append(target)
+            groups.setdefault(peers(name)[target], []).append(target)
     return list(groups.values())
 
 
 def _forms(target: str, name: str) -> list[Form]:
     """True16 only adds forms."""
     return load_machine(target, None, True).named[name]
-
-
-def _rows(name: str) -> dict[str, str]:
-    """For each processor, the sets of targets of those rows about the instruction that hold on it."""
-    first, _, second = name.partition("::")
-    return dict(
-        query(
-            "WITH spelt AS (SELECT mnemonic, targets FROM alias WHERE name IN (?1, ?2))"
-            " SELECT target, group_concat(id) FROM (SELECT * FROM target_set WHERE id IN (SELECT targets FROM spelt"
-            " UNION SELECT targets FROM form WHERE mnemonic = ?1 OR mnemonic IN"
-            " (SELECT replace(mnemonic, '_e64', '') FROM spelt)) ORDER BY id) GROUP BY target",
-            first,
-            second,
-        )
-    )
 
 
 @functools.lru_cache(maxsize=1024)
@@ -96,7 +74,7 @@ def working(line: str, symbols: Symbols, wave: int | None, true16: bool | None) 
 
 def _setting_needed(settings: Settings, line: str, symbols: Symbols) -> str | None:
     asked = settings.machine
-    result = answer(asked, line, symbols)
+    result = remembered_answer(asked, line, symbols)
     if isinstance(result, Assembled):
         return "" if is_complete(result) else None
     if isinstance(result, Rejection) and not any(it.refusal.code in SETTING_CODES for it in result.attempts):
@@ -104,7 +82,7 @@ def _setting_needed(settings: Settings, line: str, symbols: Symbols) -> str | No
     allowed = [machine for _, machine in settings.alternatives()]
     unset = Settings(settings.target, None, None)
     for machine in dict.fromkeys([*allowed, unset.machine, *(machine for _, machine in unset.alternatives())]):
-        if machine is not asked and is_complete(answer(machine, line, symbols)):
+        if machine is not asked and is_complete(remembered_answer(machine, line, symbols)):
             if machine in allowed:
                 return ""
             if settings.wave and machine.profile.wave != asked.profile.wave:
