@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
+from app.exports import pasteable
 from app.permalinks import State, link_query
 from isa_db.explain.catalogue.encodings import Example
 from isa_db.explain.catalogue.formats import formats
@@ -13,12 +14,13 @@ from isa_db.explain.catalogue.index import PAGE
 from isa_db.explain.catalogue.instructions import Opcode
 from isa_db.explain.catalogue.intrinsic_pages import KINDS
 from isa_db.explain.catalogue.searching import categories
-from isa_db.explain.catalogue.target_sets import generations, in_brief
+from isa_db.explain.catalogue.target_sets import generations
 from isa_db.explain.intrinsics import base_mnemonic
+from isa_db.explain.kin import ranges
 from isa_db.results import Field
 from isa_db.targets import processors
 
-__all__ = ["PAGE", "base_mnemonic", "generations", "in_brief"]
+__all__ = ["PAGE", "base_mnemonic", "generations", "ranges"]
 
 RELATIONS = {
     "earlier": "earlier name",
@@ -61,7 +63,7 @@ def example_query(example: Example, target: str) -> str | None:
 
 def dwords(code: str) -> str:
     """Hex bytes as the dwords that listings show."""
-    return " ".join(bytes.fromhex(code[at : at + 8])[::-1].hex() for at in range(0, len(code), 8))
+    return pasteable(bytes.fromhex(code))
 
 
 def query(**given: object) -> str:
@@ -80,7 +82,7 @@ def _marks(having: tuple[str, ...]) -> Iterable[Markup]:
 @functools.lru_cache(maxsize=1024)
 def presence(having: tuple[str, ...]) -> Markup:
     """A mark for each generation: whether all, some or none of its processors are among these."""
-    label = in_brief(having) or "no processor"
+    label = ranges(having) or "no processor"
     return Markup('<span class="presence" role="img" aria-label="{}">{}</span>').format(
         label, Markup().join(_marks(having))
     )

@@ -81,7 +81,7 @@ async def choose_comparison(request: Request) -> Response:
 
 @router.get("/compare/{first}/{name}")
 def compare(request: Request) -> Response:
-    """Not async, so that it runs in a thread: the largest comparisons take a tenth of a second."""
+    """Not async, so that it runs in a thread: a comparison binds every form of both targets."""
     names = request.path_params["first"], _name(request)
     found = catalogue.compare(*map(_processor, names))
     return _answer(request, "comparison", found, notes=[note for name in names if (note := resolve(name).note)])

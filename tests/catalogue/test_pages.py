@@ -193,3 +193,26 @@ def test_an_intrinsic_takes_an_overload_suffix(client):
 
 def test_a_retired_intrinsic_names_its_replacement(client):
     assert "atomicrmw usub_sat" in client.get("/intrinsics/llvm.amdgcn.global.atomic.csub.p1").text
+
+
+def test_a_comparison_has_changed_operands_and_modifiers(client):
+    def changes(before, after, instruction):
+        listed = catalogue.compare(before, after).syntax
+        return {name: (it.before, it.after) for it in listed if instruction in it.instructions for name in it.names}
+
+    assert changes("gfx900", "gfx1010", "global_load_dword").items() >= {
+        ("offset", ("offset:-4096 to offset:4095", "offset:-2048 to offset:2047")),
+        ("dlc", ("", "dlc")),
+    }
+    assert ["literal" in side for side in changes("gfx900", "gfx1010", "v_fma_f32")["src0"]] == [False, True]
+    assert changes("gfx908", "gfx90a", "buffer_atomic_add_f32")["glc"] == ("", "glc")
+    assert "soffset" not in changes("gfx900", "gfx1010", "s_load_dword")
+    # LLVM's defaults for the wave size and for true16 differ here, and the instructions do not.
+    assert "vcc" not in changes("gfx900", "gfx1010", "v_cmp_eq_u32")
+    assert not changes("gfx1150", "gfx1200", "v_add_f16")
+    assert "offset:-2048 to offset:2047" in client.get("/compare/gfx900/gfx1010").text
+
+
+def test_lds_direct_is_listed_only_where_it_can_be_read():
+    for name, expected in [("gfx900", "src_lds_direct"), ("gfx90a", ""), ("gfx1100", "")]:
+        assert [it.names for it in catalogue.target(name).operand_codes if it.first <= 254 <= it.last] == [expected]

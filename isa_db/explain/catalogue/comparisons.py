@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from isa_db.explain.catalogue.formats import Change, layout_changes, layout_fields
 from isa_db.explain.catalogue.index import aliases, entries
 from isa_db.explain.catalogue.instructions import Opcode, targets_of
+from isa_db.explain.catalogue.syntax_changes import SyntaxChange, syntax_changes
 from isa_db.explain.catalogue.target_pages import TargetReference, TargetSummary, target
 from isa_db.explain.catalogue.target_sets import bits, generation_of
 from isa_db.explain.relations import relatives, renames
@@ -67,6 +68,7 @@ class Comparison:
     formats_removed: tuple[str, ...]
     layouts: tuple[ChangedLayout, ...]
     traits: tuple[ChangedTrait, ...]
+    syntax: tuple[SyntaxChange, ...]
 
 
 def compare(before: str, after: str) -> Comparison:
@@ -95,6 +97,7 @@ def _compare(before: str, after: str) -> Comparison:
         formats_removed=tuple(name for name in first.formats if name not in second.formats),
         layouts=_layouts(first, second),
         traits=_traits(first, second),
+        syntax=syntax_changes(before, after, pairs),
     )
 
 

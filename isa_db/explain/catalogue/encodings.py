@@ -84,6 +84,15 @@ def encodings(entry: Entry, target: str) -> tuple[Encoding, ...]:
     return tuple(_encoding(list(group), target) for _, group in groups)
 
 
+def places(entry: Entry, machine: Machine) -> dict[str, tuple[tuple[Place, ...], tuple[Place, ...]]]:
+    """By format, the operands and the modifiers. It makes no examples, so it is quick."""
+    found: dict[tuple[str, str], list[tuple[str, Syntax]]] = {}
+    for row in entry.rows:
+        if row.targets & bits()[machine.target] and row.half != "Y":
+            found.setdefault((row.format, row.half), []).extend(("", form.syntax) for form in _forms(machine, row))
+    return {format: _places(tuple(syntaxes), half) for (format, half), syntaxes in found.items() if syntaxes}
+
+
 @functools.cache
 def shapes_of(signature: int) -> tuple[str, ...]:
     [(shapes,)] = query("SELECT shapes FROM signature WHERE id = ?", signature)

@@ -127,7 +127,8 @@ def _code_names(profile: Profile) -> dict[int, tuple[str, str]]:
         bank = profile.registers.banks[name]
         found |= {bank.first_code + index: (f"{name}{index}", kind) for index in range(bank.size)}
     for name, register in profile.registers.named.items():
-        if register.width < 2:
+        # The name lds_direct outlives the operand.
+        if register.width < 2 and ("lds_direct" in profile.features or not name.endswith("lds_direct")):
             found.setdefault(register.code, (name, "named register"))
     found[LITERAL] = ("literal", "the next dword is the value")
     for layout in layouts_of(profile.generation):

@@ -55,26 +55,6 @@ def names_in(mask: int) -> tuple[str, ...]:
     return tuple(name for name, bit in bits().items() if mask & bit)
 
 
-@functools.lru_cache(maxsize=1024)
-def in_brief(names: tuple[str, ...]) -> str:
-    """Such as "gfx908, all of cdna2 to cdna3": whole generations are named in place of their processors."""
-    if len(names) == len(bits()):
-        return "every processor"
-    pieces: list[str] = []
-    first_whole = ""
-    for generation in generations().values():
-        having = [name for name in generation.processors if name in names]
-        if len(having) < len(generation.processors):
-            pieces += having
-            first_whole = ""
-        elif first_whole:
-            pieces[-1] = f"all of {first_whole} to {generation.name}"
-        else:
-            pieces.append(f"all of {generation.name}")
-            first_whole = generation.name
-    return ", ".join(pieces)
-
-
 @functools.lru_cache(maxsize=512)
 def title_of(mask: int) -> str:
     """The architecture of some processors of one generation: their own if they share it, and else the generation's."""
