@@ -84,7 +84,7 @@ def _diagnostic(diagnostic: Diagnostic, target: str, name: str, lines: Sequence[
     for fix in diagnostic.fixes:
         label = "fix" if fix.exact else "try"
         yield from (f"  {label}: {part.strip()}" for part in fix.text.split("\n"))
-        if fix.note:
+        if fix.note not in diagnostic.help:
             yield f"       {fix.note}"
 
 

@@ -12,10 +12,9 @@ from app.cli import answers
 from app.cli.reading import Given
 from app.cli.terminal import printable, progress, write_lines
 from app.cli.turns import Job, write_all
-from isa_db.api import decode
-from isa_db.codec.machine import Machine
-from isa_db.explain.settings import settings_for
-from isa_db.inputs.objects import CodeObject, Function, open_code_objects, read_code_objects
+from isa_db.explain.listing import HALVES_NOTE, decode_compiled, with_halves
+from isa_db.explain.settings import Settings, settings_for
+from isa_db.inputs.objects import CodeObject, Function, objects_for
 from isa_db.results import RequestError
 
 _MOST_NAMED = 10
@@ -57,21 +56,7 @@ def list_raw(code: bytes, targets: Sequence[str], arguments: argparse.Namespace)
 
 
 def _chosen_objects(given: Given, names: Sequence[str] | None) -> Iterator[tuple[str, CodeObject]]:
-    """Each with its target. `names` choose among them, and stand in where the file names no known processor."""
-    wanted = [settings.target for settings in settings_for(names, None, None)] if names else []
-    present, found_any = {}, False
-    for found in open_code_objects(given.name) if given.held is None else read_code_objects(given.held):
-        if not (name := found.processor or next(iter(wanted), None)):
-            message = f"{given.name} is for a processor that this release does not know ({found.machine:#x})"
-            raise RequestError("unknown-target", f"{message}; name the nearest with --target")
-        target = settings_for([name], None, None)[0].target
-        present[target] = True
-        if target in wanted or not wanted:
-            found_any = True
-            yield target, found
-    if not found_any:
-        message = f"{given.name} has no code for {', '.join(wanted)}, only for {', '.join(present)}"
-        raise RequestError("no-gpu-code", message)
+    return objects_for(given.code_objects(), [it.target for it in settings_for(names, None, None)] if names else [])
 
 
 def _list_functions(objects: Iterable[tuple[str, CodeObject]], arguments: argparse.Namespace) -> None:
@@ -135,19 +120,23 @@ def _jobs(pieces: Iterable[Piece], arguments: argparse.Namespace) -> Iterator[Jo
     listers = Listers()
 
     def make(
-        heading: list[str], machine: Machine, code: memoryview, address: int, labels: dict[int, str]
+        heading: list[str], settings: Settings, code: memoryview, address: int, labels: dict[int, str]
     ) -> tuple[list[bytes], int]:
-        texts, errors = listers.for_machine(machine).listing(code, address, labels)
+        texts, errors = listers.for_machine(settings.machine).listing(code, address, labels)
+        if errors and (other := with_halves(settings)):
+            second = listers.for_machine(other.machine).listing(code, address, labels)
+            if second[1] < errors:
+                heading, (texts, errors) = [*heading, f"; {len(code):,} bytes {HALVES_NOTE}"], second
         return [*(f"{printable(line)}\n".encode() for line in heading), *texts], errors
 
     for piece in pieces:
-        machine = settings_for([piece.target], piece.wave, arguments.true16)[0].machine
+        [settings] = settings_for([piece.target], piece.wave, arguments.true16)
         heading = [_heading(piece)]
         if arguments.link and piece.name:
             heading.append(answers.link(piece.code.hex(" "), [piece.target], arguments, "bytes", piece.wave))
-        for start, end, labels in stretches(machine, piece.code, piece.labels):
+        for start, end, labels in stretches(settings.machine, piece.code, piece.labels):
             stretch = piece.code[start:end], piece.address + start, labels
-            yield Job(end - start, functools.partial(make, [] if start else heading, machine, *stretch))
+            yield Job(end - start, functools.partial(make, [] if start else heading, settings, *stretch))
 
 
 def _list(pieces: Iterable[Piece], total: int, arguments: argparse.Namespace) -> bool:
@@ -164,7 +153,7 @@ def _explain(pieces: Iterable[Piece], arguments: argparse.Namespace) -> bool:
 
     failed, write, before = False, sys.stdout.buffer.write, b'{"results":['
     for piece in pieces:
-        results = decode(piece.code, [piece.target], wave=piece.wave, true16=arguments.true16)
+        results = [decode_compiled(piece.code, *settings_for([piece.target], piece.wave, arguments.true16))[0]]
         failed |= answers.has_errors(results)
         if arguments.json:
             # Without the first and last chunks, which open and close a document.

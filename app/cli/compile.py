@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from app.cli import options
-from app.cli.terminal import write_lines
+from app.cli.terminal import waiting, write_lines
 from app.compiling import report
 from app.compiling.builds import build
 from app.compiling.compilers import PROGRAMS, find_compiler
@@ -57,7 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
     source = file.read_text(encoding="utf-8-sig", errors="surrogateescape")
     compiler = find_compiler(program, getattr(arguments, program))
     targets = _targets(arguments.target or DEFAULT_TARGETS)
-    builds = [build(compiler, file, source, target, flags) for target in targets for flags in arguments.flag_sets]
+    with waiting(f"compiling {file}"):
+        builds = [build(compiler, file, source, target, flags) for target in targets for flags in arguments.flag_sets]
     names = list(dict.fromkeys(name for each in builds for name in each.functions))
     wanted = [name for name in names if any(text in name for text in arguments.function or [""])]
     if names and not wanted:

@@ -1,16 +1,14 @@
 """`gfxlens decode`."""
 
 import argparse
-import re
 
 from app.cli import answers, options, reading
+from app.cli.terminal import waiting
 from isa_db.api import DEFAULT_TARGETS, decode
 from isa_db.results import RequestError
 
 #: Raw code longer than this is listed as a code object is: fast, and without warnings or explanations.
 LONGEST_EXPLAINED = 64 << 10
-
-_BINARY = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,21 +27,21 @@ def _decode(given: reading.Given, arguments: argparse.Namespace) -> bool:
     """True if there were errors."""
     from isa_db.inputs.objects import is_code_object
 
-    head = given.read(4096)
-    if arguments.format == "auto" and is_code_object(head):
+    if arguments.format == "auto" and is_code_object(given.read(24)):
         from app.cli.code_objects import decode_file
 
         return decode_file(given, arguments)
     if arguments.list or arguments.kernel:
         raise RequestError("no-gpu-code", f"{given.name} is not a code object, so it has no kernels")
     targets = arguments.target or DEFAULT_TARGETS
-    # Text in UTF-16 is full of zeros too, and must not be read as code.
-    looks_raw = _BINARY.search(head) and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if arguments.format == "raw" or (arguments.format == "auto" and looks_raw):
+    if arguments.format == "raw" or (arguments.format == "auto" and given.looks_raw()):
         return _decode_raw(given, arguments)
     text = given.text("save it as UTF-8, or give --format raw if it is machine code")
-    results = decode(text, targets, format=arguments.format, wave=arguments.wave, true16=arguments.true16)
+    with waiting(f"decoding {given.name}"):
+        results = decode(text, targets, format=arguments.format, wave=arguments.wave, true16=arguments.true16)
     answers.show(results, arguments, given.name, text)
+    if answers.has_errors(results):
+        reading.suggest_command(given.name, text, "decode")
     answers.show_link(text, targets, arguments, arguments.format, arguments.wave)
     return answers.has_errors(results)
 
@@ -55,7 +53,8 @@ def _decode_raw(given: reading.Given, arguments: argparse.Namespace) -> bool:
 
         failed = list_raw(code, targets, arguments)
     else:
-        results = decode(code, targets, wave=arguments.wave, true16=arguments.true16)
+        with waiting(f"decoding {given.name}"):
+            results = decode(code, targets, wave=arguments.wave, true16=arguments.true16)
         answers.show(results, arguments, given.name)
         failed = answers.has_errors(results)
     answers.show_link(code.hex(" ") if arguments.link else "", targets, arguments, "bytes", arguments.wave)

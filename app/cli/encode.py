@@ -3,6 +3,7 @@
 import argparse
 
 from app.cli import answers, options, reading
+from app.cli.terminal import waiting
 from isa_db.api import default_targets, encode
 
 
@@ -13,10 +14,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     failed = False
     for given in reading.inputs(arguments.inputs):
-        text = given.text()
+        text = given.text("save it as UTF-8, or use `gfxlens decode` if it is machine code")
         targets = arguments.target or default_targets(text)
-        results = encode(text, targets, wave=arguments.wave, true16=arguments.true16)
+        with waiting(f"encoding {given.name}"):
+            results = encode(text, targets, wave=arguments.wave, true16=arguments.true16)
         answers.show(results, arguments, given.name, text)
         answers.show_link(text, targets, arguments, "assembly", arguments.wave)
-        failed |= answers.has_errors(results)
+        if answers.has_errors(results):
+            failed = True
+            reading.suggest_command(given.name, text, "encode")
     return int(failed)

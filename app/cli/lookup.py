@@ -9,14 +9,18 @@ from urllib.parse import urlencode
 from app.cli import options
 from app.cli.drawing import figure, table
 from app.cli.terminal import write_lines
-from isa_db.explain import catalogue
+from isa_db.explain import catalogue, intrinsics
 from isa_db.explain.catalogue.instructions import Reference
+from isa_db.explain.catalogue.intrinsic_pages import IntrinsicReference
 from isa_db.explain.catalogue.searching import Results
+from isa_db.explain.kin import ranges
 from isa_db.explain.settings import settings_for
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("words", nargs="+", metavar="WORD", help="a mnemonic, words, or a format and an opcode")
+    parser.add_argument(
+        "words", nargs="+", metavar="WORD", help="a mnemonic, an intrinsic, words, or a format and an opcode"
+    )
     options.add_targets(parser)
     parser.add_argument("--limit", type=int, default=20, help="of matches to show (default: %(default)s)")
     options.add_output(parser, "the page")
@@ -26,15 +30,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     query, missed = " ".join(arguments.words), False
     for target in [it.target for it in settings_for(arguments.target, None, None)] if arguments.target else [""]:
-        found: Reference | Results
+        found: Reference | IntrinsicReference | Results
         try:
             found = catalogue.instruction(query, target or None)
             lines, page, asked = _reference(found), f"instructions/{found.name}", {}
             missed |= not found.encodings
         except catalogue.UnknownName:
-            found = catalogue.search(query, target=target, limit=max(arguments.limit, 1))
-            lines, page, asked = _matches(found), "instructions", {"q": query}
-            missed |= not found.total and not found.intrinsic_total
+            if intrinsics.find(query):
+                found = catalogue.intrinsic(query)
+                lines, page, asked = _intrinsic(found), f"intrinsics/{found.name}", {}
+                missed |= any(target in it.processors and it.status == "absent" for it in found.availability)
+            else:
+                found = catalogue.search(query, target=target, limit=max(arguments.limit, 1))
+                lines, page, asked = _matches(found), "instructions", {"q": query}
+                missed |= not found.total and not found.intrinsic_total
         if arguments.json:
             _print_json(found)
         else:
@@ -45,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     return int(missed)
 
 
-def _print_json(found: Reference | Results) -> None:
+def _print_json(found: Reference | IntrinsicReference | Results) -> None:
     import orjson
 
     from app.catalogue_text import field_as_json
@@ -62,8 +71,7 @@ def _reference(found: Reference) -> Iterator[str]:
         opcodes = ", ".join(f"{it.format}{it.half and ' ' + it.half} {it.opcode:#x}" for it in group.opcodes)
         instead = " or ".join(other.name for other in group.instead)
         facts = [opcodes or "absent", group.returns, group.needs, instead and f"see {instead}"]
-        names = group.processors if len(group.processors) <= 4 else (group.processors[0], "...", group.processors[-1])
-        rows.append((group.title, " ".join(names), "; ".join(filter(None, facts))))
+        rows.append((group.title, ranges(group.processors), "; ".join(filter(None, facts))))
     yield from table(rows)
     if not found.encodings:
         yield from ("", f"{found.target} has no {found.name}.")
@@ -76,6 +84,22 @@ def _reference(found: Reference) -> Iterator[str]:
         yield ""
     yield from (f"{other.kind}: {other.name}  {other.note}".rstrip() for other in found.others)
     yield from (f"from: {name}" for name in found.intrinsics)
+
+
+def _intrinsic(found: IntrinsicReference) -> Iterator[str]:
+    yield f"{found.name} ({found.kind})"
+    yield from wrap(found.retirement, 100)
+    if found.unprobed:
+        yield f"It was not measured: {found.unprobed}."
+        return
+    if not found.exact:
+        yield f"The overload {found.overload} was not measured. These are the others."
+    yield ""
+    rows = []
+    for it in found.availability:
+        facts = [" ".join(it.instructions), it.status != "present" and it.status, it.via and f"through {it.via}"]
+        rows.append((it.title, ranges(it.processors), "; ".join(fact for fact in facts if fact)))
+    yield from table(rows)
 
 
 def _matches(found: Results) -> Iterator[str]:

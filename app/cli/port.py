@@ -12,13 +12,13 @@ from app.cli import options, reading
 from app.cli.terminal import progress, write_lines
 from app.exports import pasteable
 from app.listing.answers import report_json
-from app.listing.contents import Piece, objects_for, pieces_of, target_id
+from app.listing.contents import Piece, pieces_of, target_id
 from app.listing.opening import new_report, open_listing
 from app.listing.state import ListingState, Subject
 from app.permalinks import as_typed
 from isa_db.explain.porting import SCOPE, VERDICT_WORDS, Finding, Report
 from isa_db.explain.settings import settings_for
-from isa_db.inputs.objects import is_code_object, open_code_objects, read_code_objects
+from isa_db.inputs.objects import is_code_object, objects_for
 from isa_db.results import RequestError
 
 
@@ -90,7 +90,7 @@ def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespac
 def _paste(given: reading.Given, arguments: argparse.Namespace) -> Iterator[tuple[str, ListingState]]:
     if arguments.kernel:
         raise RequestError("no-gpu-code", f"{given.name} is not a code object, so it has no kernels")
-    if arguments.format == "raw":
+    if arguments.format == "raw" or (arguments.format == "auto" and given.looks_raw()):
         subject, format = Subject(given.read()), "auto"
     else:
         text = given.text("save it as UTF-8, or give --format raw if it is machine code")
@@ -100,8 +100,7 @@ def _paste(given: reading.Given, arguments: argparse.Namespace) -> Iterator[tupl
 
 def _functions(given: reading.Given, arguments: argparse.Namespace) -> Iterator[tuple[str, ListingState]]:
     def every() -> Iterator[tuple[str, str, Piece]]:
-        code_objects = open_code_objects(given.name) if given.held is None else read_code_objects(given.held)
-        for processor, code_object in objects_for(code_objects, arguments.source):
+        for processor, code_object in objects_for(given.code_objects(), [arguments.source] if arguments.source else []):
             label = given.name + (f" ({target_id(processor, code_object)})" if code_object.bundle_entry else "")
             yield from ((label, processor, piece) for piece in pieces_of(code_object))
 

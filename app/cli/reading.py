@@ -3,10 +3,16 @@
 import os
 import re
 import sys
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
+from app.cli.terminal import write_lines
 from isa_db.results import RequestError
+
+if TYPE_CHECKING:
+    from isa_db.inputs.objects import CodeObject
+
+_BINARY = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 
 class Given(NamedTuple):
@@ -19,6 +25,16 @@ class Given(NamedTuple):
             return self.held if most < 0 else self.held[:most]
         with open(self.name, "rb") as file:
             return file.read(most)
+
+    def looks_raw(self) -> bool:
+        """Text in UTF-16 is full of zeros too, and must not be read as code."""
+        head = self.read(4096)
+        return bool(_BINARY.search(head)) and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+    def code_objects(self) -> Iterator["CodeObject"]:
+        from isa_db.inputs.objects import open_code_objects, read_code_objects
+
+        return open_code_objects(self.name) if self.held is None else read_code_objects(self.held)
 
     def text(self, advice: str = "save it as UTF-8") -> str:
         try:
@@ -45,3 +61,21 @@ def inputs(words: Sequence[str]) -> list[Given]:
         return [file_named(word) for word in words or ["-"]]
     separator = "\n" if any(len(word.split()) > 1 for word in words) else " "
     return [Given("<argument>", os.fsencode(separator.join(words)))]
+
+
+def suggest_command(name: str, text: str, used: str) -> None:
+    """After errors: says so if the text is what another command reads."""
+    from isa_db.inputs.high_level import language
+    from isa_db.inputs.pastes import looks_like_code
+    from isa_db.inputs.text import MNEMONIC
+
+    if source := language(text):
+        kind, command = source, "compile"
+    elif looks_like_code(text):
+        kind, command = "machine code", "decode"
+    elif re.search(rf"\b{MNEMONIC}", text[: 1 << 16], re.IGNORECASE):
+        kind, command = "assembly", "encode"
+    else:
+        return
+    if command != used:
+        write_lines([f"{name}: note: this looks like {kind}, which `gfxlens {command}` reads"], sys.stderr)

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+#: Seconds of work after which a terminal shows that it goes on.
+_PATIENCE = 1.0
+
 
 def printable(text: str) -> str:
     if text.isprintable():
@@ -35,5 +38,32 @@ def progress(total: int) -> Iterator[Callable[[int], object]]:
         return
     from tqdm import tqdm
 
-    with tqdm(total=total, unit="B", unit_scale=True, delay=1, leave=False) as bar:
+    with tqdm(total=total, unit="B", unit_scale=True, delay=_PATIENCE, leave=False) as bar:
         yield bar.update
+
+
+@contextmanager
+def waiting(work: str) -> Iterator[None]:
+    """For one long call that cannot say how far it is: after a second, a terminal shows the time that it has taken."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    import threading
+
+    done = threading.Event()
+
+    def tick() -> None:
+        if done.wait(_PATIENCE):
+            return
+        from tqdm import tqdm
+
+        with tqdm(desc=printable(work), bar_format="{desc}: {elapsed}", leave=False) as clock:
+            while not done.wait(_PATIENCE):
+                clock.refresh()
+
+    (ticker := threading.Thread(target=tick)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        ticker.join()

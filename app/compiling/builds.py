@@ -10,10 +10,11 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
-import isa_db
 from app.compiling.compilers import run_compiler
 from isa_db.explain import intrinsics
 from isa_db.explain.high_level import survey
+from isa_db.explain.listing import decode_compiled
+from isa_db.explain.settings import settings_for
 from isa_db.inputs.objects import is_code_object, read_code_objects
 from isa_db.results import Diagnostic, Result
 
@@ -22,6 +23,7 @@ from isa_db.results import Diagnostic, Result
 class Function:
     code: bytes
     wave: int | None
+    true16: bool | None
     decoded: Result
 
     def mnemonics(self) -> Counter[str]:
@@ -89,7 +91,8 @@ def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[s
         code = bytes(function.code)
         # Only a kernel records its wave size; the reader lends that to other functions, which may differ.
         wave = 64 if not function.is_kernel and (wide_by_flag or function.name in wide) else function.wave
-        made.functions[function.name] = Function(code, wave, isa_db.decode(code, [target], wave=wave)[0])
+        decoded, settings = decode_compiled(code, *settings_for([target], wave, None))
+        made.functions[function.name] = Function(code, wave, settings.true16, decoded)
     if made.failed:  # llc does not check everything that it selects
         message = f"{program} wrote code that is not valid on {target}"
         made.diagnostics.append(Diagnostic("error", "invalid-code", message, " ".join(_lacking(source, target))))

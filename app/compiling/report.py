@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from app.compiling.builds import Build, Function, difference
+from app.exports import pasteable
 from app.permalinks import State, link_query
 from app.serialize import results_json
 from isa_db.results import Result
@@ -21,13 +22,9 @@ def _result(result: Result) -> Json:
     return entry
 
 
-def _dwords(code: bytes) -> str:
-    return " ".join(code[start : start + 4][::-1].hex() for start in range(0, len(code), 4))
-
-
 def _link(function: Function, target: str, explorer: str) -> str | None:
     # Machine code, not text: an unresolved address is a literal 0, which would assemble to an inline constant.
-    query = link_query(State(_dwords(function.code), (target,), function.wave))
+    query = link_query(State(pasteable(function.code), (target,), function.wave, function.true16))
     return query and f"{explorer.rstrip('/')}/?{query}"
 
 

@@ -6,9 +6,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from app.listing.state import LONGEST_NAME, ListingState, Subject
-from isa_db.inputs.objects import CodeObject
-from isa_db.results import RequestError
-from isa_db.targets import resolve
+from isa_db.inputs.objects import CodeObject, objects_for
 
 #: One answer carries no more than these. The rest is counted, and a filter reaches it.
 MOST_FUNCTIONS = 2000
@@ -51,22 +49,6 @@ def pieces_of(code_object: CodeObject) -> Iterator[Piece]:
             yield Piece("section", section.name, section.address, section.code, None)
 
 
-def objects_for(code_objects: Iterable[CodeObject], target: str) -> Iterator[tuple[str, CodeObject]]:
-    """Those for `target`, or all if it is empty, each with its processor. One that names none is taken for `target`."""
-    wanted = resolve(target).processor if target else None
-    found, others = False, set()
-    for code_object in code_objects:
-        if not (processor := code_object.processor or wanted):
-            message = f"the file's processor number {code_object.machine:#x} is not known; name a target to read it as"
-            raise RequestError("unknown-target", message)
-        if wanted in (None, resolve(processor).processor):
-            found = True
-            yield processor, code_object
-        others.add(processor)
-    if not found:
-        raise RequestError("no-gpu-code", f"the file has no code for {wanted}, only for {', '.join(sorted(others))}")
-
-
 def target_id(processor: str, code_object: CodeObject) -> str:
     features = (code_object.bundle_entry or "").partition(":")[2][:40]
     return f"{processor}:{features}" if features else processor
@@ -75,7 +57,7 @@ def target_id(processor: str, code_object: CodeObject) -> str:
 def list_contents(code_objects: Iterable[CodeObject], target: str = "", containing: str = "") -> list[Build]:
     builds: dict[str, Build] = {}
     pieces: dict[str, list[tuple[Build, Piece]]] = {}
-    for processor, code_object in objects_for(code_objects, target):
+    for processor, code_object in objects_for(code_objects, [target] if target else []):
         label = target_id(processor, code_object) if len(builds) < _MOST_BUILDS else processor
         build = builds.setdefault(label, Build(label, processor))
         build.code_objects += 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import isa_db
 from app.listing.state import ListingState
 from app.permalinks import DEFAULT_TARGETS
-from isa_db.explain.listing import Listing, code_listing, source_listing
+from isa_db.explain.listing import Listing, code_listing, decode_compiled, source_listing
 from isa_db.explain.porting import Report
 from isa_db.explain.settings import Settings, settings_for
 from isa_db.inputs.pastes import looks_like_code, read_code
@@ -45,12 +45,12 @@ def open_listing(state: ListingState) -> Opened:
         return _open_source(state, given)
     named, state = state.target, replace(state, target=state.target or DEFAULT_TARGETS[0])
     settings = one_target(state.target, state.wave, state.true16)
-    format = state.format if isinstance(given, str) else "auto"
-    [result] = isa_db.decode(given, [state.target], format=format, wave=state.wave, true16=state.true16)
     if isinstance(given, bytes):
-        listing = code_listing(result, settings)
+        listing = code_listing(*decode_compiled(given, settings))
+        state = replace(state, true16=listing.settings.true16)
         return Opened(state, listing, True, "machine code", [], state.subject.address, bool(named))
-    paste = read_code(given, format)
+    [result] = isa_db.decode(given, [state.target], format=state.format, wave=state.wave, true16=state.true16)
+    paste = read_code(given, state.format)
     listing = code_listing(result, settings, paste.breaks)
     pcs = [listing.at_offset(offset) for offset in paste.pcs if offset < len(paste.code)]
     address = None if paste.breaks else paste.base_address

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from isa_db.codec.disassembler import Decoded, disassemble
 from isa_db.codec.forms import Form
 from isa_db.codec.operands.immediates import Branch
+from isa_db.explain.decoding import decode_paste
 from isa_db.explain.settings import Settings
+from isa_db.inputs.pastes import Paste
 from isa_db.results import Diagnostic, Field, Instruction, Result
 
+HALVES_NOTE = "decoded with true16 on, as the code requires"
 _BRANCH_FORMATS = ("SOPP", "SOPK")
 
 
@@ -62,6 +65,30 @@ class Listing:
     def at_line(self, line: int) -> int:
         """The position of this line's first row, or of the nearest after it."""
         return max(min(bisect_left(self.rows, line, key=lambda row: row.line or 0), len(self.rows) - 1), 0)
+
+
+def with_halves(settings: Settings) -> Settings | None:
+    """With true16 on, if that was left open and is off by default.
+
+    Compilers newer than LLVM 22 use register halves on gfx12, where `v_mov_b16` decodes under no other setting.
+    """
+    profile = settings.machine.profile
+    is_open = settings.true16 is None and "halves" in profile.features and not profile.true16
+    return settings._replace(true16=True) if is_open else None
+
+
+def decode_compiled(code: bytes | memoryview, settings: Settings) -> tuple[Result, Settings]:
+    """A compiler's code, and the settings that it was read under: with true16, if more of it decodes that way."""
+
+    def reading(under: Settings) -> tuple[int, Result]:
+        result = decode_paste(Paste(bytes(code), "bytes", "memory"), under)
+        return sum(it.severity == "error" for it in result.diagnostics), result
+
+    errors, result = reading(settings)
+    if errors and (other := with_halves(settings)) and (second := reading(other))[0] < errors:
+        second[1].diagnostics.insert(0, Diagnostic("note", "setting-chosen", HALVES_NOTE))
+        return second[1], other
+    return result, settings
 
 
 def branch_of(form: Form) -> Branch | None:

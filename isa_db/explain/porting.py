@@ -244,9 +244,8 @@ class Report:
         # Stray bits are no difference between the targets.
         if ported.code == code or (original and ported.code == original.code):
             return Finding("same", "", text, code, code)
-        decoded = original or disassemble(self.source.machine, code)
-        assert decoded.form
-        before, after = decoded.form, ported.form
+        forms = (disassemble(machine, code).form for machine in self._source_machines)
+        before, after = original.form if original else next(filter(None, forms)), ported.form
         if (before.layout.name, len(code)) != (after.layout.name, ported.size):
             cause = "format"
             message = f"{before.layout.name} of {len(code)} bytes becomes {after.layout.name} of {ported.size} bytes"

@@ -1,14 +1,16 @@
+import io
 import json
 import random
 import re
 import subprocess
 import sys
+import threading
 
 import pytest
 
 import isa_db
 from app import parameters
-from app.cli import bulk_listing
+from app.cli import bulk_listing, terminal
 from app.permalinks import read_state
 from tests.command_line.conftest import compiled, tool
 
@@ -151,3 +153,57 @@ def test_mc_warns_of_bytes_that_do_not_decode(gfxlens):
     status, out, err = gfxlens("mc", "-mcpu=gfx900", "-disassemble", stdin="0 0 0x81 0xbf 255 255 255 255\n")
     assert (status, out) == (0, "\ts_endpgm\n")
     assert err.startswith("<stdin>:1:15: warning: invalid instruction encoding")
+
+
+def test_compiled_code_that_needs_register_halves_is_read_with_them(gfxlens, tmp_path):
+    lines = ["v_mov_b16_e32 v1.h, v1.l", "v_cvt_f16_f32_e32 v0.h, v2", "s_endpgm"]
+    flags = ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1201", "-mattr=+real-true16", "-filetype=obj"]
+    tool("llvm-mc-22", *flags, "-o", file := tmp_path / "f.o", stdin="\n".join(lines))
+    status, out, _ = gfxlens("decode", file)
+    assert (status, [text for _, text in rows(out)]) == (0, lines) and "true16 on" in out
+    [result] = json.loads(gfxlens("decode", file, "--json").out)["results"]
+    assert [it["text"] for it in result["instructions"]] == lines
+    assert gfxlens("port", file, "-t", "gfx1100").status == 0
+    assert gfxlens("decode", file, "--no-true16").status == 1
+
+
+@pytest.mark.parametrize(
+    ("used", "stdin", "meant"),
+    [
+        ("encode", "bf810000", "decode"),
+        ("decode", "s_endpgm", "encode"),
+        ("encode", "define amdgpu_kernel void @k() {\n  ret void\n}\n", "compile"),
+        ("encode", "s_endpgm v0", None),
+        ("decode", "ffffffff", None),
+    ],
+)
+def test_input_for_another_command_names_it(gfxlens, used, stdin, meant):
+    status, _, err = gfxlens(used, stdin=stdin)
+    assert (status, re.findall(r"which `gfxlens (\w+)` reads", err)) == (1, [meant] if meant else [])
+
+
+def test_port_knows_raw_code_as_decode_does(gfxlens):
+    status, out, _ = gfxlens("port", "--from", "gfx900", "-t", "gfx906", stdin=b"\0\0\x81\xbf")
+    assert status == 0 and "1  encode the same" in out
+
+
+def test_lookup_of_an_intrinsic(gfxlens):
+    status, out, _ = gfxlens("lookup", "llvm.amdgcn.raw.buffer.atomic.fadd.f32", "-t", "gfx906")
+    assert status == 1 and re.search(r"gfx908 +buffer_atomic_add_f32; without return", out)
+
+
+def test_a_terminal_sees_that_long_work_goes_on(monkeypatch):
+    shown = threading.Event()
+
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+        def write(self, text):
+            if "encoding big.s: 00:0" in text:
+                shown.set()
+
+    monkeypatch.setattr(terminal, "_PATIENCE", 0.01)
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    with terminal.waiting("encoding big.s"):
+        assert shown.wait(20)

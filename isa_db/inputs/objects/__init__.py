@@ -2,13 +2,22 @@
 
 import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from isa_db.inputs.objects import bundles, elf
 from isa_db.inputs.objects.code_object import CodeObject, Function, Section, is_amdgpu
 from isa_db.results import RequestError
+from isa_db.targets import resolve
 
-__all__ = ["CodeObject", "Function", "Section", "is_code_object", "open_code_objects", "read_code_objects"]
+__all__ = [
+    "CodeObject",
+    "Function",
+    "Section",
+    "is_code_object",
+    "objects_for",
+    "open_code_objects",
+    "read_code_objects",
+]
 
 #: What all the compressed bundles of one input may unpack to: bytes that were sent to us, and a file of one's own.
 MAX_UNPACKED = 512 << 20
@@ -69,3 +78,23 @@ def open_code_objects(path: str | os.PathLike[str]) -> Iterator[CodeObject]:
         empty = os.fstat(file.fileno()).st_size == 0  # which cannot be mapped
         data = b"" if empty else memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     return read_code_objects(data, MAX_UNPACKED_FILE)
+
+
+def objects_for(code_objects: Iterable[CodeObject], targets: Sequence[str]) -> Iterator[tuple[str, CodeObject]]:
+    """Those for one of `targets`, or all if there are none, each with the name of its processor.
+
+    One whose processor is not known is taken for the first target. Raises RequestError if none is left.
+    """
+    wanted = [resolve(target).processor for target in targets]
+    found, present = False, set()
+    for code_object in code_objects:
+        if not (processor := code_object.processor or next(iter(wanted), None)):
+            message = f"the file's processor number {code_object.machine:#x} is not known; name a target to read it as"
+            raise RequestError("unknown-target", message)
+        if not wanted or resolve(processor).processor in wanted:
+            found = True
+            yield processor, code_object
+        present.add(processor)
+    if not found:
+        message = f"the file has no code for {', '.join(wanted)}, only for {', '.join(sorted(present))}"
+        raise RequestError("no-gpu-code", message)
