@@ -192,7 +192,11 @@ def _named(tokens: Tokens, in_bars: bool) -> Argument | None:
 def _read_range(register: Argument, tokens: Tokens) -> None:
     tokens.take()
     start, first = tokens.start, tokens.expression()
-    last = tokens.expression() if tokens.skip(":") else first
+    last = first
+    if tokens.skip(":"):
+        last_start, last = tokens.start, tokens.expression()
+        if last is not None and not 0 <= last < 2**32:
+            raise Refusal("register-range", f"invalid register index: {last}", (last_start, tokens.end))
     if first is None or last is None:
         name, span = tokens.unknown[-1]
         raise Refusal("undefined-symbol", f"a register index needs a value, and {name} has none", span)

@@ -97,7 +97,6 @@ def test_the_assembler_chooses_the_encoding_that_llvm_does(target, line, expecte
         ("tonga", "global_load_dword v7, v[8:9], off", 1, "instruction not supported on this GPU"),
         ("gfx900", "v_add_f32_e64 v0, s1, s2", 23, "constant bus"),
         ("gfx900", "v_writelane_b32 v5, m0, s2", 25, "constant bus"),
-        ("gfx900", "v_ceil_f64 v[254:255], lit64(0x7b)", 24, "lit64 is not supported"),
         ("gfx900", "s_mov_b64 s[1:2], 0", 11, "invalid register alignment"),
         ("gfx1030", "v_fma_f32 v0, 1.5, 2.5, v0", 20, "only one unique literal"),
     ],

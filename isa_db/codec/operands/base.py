@@ -181,6 +181,15 @@ def integer_in(argument: Argument, low: int, high: int, what: str) -> int:
     return argument.value
 
 
+def value_in(modifier: Argument, low: int, high: int) -> int:
+    """The integer after a modifier's colon. A refusal marks the whole modifier."""
+    try:
+        return integer_in(modifier.items[0], low, high, f"{modifier.name} value")
+    except Refusal as refusal:
+        refusal.span = modifier.span
+        raise
+
+
 def symbol_in(argument: Argument, table: Table, what: str) -> int:
     if argument.kind is Kind.NAME and not argument.modified and argument.name in table.values:
         return table.values[argument.name]

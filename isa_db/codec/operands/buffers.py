@@ -1,6 +1,6 @@
 """Modifiers of memory instructions that need more than a table: typed buffer formats and temporal hints."""
 
-from isa_db.codec.operands.base import Modifier, Part, Piece, integer_in, symbol_in
+from isa_db.codec.operands.base import Modifier, Part, Piece, symbol_in, value_in
 from isa_db.codec.operands.modifiers import Choice
 from isa_db.codec.profile import Table
 from isa_db.codec.refusal import Refusal, either
@@ -25,7 +25,7 @@ class BufferFormat(Modifier):
         given = self.given(argument)
         if given.kind is not Kind.LIST or argument.name != "format":
             bits = self._split.get(argument.name, self.bits)
-            return Piece(bits.put(integer_in(given, 0, bits.largest, argument.name)), bits.mask)
+            return Piece(bits.put(value_in(argument, 0, bits.largest)), bits.mask)
         if len(given.items) == 1 and given.items[0].name in self._unified.values:
             return self.piece(self._unified.values[given.items[0].name])
         chosen: dict[Table, int] = {}

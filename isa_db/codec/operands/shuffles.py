@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from isa_db.codec.operands.base import Modifier, Part, Piece, integer_in, symbol_in
+from isa_db.codec.operands.base import Modifier, Part, Piece, integer_in, symbol_in, value_in
 from isa_db.codec.operands.modifiers import Number
 from isa_db.codec.refusal import Refusal, Undecodable, either
 from isa_db.codec.syntax import Argument, Kind
@@ -104,8 +104,8 @@ class BoundControl(Modifier):
     """Before gfx11, bound_ctrl:0 also sets the bit: it meant "read 0 out of bounds"."""
 
     def encode(self, argument: Argument, word: int) -> Piece:
-        value = integer_in(self.given(argument), 0, 1, "bound_ctrl value")
-        return self.piece(value or "bound_ctrl_zero_sets" in self.profile.features)
+        self.given(argument)
+        return self.piece(value_in(argument, 0, 1) or "bound_ctrl_zero_sets" in self.profile.features)
 
     def show(self, word: int) -> str:
         return "bound_ctrl:1" if word & self.owned else ""

@@ -276,7 +276,7 @@ class Value(Operand):
         banks = [title for name, title in titles.items() if name in self.families and not self.options.get(name)]
         left_out = [name for name in ("m0", "exec", "null") if f"-{name}" in self.options]
         if not banks:
-            choices = [name for name in ("m0", "null") if name in self.families]
+            choices: list[str] = [name for name in ("m0", "null") if name in self.families]
         elif count == 1:
             size = "16-bit half (.l or .h) of a" if self._high.mask else "32-bit"
             choices = [f"one {size} {either(banks)}" + (f" (not {either(left_out)})" if left_out else "")]
