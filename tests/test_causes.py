@@ -85,6 +85,20 @@ CASES = [
     ("gfx900", "ds_read_b32 v0, v1 ofset:4", "did you mean offset", "~ds_read_b32 v0, v1 offset:4"),
     ("gfx900", "ds_read_b32 v0, v1 offset=4", "follows a colon", "~ds_read_b32 v0, v1 offset:4"),
     ("gfx900", "s_waitcnt lgkcnt(0)", "lgkmcnt", "~s_waitcnt lgkmcnt(0)"),
+    ("gfx1030", "s_waitcnt vscnt(1)", "of its own, s_waitcnt_vscnt", "~s_waitcnt_vscnt null, 1"),
+    ("gfx900", "s_waitcnt vmcnt(0) && expcnt(0)", "one &", "~s_waitcnt vmcnt(0) & expcnt(0)"),
+    ("gfx803", "flat_load_dword v1, v[2:3] offset:4", "offset modifier.*gfx803.*Add the offset to the address", ""),
+    ("gfx1200", "buffer_load_b32 v1, off, s[4:7], 0", "soffset", "=buffer_load_b32 v1, off, s[4:7], null"),
+    ("gfx900", "buffer_load_b32 v1, off, s[4:7], null", "called", "=buffer_load_dword v1, off, s[4:7], 0"),
+    ("gfx900", "v_add_f64 v0, v2, v4", "takes 2 VGPRs", "~v_add_f64 v[0:1], v[2:3], v[4:5]"),
+    ("gfx942", "v_add_f64 v[1:2], v[1:2], v[5:6]", "even", "~v_add_f64 v[2:3], v[2:3], v[4:5]"),
+    ("gfx900", "s_or_saveexec_b32 s0, vcc_lo", "wave32", "~s_or_saveexec_b64 s[0:1], vcc"),
+    ("gfx1100", "v_cmpx_eq_u32 vcc, v0, v1", "too many.*gfx950", "~v_cmpx_eq_u32 v0, v1"),
+    ("gfx900", "global_load_dword v1, v[2:3], of", "did you mean off", "~global_load_dword v1, v[2:3], off"),
+    ("gfx900", "v_mov_b32 v0, v256", "an inline constant or a literal", ""),
+    ("gfx900", "v_pk_add_f16 v0, -v1, v2", "neg_lo", ""),
+    ("gfx900", "s_nop 0 s_endpgm", "s_endpgm starts another instruction", ""),
+    ("gfx900", "v_mov_b32 v0, v1 dpp8:[0,1,2,3,4,5,6,7]", "can have quad_perm", ""),
 ]
 
 
@@ -124,6 +138,31 @@ def test_the_checks_of_the_measuring_tool_can_fail():
 def test_sources_are_not_exchanged_under_a_modifier_that_names_one():
     [error] = errors("v_add_f32 v0, v1, 3.25 src0_sel:BYTE_0", "gfx900")
     assert not any(fix.exact for fix in error.fixes)
+
+
+@pytest.mark.parametrize(
+    ("target", "line", "says"),
+    [
+        ("gfx600", "s_load_b32 s0, s[2:3], 16", "16 bytes; here it is 64 bytes"),
+        ("gfx1100", "v_addc_co_u32 v0, vcc, v1, v2, vcc row_shl:1 bound_ctrl:0", "bound_ctrl:0 changes"),
+        ("gfx1030", "tbuffer_load_d16_format_x v0, off, s[0:3], 0 format:40", "0x28 changes"),
+        ("gfx803", "global_load_dword v1, v[2:3], off offset:8", "so the address changes"),
+        ("gfx1030", "v_mov_b32 v0, v1 wave_shr:1", "so each lane reads its own value"),
+    ],
+)
+def test_a_fix_that_changes_the_meaning_says_how(target, line, says):
+    [fix] = errors(line, target)[0].fixes
+    assert not fix.exact and says in fix.note
+
+
+def test_a_rename_is_exact_where_the_operands_mean_the_same():
+    assert errors("s_load_b32 s0, s[2:3], s4", "gfx600")[0].fixes[0].exact
+    assert errors("s_load_b32 s0, s[2:3], 16", "gfx900")[0].fixes[0].exact
+
+
+@pytest.mark.parametrize("line", ["v_div_f32 v0, v1, v2", "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)"])
+def test_a_name_that_only_looks_alike_is_not_offered(line):
+    assert errors(line, "gfx900")[0].fixes == []
 
 
 def test_a_wave_size_left_open_is_not_blamed():

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from isa_db.codec.assembler import assemble
+from isa_db.codec.assembler import Assembled, assemble
 from isa_db.codec.disassembler import Decoded, disassemble
 from isa_db.codec.machine import Machine, load_machine, split_suffix
 from isa_db.codec.operands.base import Element
@@ -44,7 +44,7 @@ def warn_of_differences(results: Sequence[Result], source: str = "") -> None:
     """Adds a warning to each result that has such a line. With `source`, the warnings have columns."""
     if len({representative(result.target) for result in results}) < 2:
         return
-    suspects = {it.line for result in results for it in result.instructions if _may_differ(it)}
+    suspects = {it.line for result in results for it in result.instructions if may_differ(it.text, it.format)}
     # The instructions of one line are paired by their order, among the targets that took equally many.
     by_line: dict[tuple[int, int, int], list[tuple[Result, Instruction]]] = {}
     for result in results if suspects else ():
@@ -63,9 +63,19 @@ def warn_of_differences(results: Sequence[Result], source: str = "") -> None:
         result.diagnostics.sort(key=lambda diagnostic: diagnostic.line or 0)
 
 
-def _may_differ(instruction: Instruction) -> bool:
-    text = instruction.text
-    return instruction.format in _NUMERIC_FORMATS or text.startswith(_suspect_starts()) or "bound_ctrl" in text
+def changed_meaning(before: tuple[str, Assembled], after: tuple[str, Assembled]) -> str:
+    """Sentences on an operand that kept its text in a move from one target to another, but not its meaning."""
+    for difference in _of_operands([_Encoding(target, it.text, it.code) for target, it in (before, after)]):
+        there, here = difference.readings
+        if there != here:
+            return (
+                f"The meaning of {difference.subject} changes: on {before[0]} {there}; here {here}. {difference.help}"
+            )
+    return ""
+
+
+def may_differ(text: str, format: str) -> bool:
+    return format in _NUMERIC_FORMATS or text.startswith(_suspect_starts()) or "bound_ctrl" in text
 
 
 @functools.cache
@@ -96,6 +106,10 @@ def _differences(encodings: list[_Encoding]) -> Iterator[_Difference]:
         yield _Difference(
             reused, readings, "The name was given to another instruction. Compare the two in the catalogue."
         )
+    yield from _of_operands(encodings)
+
+
+def _of_operands(encodings: list[_Encoding]) -> Iterator[_Difference]:
     decoded = [found for it in encodings if isinstance(found := disassemble(it.machine, it.code), Decoded)]
     if len(decoded) < len(encodings):
         return

@@ -7,7 +7,8 @@ from isa_db.codec.forms import Form
 from isa_db.codec.machine import Machine, load_machine
 from isa_db.codec.syntax import Argument
 from isa_db.explain.causes.case import Case, Cause, Edit
-from isa_db.explain.causes.operands import lacks_off, would_fit
+from isa_db.explain.causes.modifiers import asks_for_old_value
+from isa_db.explain.causes.operands import lacks_off, would_take
 from isa_db.explain.causes.reach import holders
 from isa_db.explain.kin import ranges, with_kin
 
@@ -37,9 +38,7 @@ def _shapes(machine: Machine, name: str) -> _Shapes:
 
 
 def _request(case: Case) -> Argument | None:
-    return next(
-        (it for it in case.statement.modifiers if it.name in ("glc", "sc0") or "_return" in it.text.lower()), None
-    )
+    return next(filter(asks_for_old_value, case.statement.modifiers), None)
 
 
 def _mismatched(case: Case) -> _Shapes | None:
@@ -53,7 +52,7 @@ def _mismatched(case: Case) -> _Shapes | None:
         wrong = bool(request) or (count == max(shapes.plain) + 1 and case.statement.name.startswith(("global", "flat")))
     elif request:
         wrong = shapes.flag.startswith(request.name) and count in shapes.plain - shapes.returning
-        wrong = wrong and would_fit(case, case.forms)
+        wrong = wrong and would_take(case.forms, case.statement.operands)
     else:
         wrong = count in shapes.returning - shapes.plain
     return shapes if wrong else None
@@ -65,7 +64,7 @@ def _lds_twin(case: Case) -> str | None:
     if not name.startswith("ds_") or any(len(it.operands) == count for it in case.attempts):
         return None
     twin = name.replace("_rtn", "") if "_rtn" in name else "_rtn_".join(name.rsplit("_", 1))
-    return twin if would_fit(case, case.machine.named[twin]) else None
+    return twin if would_take(case.machine.named[twin], case.statement.operands) else None
 
 
 def _lds_cause(case: Case, twin: str) -> Cause:

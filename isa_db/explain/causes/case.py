@@ -28,8 +28,12 @@ class Edit(NamedTuple):
     note: str = ""
     #: Worth keeping even if the line then has another mistake to mend.
     chains: bool = True
-    #: Guesses what was meant, or takes something away. A fix does so once at most.
+    #: Guesses what was meant, or takes something away. A fix does so once at most, or only within one `habit`.
     guesses: bool = False
+    #: Names a mistake that people make in every operand of a line, such as a wrong width.
+    habit: str = ""
+    #: The text that it leaves out, which must be the user's and not an earlier edit's.
+    drops: str = ""
 
 
 class Case(NamedTuple):

@@ -10,10 +10,11 @@ from isa_db.explain.causes.atomics import atomic_edits
 from isa_db.explain.causes.case import Case, Edit
 from isa_db.explain.causes.mnemonics import mnemonic_edits, related_edits
 from isa_db.explain.causes.modifiers import modifier_edits
-from isa_db.explain.causes.operands import exchange_edits, operand_edits
+from isa_db.explain.causes.operand_edits import exchange_edits, operand_edits
 from isa_db.explain.causes.peers import answer
-from isa_db.explain.causes.reach import is_complete
+from isa_db.explain.causes.reach import first_taking, is_complete
 from isa_db.explain.causes.statement import read_statement
+from isa_db.explain.meanings import changed_meaning, may_differ
 from isa_db.results import Fix
 
 MAX_FIXES = 3
@@ -33,6 +34,8 @@ _HABITS = [
         (r"\b(\w+cnt) ?[: ] ?(\d+)\b", r"\1(\2)", "A counter's value goes in parentheses."),
         (r"\b(\d+\.\d*)f\b", r"\1", "A float has no f after it."),
         (r"(?<=[ ,])[#$%](?=-?\w)", "", "Registers and numbers have no prefix."),
+        (r"(?<=\)) *&& *(?=\w+cnt)", " & ", "Counters are joined by a space or one &."),
+        (r"(?<!:)(?::|\|\||: :) ?(?=v_dual_)", ":: ", "The halves of a dual instruction are joined by ::."),
         (r", *,", ",", "One comma separates two operands."),
     )
 ]
@@ -74,7 +77,8 @@ def _edits(case: Case) -> Iterator[Edit]:
 class _Search:
     def __init__(self, case: Case) -> None:
         self._machine, self._other_wave, self._symbols = case.machine, case.other_wave, case.statement.symbols
-        self._tried = {case.statement.line}
+        self._line = case.statement.line
+        self._tried = {self._line}
 
     def _answer(self, line: str) -> Assembled | Refusal:
         """A line keeps its own wave size if the request allows it."""
@@ -89,7 +93,8 @@ class _Search:
         for edit in _edits(Case(refusal, read_statement(line, self._symbols), self._machine)):
             if len(self._tried) > _MAX_TRIALS:
                 return
-            if edit.line in self._tried or (edit.guesses and any(step.guesses for step in done)):
+            guessed = any(step.guesses and (not step.habit or step.habit != edit.habit) for step in done)
+            if edit.line in self._tried or (edit.guesses and guessed) or edit.drops not in self._line:
                 continue
             self._tried.add(edit.line)
             steps, result = (*done, edit), self._answer(edit.line)
@@ -103,12 +108,21 @@ class _Search:
                 yield found
 
 
+def _change_of_meaning(case: Case, text: str, fixed: Assembled) -> str:
+    """A rename keeps the operands' text, which the line's own target may read otherwise than this one."""
+    suspect = may_differ(text.strip().lower(), fixed.form.layout.name)
+    home = first_taking(case.statement.line, case.statement.symbols) if suspect else None
+    return changed_meaning(home, (case.target, fixed)) if home else ""
+
+
 def find_fixes(case: Case) -> tuple[Fix, ...]:
-    """Each assembles on the machine, to bytes of its own. One that keeps the meaning is given alone."""
+    """Each assembles on the machine, to bytes of its own. One that is surely what was meant is given alone."""
     line = case.statement.line
     by_code: dict[bytes, Fix] = {}
     for result, fix in _Search(case).mended(line, case.refusal, ()):
-        if fix.exact:
+        if fix.exact and (change := _change_of_meaning(case, fix.text, result)):
+            fix = Fix(fix.text, False, change)
+        if fix.exact or fix.note in HABIT_RULES:
             return (fix,)
         by_code.setdefault(result.code, fix)
     return tuple(by_code.values())[:MAX_FIXES]

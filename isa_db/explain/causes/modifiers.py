@@ -1,16 +1,18 @@
 """Modifiers that an instruction does not take: renamed, misspelt, of another encoding or of another target."""
 
 import functools
+import re
 from collections.abc import Iterator, Sequence
 
 from isa_db.codec.forms import Form
+from isa_db.codec.machine import split_suffix
 from isa_db.codec.operands.base import Modifier
 from isa_db.codec.operands.shuffles import Lanes, Shuffle
 from isa_db.codec.refusal import either
 from isa_db.codec.syntax import Argument
 from isa_db.explain.causes.case import Case, Cause, Edit
 from isa_db.explain.causes.names import dpp_controls, modifier_names, modifiers_of, nearest
-from isa_db.explain.causes.reach import taking_modifier
+from isa_db.explain.causes.reach import has_bits_for, holders, taking_modifier
 from isa_db.explain.kin import ranges
 from isa_db.explain.relations import Rewrite, modifier_rewrites
 
@@ -22,7 +24,21 @@ _ENCODINGS = {
     "_dpp": "DPP",
     "_e64_dpp": "64-bit DPP",
 }
-
+#: For modifiers that decide which data is used: what goes with them, and what to do without.
+_LOSSES = [
+    (re.compile(pattern), loss, advice)
+    for pattern, loss, advice in (
+        (r"(inst_)?offset[01]?", "the address changes", "Add the offset to the address first."),
+        (
+            r"wave_\w+|row_bcast",
+            "each lane reads its own value",
+            "Where DPP stays within a row of 16 lanes, v_permlanex16_b32 or ds_bpermute_b32 can cross rows.",
+        ),
+        (r"quad_perm|dpp8|row_(?!mask)\w+", "each lane reads its own value", ""),
+        (r"(dst|src[01]|op)_sel|op_sel_hi", "another part of the register is used", ""),
+        (r"clamp|mul|div|neg_lo|neg_hi", "the result changes", ""),
+    )
+]
 
 _modifier_rewrites = functools.lru_cache(maxsize=256)(modifier_rewrites)
 
@@ -37,7 +53,12 @@ def _written(modifier: Modifier) -> Sequence[str]:
 
 
 def _taken(forms: Sequence[Form]) -> list[str]:
-    return list(dict.fromkeys(word for form in forms for it in form.syntax.modifiers for word in _written(it)))
+    words = ((form, word) for form in forms for it in form.syntax.modifiers for word in _written(it))
+    return list(dict.fromkeys(word for form, word in words if has_bits_for(form, word)))
+
+
+def _loss(word: str) -> tuple[str, str]:
+    return next(((loss, advice) for pattern, loss, advice in _LOSSES if pattern.fullmatch(word)), ("", ""))
 
 
 def _respellings(case: Case, culprit: Argument) -> Iterator[Rewrite]:
@@ -53,25 +74,38 @@ def _word(culprit: Argument) -> str:
     return culprit.text.partition(":")[0].strip().lower()
 
 
+def asks_for_old_value(modifier: Argument) -> bool:
+    """On an atomic."""
+    return modifier.name in ("glc", "sc0") or "_return" in modifier.text.lower()
+
+
 def _listing(case: Case, closest: Form) -> str:
     """The modifiers of the encoding that the line's other modifiers point to."""
     words = {_word(it) for it in case.statement.modifiers}
-    words |= dpp_controls() if words & dpp_controls() else set()
+    words |= dpp_controls() if words & {*dpp_controls(), "dpp8"} else set()
     form = max([closest, *case.forms], key=lambda it: len(words & it.syntax.by_keyword.keys()))
     own = _taken([form])
-    return f"{form.name} can have {either(own)}." if own else f"{form.name} has no modifiers."
+    if own:
+        return f"{form.name} can have {either(own)}."
+    others = either(list(dict.fromkeys(encoding_name(it) for it in case.forms if _taken([it]))))
+    return (
+        f"{form.mnemonic} has modifiers only in the {others} encoding." if others else f"{form.name} has no modifiers."
+    )
 
 
 def unavailable_cause(case: Case, form: Form, culprit: Argument) -> Cause:
     word, name, listing = _word(culprit), case.statement.name.replace("::", " :: "), _listing(case, form)
     if word not in modifier_names():
+        if holders(split_suffix(word)[0]):
+            return Cause("syntax", f"{_INVALID}: {word} starts another instruction, which needs a line of its own")
         close = nearest(word, _taken(case.forms)) if case.thorough else []
         guess = f"; did you mean {either(close)}?" if close else ""
         return Cause("unknown-modifier", f"{_INVALID}: no instruction has a modifier {word}{guess}", [listing])
-    if taking := [it for it in case.forms if word in it.syntax.by_keyword]:
+    if taking := [it for it in case.forms if has_bits_for(it, word)]:
         return _other_form(case, form, word, taking)
     elsewhere = taking_modifier(case.statement.name, word) if case.thorough else []
     help = [f"{name} takes {word} on {ranges(elsewhere)}." if elsewhere else "", listing]
+    help.append(_loss(word)[1] if elsewhere else "")
     given = case.statement.operations[-1].modifier_texts
     respelt = [(" ".join(t for t in it.modifiers if t not in given), it) for it in _respellings(case, culprit)]
     if word not in modifiers_of(case.machine) and (elsewhere or respelt or not case.thorough):
@@ -167,9 +201,12 @@ def modifier_edits(case: Case, form: Form) -> Iterator[Edit]:
     if culprit is None or culprit not in operation.modifiers:
         return
     word = _word(culprit)
-    without = Edit(statement.replaced(culprit.span, ""), False, f"Leaves out {culprit.text}.", guesses=True)
+    returns = "_atomic_" in statement.name and asks_for_old_value(culprit)
+    loss = "the old value is not returned" if returns else _loss(word)[0]
+    note = f"Leaves out {culprit.text}" + (f", so {loss}." if loss and code != "duplicate-modifier" else ".")
+    without = Edit(statement.replaced(culprit.span, ""), False, note, guesses=True, drops=culprit.text)
     if code == "duplicate-modifier" and culprit.span == case.refusal.span:
-        yield without._replace(exact=operation.modifier_texts.count(culprit.text) > 1)
+        yield Edit(without.line, True) if operation.modifier_texts.count(culprit.text) > 1 else without
     elif code == "modifier-conflict":
         yield without
     elif code in ("modifier-unavailable", "surplus-operand"):

@@ -67,6 +67,8 @@ def nearest(word: str, names: Collection[str]) -> list[str]:
     slips = 1 if len(word) < 7 else 2
     found = process.extract(word, list(names), scorer=OSA.distance, score_cutoff=slips, limit=None)
     closest = [name for name, distance, _ in found if distance == found[0][1]]
+    if found and found[0][1] > 1 and len(word) < 12:  # two wrong letters make another word of it, as min is to div
+        closest = [name for name in closest if len(set(name) ^ set(word)) < 3]
     # A dropped, doubled or swapped letter is likelier than a wrong one.
     return sorted(closest, key=lambda name: (len(set(name) ^ set(word)), name))[:_SUGGESTIONS]
 

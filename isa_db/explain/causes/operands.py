@@ -6,20 +6,19 @@ from collections.abc import Iterator
 from isa_db.codec.assembler import Attempt
 from isa_db.codec.forms import Form
 from isa_db.codec.operands.base import Operand
-from isa_db.codec.operands.packed import Packed
-from isa_db.codec.operands.values import Sized, Value
+from isa_db.codec.operands.values import Value
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
-from isa_db.explain.causes.case import Case, Cause, Edit, sentence
-from isa_db.explain.causes.mnemonics import OUTPUT_MODIFIERS
+from isa_db.explain.causes.case import Case, Cause, sentence
 from isa_db.explain.causes.modifiers import encoding_name
-from isa_db.explain.causes.names import nearest
-from isa_db.explain.causes.reach import having_register
-from isa_db.explain.kin import ranges
+from isa_db.explain.causes.names import nearest, register_names
+from isa_db.explain.causes.reach import having_register, holders
+from isa_db.explain.kin import ranges, with_kin
 
 _INVALID = "invalid operand for instruction"
 _NO_SIGNS = "It has no bits for -x, |x| or sext(x): compute that with another instruction first."
-_MASKS = ("mask", "vcc")
+_PACKED_SIGNS = "Its sources are negated by modifiers with one entry for each: neg_lo:[…] and neg_hi:[…]."
+MASKS = ("mask", "vcc")
 #: Refusals of a register as such, which do not say what the operand would take.
 _OF_THE_REGISTER = ("register-alignment", "register-range", "register-unavailable", "register-list", "undefined-symbol")
 ADVICE = {
@@ -27,26 +26,19 @@ ADVICE = {
     "offset-range": "Add the rest of the offset to the address first.",
     "dual-bank": "Use a register from another bank in one of the two operations.",
 }
-#: Operations on two sources that give the same result with the sources exchanged, under the same or a mirrored name.
-_EXCHANGEABLE = re.compile(
-    r"(v_(?:dual_|cmpx?_)?)(add|mul|min|max|and|or|xor|xnor|f?mac|subrev|sub|eq|ne|lg|neq|n?[lg][te])"
-    r"((?:_nc|_co|_num)?_[biuf]\d\d(?:_[iu]24)?)"
-)
-_MIRRORED = {"sub": "subrev", "lt": "gt", "le": "ge", "nlt": "ngt", "nle": "nge"}
-_MIRRORED |= {mirror: name for name, mirror in _MIRRORED.items()}
 
 
-def _title(operand: Operand, operands: list[Operand]) -> str:
+def operand_title(operand: Operand, operands: list[Operand]) -> str:
     """Such as `operand 2 (src0)`."""
     names = [it.kind for it in operands[: operands.index(operand)]]
-    label = _mask_role(operand, operands) if operand.kind in _MASKS else operand.name.lower()
+    label = _mask_role(operand, operands) if operand.kind in MASKS else operand.name.lower()
     if "second" in names:
         return f"operand {len(names) - names.index('second')} of the second operation ({label})"
     return f"operand {len(names) + 1} ({label})"
 
 
 def _mask_role(operand: Operand, operands: list[Operand]) -> str:
-    masks = [it for it in operands if it.kind in _MASKS]
+    masks = [it for it in operands if it.kind in MASKS]
     if operand is operands[0]:
         return "the result mask"
     if operand is operands[1]:
@@ -58,7 +50,7 @@ def _counts_operands(case: Case) -> bool:
     return not any(it.operands and it.operands[-1].greedy for it in case.attempts)
 
 
-def _counts(case: Case) -> set[int]:
+def operand_counts(case: Case) -> set[int]:
     """The numbers of operands that would do, leaving aside forms that need a modifier which the line lacks."""
     given = {it.name for it in case.statement.modifiers}
     meant = [
@@ -66,10 +58,10 @@ def _counts(case: Case) -> set[int]:
         for attempt in case.attempts
         if not any(it.required and given.isdisjoint(it.keywords) for it in attempt.form.syntax.modifiers)
     ]
-    return {len(it.operands) for it in (meant if next(_gaps(case), None) else []) or case.attempts}
+    return {len(it.operands) for it in (meant if next(gaps(case), None) else []) or case.attempts}
 
 
-def _gaps(case: Case) -> Iterator[tuple[Attempt, int]]:
+def gaps(case: Case) -> Iterator[tuple[Attempt, int]]:
     """Where a form with one more operand has a lane mask or `off`, and the line something else."""
     given = case.statement.operands
     if len(case.statement.operations) > 1 or not _counts_operands(case):
@@ -77,21 +69,20 @@ def _gaps(case: Case) -> Iterator[tuple[Attempt, int]]:
     for attempt in case.attempts:
         if len(attempt.operands) == len(given) + 1:
             for index, operand in enumerate(attempt.operands):
-                fillable = operand.kind in (*_MASKS, "off") or "0" in operand.options.get("counts", "").split("/")
+                fillable = operand.kind in (*MASKS, "off") or "0" in operand.options.get("counts", "").split("/")
                 others = zip(attempt.operands[:index] + attempt.operands[index + 1 :], given, strict=True)
                 if fillable and all(_takes(it, argument) for it, argument in others):
                     yield attempt, index
 
 
-def would_fit(case: Case, forms: list[Form]) -> bool:
-    """Whether one of the forms takes each of the line's operands."""
-    given = case.statement.operands
+def would_take(forms: list[Form], given: list[Argument]) -> bool:
+    """Whether one of the forms takes each of these operands."""
     return any(len(it.syntax.operands) == len(given) and all(map(_takes, it.syntax.operands, given)) for it in forms)
 
 
 def lacks_off(case: Case) -> bool:
     """Whether all would be well with an `off` that was left out."""
-    return any(attempt.operands[index].kind == "off" for attempt, index in _gaps(case))
+    return any(attempt.operands[index].kind == "off" for attempt, index in gaps(case))
 
 
 def _takes(operand: Operand, argument: Argument) -> bool:
@@ -112,12 +103,12 @@ def _cut_short(case: Case, best: Attempt) -> Attempt | None:
 
 def count_cause(case: Case, best: Attempt) -> Cause | None:
     statement = case.statement
-    counts = _counts(case)
+    counts = operand_counts(case)
     if whole := _cut_short(case, best):
         best, counts = whole, {len(whole.operands)}
     if not _counts_operands(case) or (statement.arity in counts and case.refusal.code != "missing-operand"):
         return None
-    gap = next(_gaps(case), None)
+    gap = next(gaps(case), None)
     attempt = gap[0] if gap else min(case.attempts, key=lambda it: abs(len(it.operands) - statement.arity))
     if (whole or statement.arity in counts) and not gap:
         attempt = best
@@ -145,15 +136,21 @@ def count_cause(case: Case, best: Attempt) -> Cause | None:
     )
     if len(statement.operations) > 1:
         return Cause("missing-operand", message)
-    absent, title = attempt.operands[index], _title(attempt.operands[index], attempt.operands)
+    absent, title = attempt.operands[index], operand_title(attempt.operands[index], attempt.operands)
     if gap:
         message += f"; {title} is missing"
+    twins = (
+        it
+        for it in case.attempts
+        if it.form.layout is attempt.form.layout and len(it.operands) == len(attempt.operands)
+    )
+    choices = dict.fromkeys([absent.expects(), *(it.operands[index].expects() for it in twins if absent.kind == "off")])
     # Where the operands stop short, what follows them stands in the missing one's place.
     span = statement.modifiers[0].span if statement.modifiers and index == given else None
-    return Cause("missing-operand", message, [sentence(f"{title} takes {absent.expects()}")], span)
+    return Cause("missing-operand", message, [sentence(f"{title} takes {', or '.join(choices)}")], span)
 
 
-def _operand_at(case: Case, attempt: Attempt) -> Operand | None:
+def operand_at(case: Case, attempt: Attempt) -> Operand | None:
     """The operand that refused in this attempt."""
     statement = case.statement
     if not _counts_operands(case):
@@ -166,7 +163,7 @@ def _operand_at(case: Case, attempt: Attempt) -> Operand | None:
 
 def _reworded(attempt: Attempt, operand: Operand) -> str:
     """The codec's message, with the operand named by its position."""
-    message, title = attempt.refusal.message, _title(operand, attempt.operands)
+    message, title = attempt.refusal.message, operand_title(operand, attempt.operands)
     subject = re.compile(rf"\b(?:{re.escape(operand.name)}|(?<!fit )this operand)\b")
     if subject.search(message):
         return subject.sub(title, message, count=1)
@@ -178,13 +175,24 @@ def _reworded(attempt: Attempt, operand: Operand) -> str:
 
 def operand_cause(case: Case, best: Attempt) -> Cause | None:
     refusal, culprit = case.refusal, case.culprit
-    if not (operand := _operand_at(case, best)) or not culprit:
+    if own := own_instruction(case):
+        where = ranges(with_kin(holders(own)))
+        return Cause(refusal.code, refusal.message, [f"It has an instruction of its own, {own}, on {where}."])
+    if not (operand := operand_at(case, best)) or not culprit:
         return None
     message, help = _reworded(best, operand), [refusal.help, ADVICE.get(refusal.code, "")]
     if refusal.breaks_rule:
         return Cause(refusal.code, message, help)
     expected, slot = operand.expects(), case.statement.slot_of(culprit)
     peers = [it for it in case.attempts[1:] if len(it.operands) == len(best.operands)]
+    for peer in peers:  # the short encoding may have a literal where the long one has none
+        roomier = peer.operands[slot].expects() if peer.operands[slot].extends and not operand.extends else ""
+        if (
+            roomier.startswith(expected.replace(" or an inline", ", an inline"))
+            and operand_at(case, peer) is peer.operands[slot]
+        ):
+            message, expected = message.replace(expected, roomier), roomier
+            break
     siblings = [it for it in peers if it.form.layout is best.form.layout]
     alike = []
     for sibling in siblings:
@@ -193,7 +201,7 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
             alike.append(sibling)
         elif obstacle:
             condition = f"without {obstacle.text}"
-            if other := _operand_at(case, sibling):
+            if other := operand_at(case, sibling):
                 condition = "if " + _reworded(sibling, other).removeprefix(f"{_INVALID}: ").replace(
                     " takes ", " is ", 1
                 )
@@ -202,14 +210,15 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
     if len(choices) > 1 and not operand.depends and "half" not in operand.options:
         message = message.replace(f"takes {expected},", f"takes {', or '.join(choices)},")
     if refusal.code in _OF_THE_REGISTER:
-        help.append(sentence(f"{_title(operand, best.operands)} takes {', or '.join(choices)}"))
+        help.append(sentence(f"{operand_title(operand, best.operands)} takes {', or '.join(choices)}"))
     if refusal.code == "register-unavailable" and case.thorough and (having := having_register(culprit.name)):
         help.append(f"{'AGPRs exist' if culprit.name == 'a' else culprit.name + ' exists'} on {ranges(having)}.")
     if refusal.code == "source-modifier" and isinstance(operand, Value) and "DST" not in operand.name:
-        help.append(f"It takes only {either([f'{it}()' for it in operand.signs])}." if operand.signs else _NO_SIGNS)
+        instead = _PACKED_SIGNS if "neg_lo" in best.form.syntax.by_keyword else _NO_SIGNS
+        help.append(f"It takes only {either([f'{it}()' for it in operand.signs])}." if operand.signs else instead)
     if refusal.code == "wave-size":
         help.append("A lane mask has a bit for each lane: one SGPR or vcc_lo in wave32, a pair or vcc in wave64.")
-    if refusal.code == "undefined-symbol" and case.thorough and (close := _nearest_registers(case, operand)):
+    if misspelt(case) and case.thorough and (close := nearest_registers(case)):
         message += f"; did you mean {either(close)}?"
     if "DST" in operand.name and (culprit.modified or culprit.kind in (Kind.INTEGER, Kind.FLOAT)):
         help.append("It is a destination, so it must be a plain register.")
@@ -231,7 +240,7 @@ def _in_other_encoding(case: Case, best: Attempt, peers: list[Attempt], slot: in
             if best.form.layout.suffix not in ("_e32", "_e64") or case.statement.operations[0].suffix:
                 return f"{allows}this line uses the {encoding_name(best.form)} encoding."
             attempt = next((it for it in peers if it.form is form), None)
-            if attempt and (operand := _operand_at(case, attempt)):
+            if attempt and (operand := operand_at(case, attempt)):
                 return f"{allows}in it {_reworded(attempt, operand).removeprefix(f'{_INVALID}: ')}."
     return ""
 
@@ -243,63 +252,26 @@ def _accepts(operand: Operand, argument: Argument) -> bool:
         return False
 
 
-def _nearest_registers(case: Case, operand: Operand) -> list[str]:
+def misspelt(case: Case) -> bool:
+    """Whether the culprit is a bare word that names nothing."""
+    word, code = case.culprit, case.refusal.code
+    unknown = word and word.kind is Kind.NAME and word.name not in (*register_names(), "off")
+    return word in case.statement.operands and (
+        code == "undefined-symbol" or (code == "operand-kind" and bool(unknown))
+    )
+
+
+def own_instruction(case: Case) -> str | None:
+    """A counter that s_waitcnt lacks may have an instruction to itself, as vscnt has."""
+    call = case.culprit
+    name = f"{case.statement.name}_{call.name}" if call and call.kind is Kind.CALL else ""
+    return name if case.refusal.code == "unknown-name" and name and holders(name) else None
+
+
+def nearest_registers(case: Case) -> list[str]:
     start, end = case.refusal.span or (0, 0)
     word = case.statement.line[start:end].lower()
     # The letters that pass for digits, and a register's number after another architecture's prefix.
     if found := re.fullmatch(r"([vsa])(?:gpr|_)?([\dol]{1,3})", word):
         return [found[1] + found[2].replace("o", "0").replace("l", "1")]
     return nearest(word, [*case.machine.profile.registers.named, "off"])
-
-
-def operand_edits(case: Case, best: Attempt) -> Iterator[Edit]:
-    statement, line = case.statement, case.statement.line
-    operation = statement.operations[0]
-    if statement.arity not in _counts(case) or case.refusal.code == "missing-operand":
-        for attempt, index in _gaps(case):
-            operand, operands = attempt.operands[index], list(operation.operand_texts)
-            vcc = "vcc_lo" if case.machine.profile.wave == 32 else "vcc"
-            operands.insert(index, vcc if operand.kind in _MASKS else "off")
-            note = f"Adds {operands[index]} as {_title(operand, attempt.operands)}."
-            yield Edit(statement.rewritten(operation, operands=operands), False, note)
-    if case.refusal.code == "undefined-symbol" and case.refusal.span and (wanted := _operand_at(case, best)):
-        for name in _nearest_registers(case, wanted):
-            typed = line[slice(*case.refusal.span)]
-            yield Edit(statement.replaced(case.refusal.span, name), False, f"Reads {typed} as {name}.")
-    if case.refusal.code == "unknown-name" and (call := case.culprit) and call.span == case.refusal.span:
-        counters = [name for it in best.operands if isinstance(it, Packed) for name in it.fields]
-        for name in nearest(call.name, counters) if call.kind is Kind.CALL else ():
-            span = call.span[0], call.span[0] + len(call.name)
-            yield Edit(statement.replaced(span, name), False, f"Reads {call.name} as {name}.", guesses=True)
-    if case.refusal.code == "register-width" and (sized := _operand_at(case, best)):
-        # A buffer's address register is read only with offen or idxen.
-        flags = [it.name for it in best.form.syntax.modifiers if it.owned & sized.depends and it.expects() == it.name]
-        for flag in reversed(flags) if isinstance(sized, Sized) else ():
-            if flag not in operation.modifier_texts:
-                text = statement.rewritten(operation, modifiers=(*operation.modifier_texts, flag))
-                yield Edit(text, False, f"Adds {flag}.", guesses=True)
-    for attempt in case.attempts:
-        refusal, culprit = attempt.refusal, statement.argument_at(attempt.refusal.span)
-        fits = attempt is best or (attempt.form.layout is best.form.layout and len(attempt.operands) == statement.arity)
-        if not fits or not refusal.span or not culprit:
-            continue
-        for text in refusal.replacements:
-            typed = line[slice(*refusal.span)]
-            if text:
-                # Another register is a guess, on which no further guess should rest; a mask's width is not.
-                note = f"Uses {text} in place of {typed}."
-                yield Edit(statement.replaced(refusal.span, text), False, note, guesses=refusal.code != "wave-size")
-            elif culprit in statement.operands:
-                yield Edit(
-                    statement.replaced(refusal.span, ""), False, f"Leaves out {typed}.", chains=False, guesses=True
-                )
-
-
-def exchange_edits(case: Case) -> Iterator[Edit]:
-    """The two sources exchanged: only the first can be scalar in the short encodings, and it moves VGPR banks."""
-    for operation in reversed(case.statement.operations):
-        found, operands = _EXCHANGEABLE.fullmatch(operation.name), operation.operand_texts
-        if found and len(operands) >= 2 and all(it.name in OUTPUT_MODIFIERS for it in operation.modifiers):
-            mnemonic = found[1] + _MIRRORED.get(found[2], found[2]) + found[3] + operation.suffix
-            text = case.statement.rewritten(operation, mnemonic, (*operands[:-2], operands[-1], operands[-2]))
-            yield Edit(text, True, chains=False)

@@ -5,6 +5,7 @@ import functools
 from isa_db.codec.assembler import Assembled, Rejection, is_modifier
 from isa_db.codec.forms import Form
 from isa_db.codec.machine import load_machine, split_suffix
+from isa_db.codec.operands.modifiers import ZeroOnly
 from isa_db.codec.refusal import Refusal
 from isa_db.explain.causes.names import register_names
 from isa_db.explain.causes.peers import peers, remembered_answer
@@ -72,6 +73,16 @@ def working(line: str, symbols: Symbols, wave: int | None, true16: bool | None) 
     return {needed: ranges(with_kin(targets)) for needed, targets in found.items() if targets}
 
 
+def first_taking(line: str, symbols: Symbols) -> tuple[str, Assembled] | None:
+    """The first processor that takes the line under any setting."""
+    for target, *_ in _candidates(read_statement(line, symbols).name, frozenset()):
+        unset = Settings(target, None, None)
+        for machine in (unset.machine, *(machine for _, machine in unset.alternatives())):
+            if isinstance(result := remembered_answer(machine, line, symbols), Assembled):
+                return target, result
+    return None
+
+
 def _setting_needed(settings: Settings, line: str, symbols: Symbols) -> str | None:
     asked = settings.machine
     result = remembered_answer(asked, line, symbols)
@@ -91,6 +102,10 @@ def _setting_needed(settings: Settings, line: str, symbols: Symbols) -> str | No
     return None
 
 
+def has_bits_for(form: Form, keyword: str) -> bool:
+    return keyword in form.syntax.by_keyword and not isinstance(form.syntax.by_keyword[keyword], ZeroOnly)
+
+
 @functools.lru_cache(maxsize=1024)
 def taking_modifier(name: str, modifier: str) -> list[str]:
     """The processors on which some form of the instruction `name` has the modifier."""
@@ -98,7 +113,7 @@ def taking_modifier(name: str, modifier: str) -> list[str]:
         [
             target
             for target in holders(name.partition("::")[0])
-            if any(modifier in form.syntax.by_keyword for form in _forms(target, name))
+            if any(has_bits_for(form, modifier) for form in _forms(target, name))
         ]
     )
 

@@ -1,0 +1,114 @@
+"""Edits that may mend a line's operands."""
+
+import re
+from collections.abc import Iterator
+
+from isa_db.codec.assembler import Attempt
+from isa_db.codec.operands.packed import Packed
+from isa_db.codec.operands.values import Sized
+from isa_db.codec.syntax import Kind
+from isa_db.explain.causes.case import Case, Edit
+from isa_db.explain.causes.mnemonics import OUTPUT_MODIFIERS
+from isa_db.explain.causes.names import nearest
+from isa_db.explain.causes.operands import (
+    MASKS,
+    gaps,
+    misspelt,
+    nearest_registers,
+    operand_at,
+    operand_counts,
+    operand_title,
+    own_instruction,
+    would_take,
+)
+from isa_db.explain.causes.reach import first_taking
+
+#: Whoever makes one of these mistakes in one operand makes it in the others.
+_HABITUAL = ("register-width", "register-alignment", "register-half")
+_NO_OFFSET = {"0": "null", "null": "0"}
+#: Operations on two sources that give the same result with the sources exchanged, under the same or a mirrored name.
+_EXCHANGEABLE = re.compile(
+    r"(v_(?:dual_|cmpx?_)?)(add|mul|min|max|and|or|xor|xnor|f?mac|subrev|sub|eq|ne|lg|neq|n?[lg][te])"
+    r"((?:_nc|_co|_num)?_[biuf]\d\d(?:_[iu]24)?)"
+)
+_MIRRORED = {"sub": "subrev", "lt": "gt", "le": "ge", "nlt": "ngt", "nle": "nge"}
+_MIRRORED |= {mirror: name for name, mirror in _MIRRORED.items()}
+
+
+def operand_edits(case: Case, best: Attempt) -> Iterator[Edit]:
+    statement, line = case.statement, case.statement.line
+    operation = statement.operations[0]
+    if statement.arity not in operand_counts(case) or case.refusal.code == "missing-operand":
+        for attempt, index in gaps(case):
+            operand, operands = attempt.operands[index], list(operation.operand_texts)
+            vcc = "vcc_lo" if case.machine.profile.wave == 32 else "vcc"
+            operands.insert(index, vcc if operand.kind in MASKS else "off")
+            note = f"Adds {operands[index]} as {operand_title(operand, attempt.operands)}."
+            yield Edit(statement.rewritten(operation, operands=operands), False, note)
+        yield from _without_mask(case)
+    if (zero := case.culprit) and zero.text in _NO_OFFSET and getattr(operand_at(case, best), "name", "") == "SOFFSET":
+        yield Edit(statement.replaced(zero.span, _NO_OFFSET[zero.text]), True)
+    if misspelt(case) and case.refusal.span:
+        for name in nearest_registers(case):
+            typed = line[slice(*case.refusal.span)]
+            yield Edit(statement.replaced(case.refusal.span, name), False, f"Reads {typed} as {name}.")
+    if (own := own_instruction(case)) and (call := case.culprit):
+        if len(operation.operands) == 1:
+            count = call.text.partition("(")[2].removesuffix(")")
+            yield Edit(statement.rewritten(operation, own, ("null", count)), False, f"Waits on {call.name} with {own}.")
+    elif case.refusal.code == "unknown-name" and (call := case.culprit) and call.span == case.refusal.span:
+        counters = [name for it in best.operands if isinstance(it, Packed) for name in it.fields]
+        for name in nearest(call.name, counters) if call.kind is Kind.CALL else ():
+            span = call.span[0], call.span[0] + len(call.name)
+            yield Edit(statement.replaced(span, name), False, f"Reads {call.name} as {name}.", guesses=True)
+    if case.refusal.code == "register-width" and (sized := operand_at(case, best)):
+        # A buffer's address register is read only with offen or idxen.
+        flags = [it.name for it in best.form.syntax.modifiers if it.owned & sized.depends and it.expects() == it.name]
+        for flag in reversed(flags) if isinstance(sized, Sized) else ():
+            if flag not in operation.modifier_texts:
+                text = statement.rewritten(operation, modifiers=(*operation.modifier_texts, flag))
+                yield Edit(text, False, f"Adds {flag}.", guesses=True)
+    for attempt in case.attempts:
+        refusal, culprit = attempt.refusal, statement.argument_at(attempt.refusal.span)
+        fits = attempt is best or (attempt.form.layout is best.form.layout and len(attempt.operands) == statement.arity)
+        if not fits or not refusal.span or not culprit:
+            continue
+        typed, habit = line[slice(*refusal.span)], refusal.code if refusal.code in _HABITUAL else ""
+        replacements = refusal.replacements
+        if refusal.code == "unknown-name" and first_taking(line, statement.symbols):
+            # A name that another target knows is no slip, and one that merely looks like it means something else.
+            replacements = nearest(typed, replacements)
+        for text in replacements:
+            if text:
+                # Another register is a guess, on which no further guess should rest; a mask's width is not.
+                note = f"Uses {text} in place of {typed}."
+                changed = statement.replaced(refusal.span, text)
+                if refusal.code == "register-alignment":  # the same registers stay the same
+                    changed = re.sub(rf"\b{re.escape(typed)}(?!\w)", text, line)
+                yield Edit(changed, False, note, guesses=refusal.code != "wave-size", habit=habit)
+            elif culprit in statement.operands:
+                yield Edit(
+                    statement.replaced(refusal.span, ""), False, f"Leaves out {typed}.", chains=False, guesses=True
+                )
+
+
+def _without_mask(case: Case) -> Iterator[Edit]:
+    """A carry-out or result mask that the instruction has only on other targets, or under another name."""
+    operation, given = case.statement.operations[0], case.statement.operands
+    for index, mask in enumerate(given[:2] if len(case.statement.operations) == 1 else ()):
+        rest = given[:index] + given[index + 1 :]
+        if len(rest) > 1 and mask.name in ("vcc", "vcc_lo", "s") and would_take(case.forms, rest):
+            text = case.statement.rewritten(operation, operands=[it.text for it in rest])
+            note = f"Leaves out {mask.text}, which is then not written."
+            if mask.name != "s" or first_taking(case.statement.line, case.statement.symbols):
+                yield Edit(text, False, note, chains=False, guesses=True)
+
+
+def exchange_edits(case: Case) -> Iterator[Edit]:
+    """The two sources exchanged: only the first can be scalar in the short encodings, and it moves VGPR banks."""
+    for operation in reversed(case.statement.operations):
+        found, operands = _EXCHANGEABLE.fullmatch(operation.name), operation.operand_texts
+        if found and len(operands) >= 2 and all(it.name in OUTPUT_MODIFIERS for it in operation.modifiers):
+            mnemonic = found[1] + _MIRRORED.get(found[2], found[2]) + found[3] + operation.suffix
+            text = case.statement.rewritten(operation, mnemonic, (*operands[:-2], operands[-1], operands[-2]))
+            yield Edit(text, True, chains=False)
