@@ -31,6 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     query, missed = " ".join(arguments.words), False
     for target in [it.target for it in settings_for(arguments.target, None, None)] if arguments.target else [""]:
         found: Reference | IntrinsicReference | Results
+        asked: dict[str, str]
         try:
             found = catalogue.instruction(query, target or None)
             lines, page, asked = _reference(found), f"instructions/{found.name}", {}

@@ -70,7 +70,7 @@ def suggest_command(name: str, text: str, used: str) -> None:
     from isa_db.inputs.text import MNEMONIC
 
     if source := language(text):
-        kind, command = source, "compile"
+        kind, command = str(source), "compile"
     elif looks_like_code(text):
         kind, command = "machine code", "decode"
     elif re.search(rf"\b{MNEMONIC}", text[: 1 << 16], re.IGNORECASE):

@@ -22,9 +22,9 @@ def _result(result: Result) -> Json:
     return entry
 
 
-def _link(function: Function, target: str, explorer: str) -> str | None:
+def _link(code: bytes, function: Function, target: str, explorer: str) -> str | None:
     # Machine code, not text: an unresolved address is a literal 0, which would assemble to an inline constant.
-    query = link_query(State(pasteable(function.code), (target,), function.wave, function.true16))
+    query = link_query(State(pasteable(code), (target,), function.wave, function.true16))
     return query and f"{explorer.rstrip('/')}/?{query}"
 
 
@@ -36,16 +36,19 @@ def _function(name: str, builds: Sequence[Build], explorer: str | None) -> Json:
         entry = {"build": index, "size": len(function.code), **_result(function.decoded)}
         for instruction in entry["instructions"]:
             instruction["size"] = len(instruction["bytes"]) // 2
+            if explorer:
+                instruction["link"] = _link(bytes.fromhex(instruction["bytes"]), function, build.target, explorer)
         if index != first:
             entry["difference"] = {"from": first, **dataclasses.asdict(difference(baseline, function))}
         if explorer:
-            entry["link"] = _link(function, build.target, explorer)
+            entry["link"] = _link(function.code, function, build.target, explorer)
         entries.append(entry)
     return {"name": name, "builds": entries}
 
 
 def as_json(builds: Sequence[Build], names: Sequence[str], explorer: str | None) -> Json:
-    """`names` are the functions to show. With the address of an `explorer`, each gets a permalink."""
+    """`names` are the functions to show. With the address of an `explorer`, each gets a permalink, as
+    does each instruction."""
     return {
         "builds": [
             {
@@ -71,7 +74,11 @@ def diagnostic_lines(report: Json, file: str) -> Iterator[str]:
 
 
 def _listing(entry: Json) -> Iterator[str]:
-    rows = [(each["offset"], f"{each['size']:>2}  {each['text']}") for each in entry["instructions"]]
+    width = max((len(each["text"]) for each in entry["instructions"]), default=0)
+    rows = [
+        (each["offset"], f"{each['size']:>2}  {each['text']:<{width}}  {each.get('link', '')}".rstrip())
+        for each in entry["instructions"]
+    ]
     rows += [(each.get("offset", 0), f"    {each['severity']}: {each['message']}") for each in entry["diagnostics"]]
     yield from (f"    {offset:04x}  {text}" for offset, text in sorted(rows, key=lambda row: row[0]))
     if "link" in entry:

@@ -45,6 +45,7 @@ def test_multiply_add_with_links(gfxlens):
     for name, (mnemonic, size) in expected.items():
         for build, target in zip(functions(output)[name], ["gfx600", "gfx802"], strict=True):
             assert (mnemonics(build), build["size"]) == ([mnemonic], size)
+            assert build["instructions"][0]["link"] == build["link"]
             state = read_state(parse_qsl(urlsplit(build["link"]).query))
             (linked,) = isa_db.decode(state.text, state.targets)
             assert (linked.target, linked.instructions[0].text) == (target, build["instructions"][0]["text"])
@@ -163,3 +164,9 @@ def test_the_system_in_a_triple_is_kept(gfxlens, tmp_path, architecture):
     )
     status, output, _ = gfxlens(file, "-t", "gfx1100", "--json", program="llc-22")
     assert status == 0 and "-mtriple=amdgcn-amd-amdhsa " in json.loads(output)["builds"][0]["command"]
+
+
+def test_an_instructions_link_opens_its_own_diagram(gfxlens, client):
+    _, output, _ = gfxlens("halve.cl", "-t", "gfx900", "--link")
+    [link] = [line.split()[-1] for line in output.splitlines() if "s_endpgm" in line]
+    assert "<title>s_endpgm on gfx900" in client.get(f"/?{urlsplit(link).query}").text

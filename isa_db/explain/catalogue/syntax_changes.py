@@ -38,10 +38,10 @@ def syntax_changes(before: str, after: str, pairs: Iterable[tuple[str, str]]) ->
         old, new = places(entries()[old_name], first), places(entries()[new_name], second)
         formats = [(name, name) for name in new if name in old]
         if len(old) == len(new) == 1:  # perhaps a format's successor, as VGLOBAL is to GLOBAL
-            formats = [(*old, *new)]
+            formats = list(zip(old, new, strict=True))
         for old_format, new_format in formats:
-            for kind, *sides in zip(("operand", "modifier"), old[old_format], new[new_format], strict=True):
-                for name, was, now in _differing(*sides, by_position=kind == "operand"):
+            for kind, olds, news in zip(("operand", "modifier"), old[old_format], new[new_format], strict=True):
+                for name, was, now in _differing(olds, news, by_position=kind == "operand"):
                     alone = name if kind == "modifier" or not (was and now) else ""
                     found[kind, alone, was, now].append((name, new_format, new_name))
     changes = []
