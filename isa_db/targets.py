@@ -92,6 +92,9 @@ def _known() -> dict[str, tuple[str, Resolved]]:
     # People drop the product line ("7900 XTX", "W7900"). A full name always wins: "Vega 10" is not "RX Vega 10".
     for key, entry in list(known.items()):
         known.setdefault(re.sub(r"^(?:rx|(?:ai|fire)?pro(?=[a-z]))", "", key), entry)
+    # They also drop the gfx, as HSA_OVERRIDE_GFX_VERSION=10.3.0 does.
+    for (name,) in query("SELECT name FROM target"):
+        known.setdefault(target_key(name).removeprefix("gfx"), (name, Resolved(name, f"Using {name}.")))
     return known
 
 
@@ -102,9 +105,13 @@ def _advice(name: str) -> str:
     if ":" in name and target_key(name.partition(":")[0]) in known:
         return "the features of a target ID are xnack and sramecc, as in gfx90a:sramecc+:xnack-"
     key = target_key(name)
+    # Drivers print a name inside a longer description.
+    words = re.findall(r"[^\W_]+", name)
+    runs = (target_key(" ".join(words[start:end])) for end in range(len(words), 0, -1) for start in range(end))
+    within = sorted((run for run in runs if len(run) > 3 and run in known), key=len, reverse=True)
     containing = sorted((other for other in known if len(key) > 2 and key in other), key=len)
     similar = difflib.get_close_matches(key, known, 2 * _SUGGESTIONS, cutoff=0.5)
-    closest = list(dict.fromkeys(known[other] for other in containing + similar))[:_SUGGESTIONS]
+    closest = list({known[other][0]: known[other] for other in within + containing + similar}.values())[:_SUGGESTIONS]
     if not closest:
         return "name a processor (gfx1100), a code name (navi31), a product (RX 7900 XTX) or a family (RDNA 3)"
-    return "the closest are " + ", ".join(f"{n} ({to.processor})" if to.note else n for n, to in closest)
+    return "the closest are " + ", ".join(f"{n} ({to.processor})" if n != to.processor else n for n, to in closest)

@@ -97,6 +97,8 @@ CASES = [
     ("gfx900", "global_load_dword v1, v[2:3], of", "did you mean off", "~global_load_dword v1, v[2:3], off"),
     ("gfx900", "v_mov_b32 v0, v256", "an inline constant or a literal", ""),
     ("gfx900", "v_pk_add_f16 v0, -v1, v2", "neg_lo", ""),
+    ("gfx900", "bf810000", "machine code, decode it", ""),
+    ("gfx900", "s_nop 0\x01", "not U.0001", ""),
     ("gfx900", "s_nop 0 s_endpgm", "s_endpgm starts another instruction", ""),
     ("gfx900", "v_mov_b32 v0, v1 dpp8:[0,1,2,3,4,5,6,7]", "can have quad_perm", ""),
 ]

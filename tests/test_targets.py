@@ -127,3 +127,13 @@ def test_resolving_does_not_import_sqlalchemy():
     processors()  # building the database does import it
     script = "import sys, isa_db.targets as t; t.resolve('navi21'); sys.exit('sqlalchemy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], cwd=SPEC.parent.parent).returncode == 0
+
+
+@pytest.mark.parametrize(("name", "processor"), [("1030", "gfx1030"), ("10.3.0", "gfx1030"), ("90A", "gfx90a")])
+def test_a_processor_without_its_gfx(name, processor):
+    assert resolve(name) == (processor, f"Using {processor}.")
+
+
+def test_a_name_inside_a_longer_one_is_the_closest():
+    with pytest.raises(RequestError, match=r"closest are RX 6800 XT \(gfx1030\), Navi 21"):
+        resolve("AMD Radeon RX 6800 XT (RADV NAVI21)")

@@ -127,4 +127,6 @@ def _diagnostic(explanation: _Explanation, line: str) -> Diagnostic:
     cause, span, fixes = explanation
     start, end = cause.span or span or (len(line) - len(line.lstrip()), len(line.rstrip()))
     message, help = (text.replace(") (not ", "; not ") for text in (cause.message, " ".join(filter(None, cause.help))))
+    if not message.isprintable():
+        message = "".join(it if it.isprintable() or it == "\t" else f"U+{ord(it):04X}" for it in message)
     return Diagnostic("error", cause.code, message, help, list(fixes), None, start + 1, max(end, start + 1) + 1)

@@ -1,6 +1,7 @@
 """Mnemonics that a target lacks: renamed, replaced, misspelt, or in the wrong half of a dual instruction."""
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -56,9 +57,9 @@ def mnemonic_cause(case: Case, fixes: Sequence[Fix]) -> Cause:
     close = nearest_mnemonics(operation.name, representative(case.target)) if case.thorough else []
     close = [name for name in close if name in offered] or close[:3]
     if not close:
-        return Cause(
-            "unknown-instruction", message, ["The instruction catalogue lists every name."], operation.name_span
-        )
+        is_hex = re.fullmatch(r"([0-9a-f]{2})+", operation.name)
+        advice = "If this is machine code, decode it." if is_hex else "The instruction catalogue lists every name."
+        return Cause("unknown-instruction", message, [advice], operation.name_span)
     help = [] if _has(case, close[0]) else [f"{close[0]} exists on {ranges(with_kin(holders(close[0])))}."]
     return Cause("unknown-instruction", f"{message}; did you mean {either(close)}?", help, operation.name_span)
 
