@@ -28,12 +28,17 @@ def copy_forms(target: str, text: str, code: bytes, fields: Sequence[Field]) -> 
     return forms | {"Markdown": _markdown(target, text, code, fields)}
 
 
+def _code_span(text: str) -> str:
+    """An expression may hold a backtick, as a character in quotes, but never two in a row."""
+    return f"`` {text} ``" if "`" in text else f"`{text}`"
+
+
 def _markdown(target: str, text: str, code: bytes, fields: Sequence[Field]) -> str:
     rows = [
         f"| {field.name} | {bit_range(field.msb, field.lsb)} | {raw_value(field.value, field.msb - field.lsb + 1)} | "
-        + (f"`{field.meaning}`".replace("|", r"\|") if field.meaning else "")
+        + (_code_span(field.meaning).replace("|", r"\|") if field.meaning else "")
         + " |"
         for field in fields
     ]
-    heading = f"{f'`{text}` on ' if text else ''}{target}: `{pasteable(code)}`"
+    heading = f"{f'{_code_span(text)} on ' if text else ''}{target}: `{pasteable(code)}`"
     return "\n".join([heading, "", "| Field | Bits | Value | Meaning |", "|---|---|---|---|", *rows, ""])

@@ -1,12 +1,19 @@
 """What makes the service safe to publish: its limits, its headers, and users' text staying text."""
 
+import contextlib
+import socket
 from html.parser import HTMLParser
 from urllib.parse import quote
 from xml.etree import ElementTree
 
 import pytest
 
+import isa_db
+from app.exports import copy_forms
+from app.web import bodies
+from tools.load.calls import send
 from tools.load.limits import LIMITS
+from tools.servers import running_server
 
 MARKUP = "\"'`><x-mark y-mark=1>]]></textarea></title><x-mark>{{7*7}}"
 TEXTS = [MARKUP, "\r\nX-Mark: 1\r\n", "' OR 1=1 -- \" NEAR(* %_", "\0\x1b[31m\u202e\uffff", "../..//x\\", "²٣İß"]
@@ -55,9 +62,44 @@ def test_users_text_stays_text(client, place):
                 assert not Names(answer.text).found & {"x-mark", "y-mark"}
 
 
+def test_a_backtick_does_not_end_the_code_in_markdown():
+    line = "s_mov_b32 s0, a+'`'+b<i>c"
+    [found] = isa_db.encode("s_nop 0", ["gfx900"])[0].instructions
+    assert copy_forms("gfx900", line, found.code, found.fields)["Markdown"].startswith(f"`` {line} `` on")
+
+
+def test_a_refused_method_is_told_all_the_others(client):
+    assert [client.put(path).headers["allow"] for path in ("/encode", "/healthz")] == ["GET, HEAD, POST", "GET, HEAD"]
+
+
+def test_only_so_many_bytes_of_large_bodies_arrive_at_once(client, monkeypatch):
+    monkeypatch.setattr(bodies, "MOST_ARRIVING", 100_000)
+    answers = [client.post("/encode", content=" " * size) for size in (100_001, 100_000)]
+    assert [(it.status_code, it.headers.get("retry-after")) for it in answers] == [(503, "5"), (200, None)]
+
+
+@pytest.fixture(scope="module")
+def own_server():
+    with running_server() as started:
+        yield started
+
+
+@pytest.mark.parametrize(
+    "endless",
+    [
+        b"GET / HTTP/1.1\r\nCookie: ",
+        b"POST /encode HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\n \r\n0\r\nTrailer: ",
+    ],
+)
+def test_headers_that_never_end_are_refused(own_server, endless):
+    with socket.create_connection(("127.0.0.1", own_server.port), timeout=30) as connection:
+        with contextlib.suppress(ConnectionError):
+            connection.sendall(endless + b"x" * (1 << 20))
+        assert connection.recv(100).startswith(b"HTTP/1.1 431")
+
+
 @pytest.mark.parametrize("limit", LIMITS, ids=lambda limit: f"{limit.what}: {limit.limit}")
-def test_just_past_a_limit_the_answer_names_it(client, limit):
-    path, body, media_type = limit.past()
-    answer = client.request("POST" if body else "GET", path, content=body, headers={"content-type": media_type})
-    assert answer.status_code == limit.status
-    assert limit.says in answer.text
+def test_just_past_a_limit_the_answer_names_it(own_server, limit):
+    outcome = send(own_server, limit.past())
+    assert outcome.status == limit.status
+    assert limit.says.encode() in outcome.body

@@ -36,6 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
         server_header=False,
         # Every link is relative to the host and nothing depends on the client's address.
         proxy_headers=False,
+        http="app.web.protocol:BoundedHeads",
         ws="none",
         timeout_graceful_shutdown=8,
     )

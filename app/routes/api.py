@@ -29,6 +29,7 @@ def _in_query(model: type[EncodeRequest | DecodeRequest]) -> dict[str, Any]:
             "in": "query",
             "required": name in schema["required"],
             "description": shape["description"],
+            "allowEmptyValue": name not in ("targets", "format"),  # as a form sends a choice that is left open
             "schema": shape.get("anyOf", [shape])[0],  # a URL cannot say null
         }
         for name, shape in schema["properties"].items()

@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.routing import Match, Mount
 
 from app.web.pages import is_fragment, page
 from app.web.refusal import Refusal
@@ -27,6 +28,8 @@ async def handle(request: Request, error: Exception) -> Response:
         case HTTPException():
             status, message, headers = error.status_code, error.detail, error.headers
             code = HTTPStatus(status).phrase.lower().replace(" ", "-")
+            if status == 405 and _takes_post(request):  # Starlette names only the methods of the path's first route
+                headers = {"Allow": "GET, HEAD, POST"}
         case RequestValidationError():
             problem = error.errors()[0]
             status, code, message = 400, "bad-parameter", f"{problem['loc'][-1]}: {problem['msg']}"
@@ -37,7 +40,16 @@ async def handle(request: Request, error: Exception) -> Response:
     if _wants_page(request):
         template = "error_message.html" if is_fragment(request) else "error.html"
         return page(request, template, status=status, headers=headers, heading=HTTPStatus(status).phrase, text=message)
-    return Response(orjson.dumps({"error": {"code": code, "message": message}}), status, headers, "application/json")
+    return Response(error_json(code, message), status, headers, "application/json")
+
+
+def error_json(code: str, message: str) -> bytes:
+    return orjson.dumps({"error": {"code": code, "message": message}})
+
+
+def _takes_post(request: Request) -> bool:
+    routes = (route for route in request.app.routes if not isinstance(route, Mount))
+    return any(route.matches({**request.scope, "method": "POST"})[0] is Match.FULL for route in routes)
 
 
 def _wants_page(request: Request) -> bool:

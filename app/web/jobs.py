@@ -3,6 +3,7 @@
 A thread would not do: the codec is Python, and would hold the interpreter's lock against the event loop.
 """
 
+import functools
 import re
 import sys
 import zlib
@@ -16,14 +17,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 
 from app.web.refusal import Refusal
+from app.web.upkeep import Upkeep
 from isa_db import api
 from isa_db.inputs.pastes import looks_like_code, read_code
 from isa_db.inputs.text import plain
 from isa_db.results import RequestError
 from isa_db.targets import processors
 
-#: Weights are about lines times targets.
-HEAVIEST_INLINE = 64
+#: Weights are about lines times targets. Explaining a refusal on a cold target takes a few milliseconds.
+HEAVIEST_INLINE = 8
 HEAVIEST_MEDIUM = 5000
 #: Even reading a longer request is left to another process.
 LONGEST_READ_INLINE = 64 << 10
@@ -108,7 +110,11 @@ def _within_limits(work: int, memory: int, function: Callable[..., T], *argument
 
         _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
         resource.setrlimit(resource.RLIMIT_DATA, (memory if ceiling < 0 else min(memory, ceiling), ceiling))
+    _upkeep().tidy_if_due()
     return function(*arguments)
+
+
+_upkeep = functools.cache(Upkeep)
 
 
 MEDIUM = Lane(processes=2, queue=128)
@@ -175,21 +181,22 @@ async def respond(request: Request, read: Callable[[], Job], size: int, *, unpac
         assert outcome
         raise RequestError(*outcome)
     if lane is not LARGE:
-        body = b"".join([chunk async for chunk in _unpacked(outcome.chunks)])
-        return Response(body, outcome.status, outcome.headers, outcome.media_type)
+        return Response(b"".join(outcome.chunks), outcome.status, outcome.headers, outcome.media_type)
     return StreamingResponse(_unpacked(outcome.chunks), outcome.status, outcome.headers, outcome.media_type)
 
 
 def _run_packed(read: Callable[[], Job], may_be_large: bool) -> Reply | tuple[str, str] | None:
     """Runs in a job process; None if the job belongs in the large lane.
 
-    Answers reach hundreds of megabytes, but shrink twentyfold for the way back.
+    Large answers reach hundreds of megabytes, but shrink twentyfold for the way back.
     """
     try:
         job = read()
         if not may_be_large and job.weight() > HEAVIEST_MEDIUM:
             return None
         reply = job.run()
+        if not may_be_large:
+            return reply._replace(chunks=[b"".join(reply.chunks)])
         return reply._replace(chunks=[zlib.compress(chunk, 1) for chunk in reply.chunks])
     except RequestError as error:  # it does not unpickle
         return error.code, error.message

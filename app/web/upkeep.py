@@ -6,6 +6,7 @@ The codec binds each form to each target on first use. All of them together are 
 import gc
 import inspect
 import sys
+import time
 
 import anyio
 
@@ -32,6 +33,12 @@ def forget() -> None:
 class Upkeep:
     def __init__(self) -> None:
         self._floor = sys.getallocatedblocks()
+        self._due = 0.0
+
+    def tidy_if_due(self) -> None:
+        if time.monotonic() > self._due:
+            self.tidy()
+            self._due = time.monotonic() + _INTERVAL
 
     def tidy(self) -> None:
         """Call it between jobs."""

@@ -13,6 +13,7 @@ class Call(NamedTuple):
     #: With one, it is a POST.
     body: bytes | None = None
     media_type: str = "text/plain"
+    accepts: str = "identity"
 
 
 class Outcome(NamedTuple):
@@ -45,7 +46,8 @@ def send(server: Server, call: Call, prefix: str = "") -> Outcome:
     try:
         with server.connect() as connection:
             method = "GET" if call.body is None else "POST"
-            connection.request(method, prefix + call.path, call.body, {"Content-Type": call.media_type})
+            headers = {"Content-Type": call.media_type, "Accept-Encoding": call.accepts}
+            connection.request(method, prefix + call.path, call.body, headers)
             response = connection.getresponse()
             body = response.read()
             return Outcome(response.status, body, time.perf_counter() - start, response.getheader("Retry-After"))

@@ -64,7 +64,10 @@ def _cases() -> dict[str, tuple[int, Callable[[int], Reader]]]:
         "Refused lines": (500, lambda n: _api("source", _lines(n, "v_add_f32 v1, v2, v3, {}"))),
         "Labels and branches": (1000, lambda n: _api("source", _branches(n))),
         "Terms in each of 100 lines": (100, lambda n: _api("source", _lines(100, "s_mov_b32 s0, " + "1+" * n + "{}"))),
-        "Depth in each of 500 lines": (6, lambda n: _api("source", _lines(500, f"s_mov_b32 s0, {'(' * n}{{}}{')' * n}"))),
+        "Depth in each of 500 lines": (
+            6,
+            lambda n: _api("source", _lines(500, f"s_mov_b32 s0, {'(' * n}{{}}{')' * n}")),
+        ),
         "Dwords from `.fill`": (2000, lambda n: _api("source", f".fill {n}, 4, 0xbf800000")),
         "Instructions, as bytes": (2000, lambda n: _api("data", _words(n))),
         "Instructions, as one line of hex": (2000, lambda n: _api("data", _words(n).hex(" "))),
@@ -74,7 +77,7 @@ def _cases() -> dict[str, tuple[int, Callable[[int], Reader]]]:
         "Branches in a listing": (1000, lambda n: _listing("/listing.json", "target=gfx1030", _branches(n).encode())),
         "Lines in a porting report": (1000, lambda n: _listing("/listing/port.json", "to=gfx1100", _lines(n).encode())),
         "Bytes in a compressed bundle": (10_000_000, _bundle),
-    }  # fmt: skip
+    }
 
 
 def _answer(read: Reader) -> None:
@@ -100,7 +103,7 @@ def _cost(make: Callable[[], Reader]) -> tuple[float, float]:
 
 
 def run() -> Iterator[tuple[str, bool]]:
-    yield "| What | Usual size | ms | at 10 × | MB | at 10 × |\n|---|--:|--:|--:|--:|--:|", True
+    yield "| What | Usual size | ms | tenfold | MB | tenfold |\n|---|--:|--:|--:|--:|--:|", True
     for what, (size, make) in _cases().items():
         _answer(make(size))
         (seconds, peak), (more_seconds, more_peak) = (_cost(partial(make, times * size)) for times in (1, 10))

@@ -47,26 +47,53 @@ def _repeats(count: int) -> Call:
 LIMITS = [
     Limit("Body", "32 MiB", lambda: _encode(" " * (32 * MIB + 1)), 413, "body-too-large"),
     Limit("Upload", "32 MiB", lambda: raw("/listing.json", bytes(32 * MIB + 1)), 413, "body-too-large"),
+    Limit("URL", "64 KiB", lambda: query("/encode", source=" " * (64 << 10)), 414, "url-too-long"),
     Limit("Parameters", "200", lambda: query("/encode", source="", target=["gfx900"] * 200), 400, "bad-parameter"),
     Limit("Line of assembly", "4,096 characters", lambda: _encode("s_nop " + "0+" * 2045 + "0"), 200, "too-long"),
     Limit("Expression depth", "64", lambda: _encode("s_nop " + "(" * 64 + "0" + ")" * 64), 200, "too-deep"),
     Limit("Symbols defined by later ones", "a chain of 100", lambda: _encode(_chain(102)), 200, "100"),
-    Limit("Lines × targets", "2,000,000", lambda: text("/encode?target=all", "s_nop 0\n" * 37_736), 400, "too-much-work"),
-    Limit("Dwords × targets, as bytes", "2,000,000", lambda: raw("/decode", bytes(4_000_004)), 400, "too-much-work"),
-    Limit("Dwords × targets, as hex", "2,000,000", lambda: text("/decode", "bf800000 " * 1_000_001), 400, "too-much-work"),
-    Limit("Dwords × targets, by `.fill`", "2,000,000", lambda: text("/encode", ".fill 1000001, 4, 0"), 400, "too-much-work"),
-    Limit("Dwords × targets, by a repeat mark", "2,000,000", lambda: _repeats(2_000_001), 400, "too-much-work"),
+    Limit(
+        "Lines times targets",
+        "2,000,000",
+        lambda: text("/encode?target=all", "s_nop 0\n" * 37_736),
+        400,
+        "too-much-work",
+    ),
+    Limit(
+        "Dwords times targets, as bytes", "2,000,000", lambda: raw("/decode", bytes(4_000_004)), 400, "too-much-work"
+    ),
+    Limit(
+        "Dwords times targets, as hex",
+        "2,000,000",
+        lambda: text("/decode", "bf800000 " * 1_000_001),
+        400,
+        "too-much-work",
+    ),
+    Limit(
+        "Dwords times targets, by `.fill`",
+        "2,000,000",
+        lambda: text("/encode", ".fill 1000001, 4, 0"),
+        400,
+        "too-much-work",
+    ),
+    Limit("Dwords times targets, by a repeat mark", "2,000,000", lambda: _repeats(2_000_001), 400, "too-much-work"),
     Limit("Bytes from directives", "4 MiB", lambda: _encode(f".zero {4 * MIB + 1}"), 200, "data-limit"),
     Limit("Alignment", "64 KiB", lambda: _encode("s_nop 0\n.p2align 17"), 200, '"error"'),
     Limit("Bytes from repeat marks", "16 MiB", lambda: _repeats(4 * MIB + 2), 400, "repeat-limit"),
     Limit("Faulty lines in a paste", "10,000", lambda: text("/decode", "bf800000\nbf8zz\n" * 10_001), 400, "10,000"),
     Limit("Source with inline assembly", "1 MiB", lambda: _encode('asm("s_nop 0");' + " " * MIB), 400, "inline-limit"),
     Limit("Explorer link, unpacked", "1 MiB", lambda: query("/", z=pack(bytes(MIB + 1))), 400, "link-too-large"),
-    Limit("Listing link, unpacked", "32 MiB", lambda: query("/listing.json", code=pack(bytes(32 * MIB + 1))), 400, "link-too-large"),
+    Limit(
+        "Listing link, unpacked",
+        "32 MiB",
+        lambda: query("/listing.json", code=pack(bytes(32 * MIB + 1))),
+        400,
+        "link-too-large",
+    ),
     Limit("Bundle, unpacked", "512 MiB", lambda: _bundle(512 * MIB + 1, MIB), 400, "unpacked-size-limit"),
     Limit("Bundle, unpacked", "the size in its header", lambda: _bundle(MIB, 64 * MIB), 400, "corrupt-file"),
     Limit("Bundle entries", "100,000", lambda: _entries(100_001), 400, "entry-limit"),
-]  # fmt: skip
+]
 
 
 def run() -> Iterator[tuple[str, bool]]:

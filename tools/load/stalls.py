@@ -28,6 +28,7 @@ def _neighbours(traffic: Traffic) -> dict[str, Callable[[], Call]]:
         "Comparisons": lambda: Call(f"/compare/{traffic.target()}/{traffic.target()}"),
         "One refused line on `all`": lambda: query("/encode", source=foreign(1), target="all"),
         "Its explorer page": lambda: query("/", q=foreign(1), target="all"),
+        "4 refused lines on two targets": lambda: text("/encode", foreign(4).strip()),
         "30 refused lines on two targets": lambda: text("/encode", foreign(30)),
         "30 refused lines on `all`": lambda: text("/encode?target=all", foreign(30)),
         "16 random bytes on `all`": lambda: raw("/decode?target=all", noise(16)),
@@ -35,7 +36,11 @@ def _neighbours(traffic: Traffic) -> dict[str, Callable[[], Call]]:
         "`.fill` of 100,000 dwords": lambda: text("/encode", ".fill 100000, 4, 0xbf800000"),
         "A link that unpacks to 1 MiB": lambda: query("/", z=pack(b"s_nop 0 ; %s\n" % (b"-" * 1000) * 1000)),
         "A search for 40 misspelt words": lambda: query("/instructions", q=" ".join(noise(3).hex() for _ in range(40))),
-        "50,000 lines": lambda: text("/encode?target=gfx1030", large),
+        "2,400 lines on two targets, gzipped": lambda: text("/encode", "v_add_f32 v1, v2, v3\n" * 2400)._replace(
+            accepts="gzip"
+        ),
+        "30 MB that is too much work": lambda: text("/encode", "s_nop 0\n" * 3_750_000),
+        "50,000 lines, gzipped": lambda: text("/encode?target=gfx1030", large)._replace(accepts="gzip"),
     }
 
 
