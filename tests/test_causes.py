@@ -157,6 +157,10 @@ def test_a_fix_that_changes_the_meaning_says_how(target, line, says):
     assert not fix.exact and says in fix.note
 
 
+def test_nothing_is_lost_with_a_modifier_that_never_applied():
+    assert errors("v_add_u32 v4, 24, v1 offset:4", "gfx900")[0].fixes[0].note == "Leaves out offset:4."
+
+
 def test_a_rename_is_exact_where_the_operands_mean_the_same():
     assert errors("s_load_b32 s0, s[2:3], s4", "gfx600")[0].fixes[0].exact
     assert errors("s_load_b32 s0, s[2:3], 16", "gfx900")[0].fixes[0].exact

@@ -203,6 +203,8 @@ def modifier_edits(case: Case, form: Form) -> Iterator[Edit]:
     word = _word(culprit)
     returns = "_atomic_" in statement.name and asks_for_old_value(culprit)
     loss = "the old value is not returned" if returns else _loss(word)[0]
+    if not (returns or taking_modifier(statement.name, word) or loss in {_loss(it)[0] for it in _taken(case.forms)}):
+        loss = ""  # it means nothing on this instruction, on any target
     note = f"Leaves out {culprit.text}" + (f", so {loss}." if loss and code != "duplicate-modifier" else ".")
     without = Edit(statement.replaced(culprit.span, ""), False, note, guesses=True, drops=culprit.text)
     if code == "duplicate-modifier" and culprit.span == case.refusal.span:
