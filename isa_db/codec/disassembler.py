@@ -13,7 +13,8 @@ from isa_db.store.layouts import Layout
 
 #: No instruction has more bytes.
 LONGEST = 20
-_KEEP = [(1 << 8 * size) - 1 for size in range(LONGEST + 1)]
+#: By size, the mask of an instruction's own bits.
+KEEP = [(1 << 8 * size) - 1 for size in range(LONGEST + 1)]
 
 
 class Decoded(NamedTuple):
@@ -43,7 +44,7 @@ def disassemble(machine: Machine, code: bytes | memoryview) -> Decoded | Unreada
                     size = longer
             if size > available:
                 break
-            own, text = word & _KEEP[size], form.name
+            own, text = word & KEEP[size], form.name
             try:
                 for bits, texts in printers:
                     text += texts[own & bits]

@@ -14,6 +14,8 @@ from isa_db.store.shapes import Item, read_shape
 
 #: Stands for the mnemonic among the elements in `Form.printed_spans`.
 MNEMONIC = Element.__new__(Element)
+#: A mask, and by those bits the size in bytes that they ask for, or 0.
+Sizer = tuple[int, Memo[int, int]]
 
 
 class Binder:

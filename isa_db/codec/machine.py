@@ -4,7 +4,7 @@ import functools
 from functools import cached_property
 from typing import Any
 
-from isa_db.codec.forms import Binder, Form
+from isa_db.codec.forms import Binder, Form, Sizer
 from isa_db.codec.memo import Memo
 from isa_db.codec.profile import ON_TARGET, Profile
 from isa_db.store.database import query
@@ -20,8 +20,9 @@ _FORMS = f"""
 _ORDER = ("", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
 _SUFFIXES = ("_e64_dpp", "_e32", "_e64", "_sdwa", "_dpp")
 
-#: A form, the mask and value of its fixed bits, its layout's size, and its syntax's `sizers` and `printers`.
-Candidate = tuple[Form, int, int, int, list[tuple[int, Memo[int, int]]], list[tuple[int, Memo[int, str]]]]
+#: A form, the mask and value of its fixed bits, its size as far as the key decides it, the `sizers` that the key
+#: leaves open, and its `printers`.
+Candidate = tuple[Form, int, int, int, list[Sizer], list[tuple[int, Memo[int, str]]]]
 
 
 def split_suffix(name: str) -> tuple[str, str]:
@@ -82,13 +83,14 @@ class Machine:
 
     def _likeliest(self, key: int) -> list["Candidate"]:
         holding = (self.numbered[it.name, it.opcode.get(key)] for it in self.layouts if it.holds(key))
+        unknown = ~self.key_masks[key >> 23 & 511]
         return [
             (
                 form,
                 form.fixed_mask | form.syntax.marker_mask,
                 form.fixed | form.syntax.marker,
-                form.layout.size,
-                form.syntax.sizers,
+                max([form.layout.size, *(sizes[key & it] for it, sizes in form.syntax.sizers if not it & unknown)]),
+                [sizer for sizer in form.syntax.sizers if sizer[0] & unknown],
                 form.syntax.printers,
             )
             for form in next(filter(None, holding), [])

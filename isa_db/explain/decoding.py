@@ -10,6 +10,7 @@ from isa_db.explain.instructions import describer
 from isa_db.explain.other_readings import other_order, other_settings
 from isa_db.explain.review import Doubt, review, warnings
 from isa_db.explain.settings import Settings
+from isa_db.explain.sweep import sweep
 from isa_db.inputs.pastes import Paste
 from isa_db.results import Diagnostic, Field, Instruction, Reading, Result
 
@@ -24,11 +25,10 @@ _ORDERS = {"memory": "bytes in memory order", "little-endian": "each group a lit
 def decode_paste(paste: Paste, settings: Settings) -> Result:
     machine, code = settings.machine, paste.code
     reading = Reading(paste.form, paste.byte_order, len(code), base_address=paste.base_address, pcs=paste.pcs)
-    findings, instructions = _Findings(settings, reading), []
+    findings, instructions, forms = _Findings(settings, reading), list[Instruction](), list[Form]()
     doubts: dict[int, Doubt | None] = {}
-    firsts = []
     for offset, end in pairwise([0, *paste.breaks, len(code)]):
-        while offset < end:
+        while (offset := sweep(machine, code, offset, end, instructions, forms)) < end:
             ahead = code[offset : offset + LONGEST if offset + LONGEST < end else end]
             found = disassemble(machine, ahead)
             if isinstance(found, Unreadable):
@@ -37,7 +37,7 @@ def decode_paste(paste: Paste, settings: Settings) -> Result:
             form, word, size, text = found
             if word not in doubts:
                 doubts[word] = review(machine, found)
-                firsts.append((offset, found))
+            forms.append(form)
             instructions.append(Instruction(text, ahead[:size], form.layout.name, offset, None, describer(form)))
             if doubt := doubts[word]:
                 instructions[-1]._describe = functools.partial(_describe_strays, form, doubt.strays)
@@ -45,7 +45,7 @@ def decode_paste(paste: Paste, settings: Settings) -> Result:
             offset += size
     diagnostics = [*settings.opening_notes(), *_form_note(reading), *paste.diagnostics]
     diagnostics += findings.finish() + other_order(paste, machine, reading)
-    diagnostics += other_settings(settings, firsts)
+    diagnostics += other_settings(settings, instructions, forms)
     diagnostics += [Diagnostic("note", "pc", "the paste marks the PC here", offset=pc) for pc in paste.pcs]
     return Result(settings.target, instructions, diagnostics, reading)
 

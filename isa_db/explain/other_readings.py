@@ -1,6 +1,7 @@
 """Says when the same input would read otherwise: under another wave size or true16 setting, or byte order."""
 
-from collections.abc import Iterable
+import functools
+from itertools import compress
 
 from isa_db.codec.disassembler import Decoded, disassemble
 from isa_db.codec.forms import Form
@@ -9,48 +10,41 @@ from isa_db.codec.memo import Memo
 from isa_db.explain.review import dwords, review
 from isa_db.explain.settings import Settings
 from isa_db.inputs.pastes import Paste
-from isa_db.results import Diagnostic, Fix, Reading, Severity
+from isa_db.results import Diagnostic, Fix, Instruction, Reading, Severity
 
 #: A fix repeats the whole input, once for each target. Longer input is told of `format` instead.
 LONGEST_FIX = 4096
 
 
-def other_settings(settings: Settings, distinct: Iterable[tuple[int, Decoded]]) -> list[Diagnostic]:
-    """At most one note for each setting left open. `distinct` has each instruction's first offset, in order."""
+def other_settings(settings: Settings, instructions: list[Instruction], forms: list[Form]) -> list[Diagnostic]:
+    """At most one note for each setting left open. `forms` has each instruction's form."""
     ours, notes = settings.machine.profile, []
     for words, machine in settings.alternatives():
         changes_wave = machine.profile.wave != ours.wave
         if changes_wave and machine.profile.true16 != ours.true16:
             continue
-        for offset, (form, word, size, text) in distinct:
-            if not _may_differ[form, settings.machine, machine]:
-                continue
-            found = disassemble(machine, word.to_bytes(size, "little"))
-            if not isinstance(found, Decoded) or found.text != text:
+        for instruction in compress(instructions, map(_may_differ(settings.machine, machine).__getitem__, forms)):
+            found = disassemble(machine, instruction.code)
+            if not isinstance(found, Decoded) or found.text != instruction.text:
                 used = f"wave{ours.wave}" if changes_wave else f"true16 {'on' if ours.true16 else 'off'}"
                 reads = found.text if isinstance(found, Decoded) else "no instruction"
                 message = f"decoded with {used}; with {words} this is {reads}"
                 help = f"The bytes do not say which; set {'wave' if changes_wave else 'true16'} to choose."
                 help += " Only the first instruction that differs is named."
-                notes.append(Diagnostic("note", "other-setting", message, help, offset=offset))
+                notes.append(Diagnostic("note", "other-setting", message, help, offset=instruction.offset))
                 break
     return notes
 
 
-def _could_differ(key: tuple[Form, Machine, Machine]) -> bool:
+@functools.cache
+def _may_differ(ours: Machine, theirs: Machine) -> Memo[Form, bool]:
     """Spares most instructions a second decoding."""
-    form, *machines = key
-    ours, theirs = (
-        [
-            [(operand.owned, operand.expects()) for operand in rival.syntax.operands]
-            for rival in machine.numbered[form.layout.name, form.opcode]
-        ]
-        for machine in machines
-    )
-    return ours != theirs
 
+    def operands(machine: Machine, form: Form) -> list[list[tuple[int, str]]]:
+        rivals = machine.numbered[form.layout.name, form.opcode]
+        return [[(operand.owned, operand.expects()) for operand in rival.syntax.operands] for rival in rivals]
 
-_may_differ = Memo(_could_differ)
+    return Memo(lambda form: operands(ours, form) != operands(theirs, form))
 
 
 def other_order(paste: Paste, machine: Machine, reading: Reading) -> list[Diagnostic]:

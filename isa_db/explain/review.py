@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from isa_db.codec.assembler import assemble, is_plainly_canonical
+from isa_db.codec.assembler import assemble
 from isa_db.codec.disassembler import Decoded, disassemble
 from isa_db.codec.forms import Form
 from isa_db.codec.machine import Machine
@@ -28,8 +28,6 @@ class Doubt(NamedTuple):
 def review(machine: Machine, decoded: Decoded) -> Doubt | None:
     """None if the text assembles to the same bytes."""
     form, word, size, text = decoded
-    if is_plainly_canonical(machine, form, word):
-        return None
     strays = (word ^ form.fixed) & form.fixed_mask
     try:
         again = assemble(machine, text)

@@ -4,13 +4,14 @@ import random
 
 import pytest
 
-from isa_db.codec.assembler import assemble, is_plainly_canonical
+from isa_db.codec.assembler import assemble
 from isa_db.codec.disassembler import Decoded, _search, disassemble
 from isa_db.codec.fields import describe
 from isa_db.codec.machine import load_machine
 from isa_db.codec.matching import match_statement
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.stream import split_stream
+from isa_db.explain.sweep import sweep
 from tools import vectors
 from tools.conformance import cases
 
@@ -58,7 +59,9 @@ def test_the_short_ways_agree_with_the_long_ones(generation):
         flipped = cases.flip(code, rng)[:20]
         found = disassemble(machine, flipped)
         assert found == _search(machine, int.from_bytes(flipped, "little"), len(flipped))
-        if isinstance(found, Decoded) and is_plainly_canonical(machine, found.form, found.word):
+        swept = []
+        if sweep(machine, flipped, 0, len(flipped), swept, []):
+            assert (swept[0].text, len(swept[0].code)) == (found.text, found.size)
             assert match_statement(machine, found.text, None).code == flipped[: found.size], found.text
 
 
