@@ -44,6 +44,17 @@ PASTES = {
     "Rust": ("array", "const K: [u32; 4] = [0x7e02_02ff, 0x4b4c_u32, 0xbf80_0003, 0xbf81_0000];"),
     "Python": ("array", "code = [\n  0x7e0202ff, 0x00004b4c,  # mov\n  0xbf800003, 0xbf810000,\n]"),
     "gdb print": ("array", "$1 = {0x7e0202ff, 0x4b4c, 0xbf800003, 0xbf810000}"),
+    "gdb print, scalars": ("dwords", "$1 = 0x7e0202ff\n$2 = 0x4b4c\n$3 = 0xbf800003\n$4 = 0xbf810000"),
+    "gdb print, indexes": ("array", "$1 = {[0x0] = 0x7e0202ff, [0x1] = 0x4b4c, [0x2] = 0xbf800003, [3] = 0xbf810000}"),
+    "watch window": ("dwords", "[0]\t0x7e0202ff\n[1]\t0x00004b4c\n[2]\t0xbf800003\n[3]\t0xbf810000"),
+    "digit separators": ("array", "uint32_t k[]{0x7e02'02ff, 0x4b4c, 0xbf80'0003u, 0xbf'81'00'00};"),
+    "NumPy": ("array", "Out[3]: array([2114061055,      19276, 3212836867,\n       3212902400], dtype=uint32)"),
+    "table": ("dwords", "| 7e0202ff | 00004b4c |\n| bf800003 | bf810000 |"),
+    "guarded header": ("array", "#ifndef K\nint k[] = {0x7e0202ff, 0x4b4c, 0xbf800003, 0xbf810000};\n#endif"),
+    "named like a mnemonic": ("array", "u32 buffer_clear[] = {\n0x7e0202ff, 0x4b4c, 0xbf800003, 0xbf810000\n};"),
+    "list named like a mnemonic": ("array", "s_code = [0x7e0202ff, 0x4b4c, 0xbf800003, 0xbf810000]"),
+    "string named like a mnemonic": ("string", f"image_blit = {CODE!r}"),
+    "hexlify": ("string", "b'ff02027e4c4b0000030080bf000081bf'"),
     "directives": ("directives", "k:\n.long 0x7e0202ff, 19276 ; 12\n.short 3, 0xbf80\n.byte 0, 0, 0201, -65"),
     "bytes literal": ("string", repr(CODE)),
     "bytearray": ("string", "code = " + repr(bytearray(CODE))),
@@ -165,6 +176,21 @@ def test_bare_groups_are_dwords_and_the_other_order_is_offered():
     assert read_code("0xbf810000").other_order is None
 
 
+@pytest.mark.parametrize("text", [" 02ff 7e02 4b4c 0000 0003 bf80 0000 bf81", " 00004b4c7e0202ff bf810000bf800003"])
+def test_groups_of_od_without_addresses_are_offered_as_numbers(text):
+    assert read_code(text).other_order == read_code(text, "dwords").code == CODE
+
+
+def test_initialisers_with_a_gap_are_not_closed_up():
+    paste = read_code("int k[] = {[0] = 0xbf800003, [2] = 0xbf810000};")
+    assert (paste.code, paste.diagnostics[0].severity) == (b"", "error")
+
+
+def test_octal_words_of_gdb_are_not_hex():
+    paste = read_code("0x4010 <k>:\t027740000003\t027740200000")
+    assert (paste.code, [found.code for found in paste.diagnostics]) == (b"", ["not-hex"])
+
+
 @pytest.mark.parametrize(
     ("text", "format", "order"),
     [
@@ -195,6 +221,10 @@ def test_format_overrides_the_order(text, format, order):
         ("0xbf800003", "0xbf800003 0x00 0x00 0x81 0xbf", "0xbf810000", 12),
         ("0x03,0x00,0x80,0xbf", "0x03,0x100", "0x00,0x00,0x81,0xbf", 6),
         ("char k[] = {3,0,128,191,", "1, 256,", "0,0,129,191};", 4),
+        ("int k[] = {0xbf800003,", "0xbf800000 | 0x00000003,", "0xbf810000};", 12),
+        ("0xbf800003,", "0xbf800000 | 3,", "0xbf810000", 12),
+        ("int k[] = {0xbf800003,", "#ifdef DEBUG", "0xbf810000};", 1),
+        ("0xbf800003", "[0x7f001000] 0xbf800003", "0xbf810000", 1),
         (".long 0xbf800003", ".long start", ".long 0xbf810000", 1),
         (".long 0xbf800003", ".byte 256", ".long 0xbf810000", 1),
         (r"b'\x03\x00\x80\xbf'", r"b'\x0g'", r"b'\x00\x00\x81\xbf'", 3),

@@ -15,8 +15,10 @@ __all__ = ["FORMATS", "Paste", "looks_like_code", "read_code"]
 FORMATS = ("auto", *numbers.FORMS, "directives", "string", *dumps.FORMS, *listings.FORMS)
 
 _ORDERS: dict[str, ByteOrder] = {"bytes": "memory", "dwords": "little-endian"}
-_ONE_INSTRUCTION = lazy_pattern(rf"\s*+{MNEMONIC}[^;/\n\r]*+\s*+\Z")
-_ASSEMBLY = lazy_pattern(rf"(?<![\w.$<]){MNEMONIC}(?![\w:>])")
+_ONE_INSTRUCTION = lazy_pattern(rf"\s*+{MNEMONIC}[^;/=\n\r]*+\s*+\Z")
+#: What follows the name of an array or of its length, which may start as a mnemonic does: `buffer_clear[] = {`.
+_DECLARED = r"""\[\w*+\]|[ \t]*+=[ \t]*+(?:[\[{]|b?["']|\d++;$)"""
+_ASSEMBLY = lazy_pattern(rf"(?<![\w.$<]){MNEMONIC}(?![\w:>]|{_DECLARED})")
 _ENOUGH_VOTES = 40
 _LONGEST_LOOK = 2000
 

@@ -40,6 +40,7 @@ _CLEAN_LINE = lazy_pattern(
     r"|\[?(?P<listed>0x[0-9a-f]{2}(?:, ?0x[0-9a-f]{2})*+)\]?)\s*+"
 )
 _BINARY = lazy_pattern(r"0b[01]{8}|(?:0b)?[01]{32}")
+_QWORDS = lazy_pattern(r"^ *+[0-9a-f]{16} ++[0-9a-f]{16}\b")
 _SAMPLE = 1 << 16
 _STAR = "without addresses, nothing says how many rows this `*` stands for; give od or hexdump -v"
 
@@ -188,8 +189,12 @@ def _style(text: str, declarations: str, order: ByteOrder | None) -> _Style:
         unpadded = widths[1] and not may_be_decimal and not any(len(word) == 2 and word[0] == "0" for word in bare)
         style = _sized(1, order, decimal=False)
         return style._replace(word=style.word + "|[0-9a-f]") if unpadded else style._replace(name="two hex digits")
-    if width == 4 and order != "little-endian":
-        return _digit_stream(order)._replace(word="[0-9a-f]{4}|[0-9a-f]{2}", name="a group of 4 hex digits")
+    # Without their addresses, xxd's groups of this width are in memory order, and od's and hexdump's are numbers.
+    if width == 4 or (len(widths) == 1 and any(map(_QWORDS().search, lines))):
+        if order == "little-endian":
+            return _sized(width // 2, order, decimal=False)
+        style = _digit_stream(order)._replace(doubtful=None if order else width // 2)
+        return style._replace(word="[0-9a-f]{4}|[0-9a-f]{2}", name="a group of 4 hex digits") if width == 4 else style
     if width > 9:
         return _digit_stream(order)
     return _sized(4, order, decimal=False, doubtful=not order)._replace(name="a group of 8 hex digits")

@@ -7,7 +7,7 @@ from isa_db.inputs.text import filled_lines, lazy_pattern
 
 _SHAPES = lazy_pattern(
     # gdb, which writes 0x before hex numbers, or else pairs that spaces part
-    r"[ \t]*+0x[0-9a-f]++(?: <.{0,400}?>)?:(?:\t(?:(?:[01]{8})++\b|-?[1-9]\d*+|0)){2,}+[ \t]*+$"
+    r"[ \t]*+0x[0-9a-f]++(?: <.{0,400}?>)?:(?:\t(?:(?:[01]{8})++\b|-?[1-9]\d*+|0[0-7]{8,11}\b|0)){2,}+[ \t]*+$"
     # od and hexdump: a hex group never has three, five, six, ten or eleven digits
     r"|0\d{6}(?= )(?=.* -?(?:\d{3}|\d{5,6}|\d{10,11})(?!\S))(?: ++(?:-?\d++|\\?[!-~])(?!\S)){2,}+ *+$"
 )

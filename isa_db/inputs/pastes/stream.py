@@ -63,6 +63,10 @@ class Stream:
         self._pcs: set[int] = set()
         self._repeated = 0
 
+    @property
+    def faulty(self) -> bool:
+        return bool(self._diagnostics)
+
     def add(self, data: bytes) -> None:
         self.code += data
         if self.next_address is not None:

@@ -19,6 +19,7 @@ _CLOSING = lazy_pattern(r"[ \t);\\]*+(?:$|#|//|/\*(?:(?!\*/).)*+\*/[ \t]*+$)")
 _SOUND = lazy_pattern(
     r"""(?:[ -\[\]-~]++|\\(?:x[0-9a-f]{2}|[0-3][0-7]{2}|[0-7]{1,2}(?![0-7])|(?-i:[\\'"abfnrtv])))*+"""
 )
+_HEX_DIGITS = lazy_pattern(r"(?:[0-9a-f]{8})++")
 _CAPITAL_X = lazy_pattern(r"\\\\|\\X")
 
 
@@ -57,4 +58,7 @@ def read(text: str) -> Paste:
     for number, line in filled_lines(text):
         if not is_furniture(line):
             _read_line(line, number, stream)
+    # binascii.hexlify gives a bytes object of digits. No program is made of those sixteen characters alone.
+    if "\\" not in text and not stream.faulty and _HEX_DIGITS().fullmatch(digits := stream.code.decode()):
+        stream.code = bytearray.fromhex(digits)
     return stream.finish("string", "memory")
