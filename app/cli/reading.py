@@ -27,8 +27,11 @@ class Given(NamedTuple):
             return file.read(most)
 
     def looks_raw(self) -> bool:
-        """Text in UTF-16 is full of zeros too, and must not be read as code."""
+        """Text in UTF-16 is full of zeros too, and must not be read as code. Nor must an archive, which raises."""
+        from isa_db.inputs.objects import refuse_other_file
+
         head = self.read(4096)
+        refuse_other_file(head)
         return bool(_BINARY.search(head)) and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
 
     def code_objects(self) -> Iterator["CodeObject"]:

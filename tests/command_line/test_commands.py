@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import random
@@ -47,6 +48,9 @@ def test_errors_give_a_status_and_cannot_steer_the_terminal(gfxlens):
     ("arguments", "stdin", "cause"),
     [
         (["encode", "missing.s"], b"", "No such file"),
+        (["decode"], gzip.compress(b"\x7fELF", mtime=0), "gzip"),
+        (["decode"], b"BC\xc0\xde\x35\x14\0\0", "LLVM bitcode"),
+        (["port", "-", "--from", "gfx900", "-t", "gfx1030"], b"!<arch>\n/\0\0\0", "static library"),
         (["encode", "s_nop 0", "-t", "gfx9000"], b"", "unknown target"),
         (["decode"], "bf810000".encode("utf-16"), "not UTF-8"),
         (["decode"], b"\x7fELF\x02\x01\x01", "truncated"),

@@ -114,6 +114,8 @@ def test_names_stay_text(client, tmp_path):
         (lambda data: data[:58] + b"\x07\x00" + data[60:], "corrupt"),
         (lambda data: b"\0" + data[1:], "neither an ELF file nor"),
         (lambda data: b"", "empty"),
+        (lambda data: b"!<arch>\n" + data, "static library"),
+        (lambda data: "s_nop 0".encode("utf-16"), "UTF-16"),
     ],
 )
 def test_bad_files_get_a_clear_error(client, code_object, damage, said):

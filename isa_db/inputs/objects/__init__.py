@@ -17,6 +17,7 @@ __all__ = [
     "objects_for",
     "open_code_objects",
     "read_code_objects",
+    "refuse_other_file",
 ]
 
 #: What all the compressed bundles of one input may unpack to: bytes that were sent to us, and a file of one's own.
@@ -24,6 +25,16 @@ MAX_UNPACKED = 512 << 20
 MAX_UNPACKED_FILE = 64 << 30
 
 _UNCOMPILED = {b"BC\xc0\xde": "LLVM bitcode", b"\xde\xc0\x17\x0b": "LLVM bitcode", b"\x03\x02\x23\x07": "SPIR-V"}
+_PACKED = {
+    b"!<arch>\n": "a static library; take its members out with `ar x`",
+    b"\x1f\x8b\x08": "compressed with gzip; unpack it first",
+    b"\xfd7zXZ\0": "compressed with xz; unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it first",
+    b"PK\x03\x04": "a zip archive; unpack it first",
+    **dict.fromkeys((b"MZ\x90\0", b"MZx\0"), "a Windows program or library, and only ELF ones are read"),
+}
+#: Files that are taken for ones with GPU code. Read as raw code, they would decode to nonsense.
+_MISTAKEN = _PACKED | {magic: f"{language}, which has yet to be compiled" for magic, language in _UNCOMPILED.items()}
 
 
 def is_code_object(head: bytes) -> bool:
@@ -34,6 +45,13 @@ def is_code_object(head: bytes) -> bool:
 
 def _no_code(cause: str) -> RequestError:
     return RequestError("no-gpu-code", f"the file has no AMD GPU machine code: {cause}")
+
+
+def refuse_other_file(head: bytes) -> None:
+    """Raises RequestError if a file that starts with these bytes is of a known kind that is not read."""
+    for magic, kind in _MISTAKEN.items():
+        if head.startswith(magic):
+            raise _no_code(f"it is {kind}")
 
 
 def _fat_binary(data: memoryview) -> memoryview:
@@ -52,7 +70,10 @@ def read_code_objects(data: bytes | memoryview, max_unpacked: int = MAX_UNPACKED
     Nothing is copied, and a compressed bundle stays in memory only while one of its code objects does.
     """
     view = memoryview(data)
-    if not is_code_object(bytes(view[: len(bundles.MAGIC)])):
+    if not is_code_object(head := bytes(view[: len(bundles.MAGIC)])):
+        refuse_other_file(head)
+        if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise _no_code("it is text in UTF-16; save it as UTF-8")
         raise _no_code("it is neither an ELF file nor a clang offload bundle" if view else "it is empty")
     if is_amdgpu(view):
         yield CodeObject(view)
