@@ -97,6 +97,12 @@ def test_bits_of_another_generation_are_named():
     assert "v_fma_f32 (VOP3) on gfx801 to gfx950" in decode("d1cb0000 040e0501").diagnostics[0].help
 
 
+def test_a_code_that_announces_sdwa_elsewhere_says_so():
+    """llvm-mc-22 gives these bytes for v_mov_b32_sdwa v0, v1 on gfx1030."""
+    error = decode("7e0002f9 00061601", "gfx1100").diagnostics[0]
+    assert "v_mov_b32 (VOP1_SDWA) on gfx801 to gfx1036" in error.help
+
+
 def test_a_dual_instruction_in_wave64_points_to_wave32():
     error = only(decode("ca100101 00030104", "gfx1100", wave=64), "unknown-opcode")
     assert "With wave32 it is v_dual_mov_b32" in error.help
@@ -125,7 +131,7 @@ def test_the_tail_of_a_bad_instruction_is_not_decoded(target, bad):
     [
         ("e1680010", ["MUBUF buffer_atomic_or_x2", "4 bytes are missing"]),
         ("7e0002ff", ["v_mov_b32", "has 8 bytes,", "4 bytes are missing"]),
-        ("d5030000", ["v_add_f32", "8 bytes or more"]),
+        ("d5030000", ["v_add_f32", "8 bytes or more", "at least 4 bytes"]),
         ("ff 02 00 7e 01 02 03", ["v_mov_b32", "1 byte is missing"]),
         ("e8000000", ["MTBUF instruction"]),  # the top of its opcode is in the missing dword
         ("f7fc0000", ["unknown opcode", "4 bytes are missing"]),

@@ -116,6 +116,8 @@ def _argument(tokens: Tokens) -> Argument:
     argument = _core(tokens, in_bars=closers[-1:] == ["|"])
     argument.core = core_start, tokens.end
     for closer in reversed(closers):
+        if closer == "|" and argument.kind is Kind.INTEGER and tokens.text in ("+", "-", "*", "/", "<<", ">>"):
+            raise tokens.error("an expression between bars needs parentheses: expected |")
         tokens.expect(closer)
     if neg or closers:
         argument.neg, argument.abs, argument.sext, argument.forced = neg, bool(absolute), sext, forced
@@ -201,7 +203,9 @@ def _read_range(register: Argument, tokens: Tokens) -> None:
         name, span = tokens.unknown[-1]
         raise Refusal("undefined-symbol", f"a register index needs a value, and {name} has none", span)
     if not 0 <= first <= last:
-        raise Refusal("register-range", "a register range counts up, from 0 or more", (start, tokens.end))
+        typed = tokens.line[start : tokens.end]
+        message = f"invalid register range: {typed} must count up, from 0 or more"
+        raise Refusal("register-range", message, (start, tokens.end))
     tokens.expect("]")
     register.value, register.count = first, last - first + 1
     if tokens.text.lower() in (".l", ".h") and register.count == 1:

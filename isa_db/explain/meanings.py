@@ -158,7 +158,8 @@ def _reading(element: Element, word: int) -> str:
     parts = element.parts(word)
     if parts and all(part.meaning == "no wait" for part in parts):
         return "no wait at all"
-    return element.meaning(word) or "an unnamed value"
+    meaning = element.meaning(word)
+    return "an unnamed value" if not meaning or meaning.isdecimal() else meaning
 
 
 def _is_named(text: str) -> bool:

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from isa_db.codec.disassembler import Decoded, Unreadable, disassemble
 from isa_db.codec.fields import describe_unreadable
+from isa_db.codec.forms import Form
 from isa_db.codec.machine import layouts_of, load_machine
 from isa_db.explain.kin import ranges
 from isa_db.explain.settings import Settings
@@ -35,7 +36,9 @@ def explain_unreadable(found: Unreadable, code: bytes, offset: int, settings: Se
         diagnostic.message = f"invalid field in {name}: {found.cause}"
     if size > len(code):
         diagnostic.message += f"; it is also cut off, and {_shortfall(layout, size, len(code))}"
-    diagnostic.help = " ".join(_other_wave(code, settings) or ([] if form else _elsewhere(layout, word)))
+    diagnostic.help = " ".join(
+        _other_wave(code, settings) or (_longer_elsewhere(form, word) if form else _elsewhere(layout, word))
+    )
     return diagnostic
 
 
@@ -43,7 +46,7 @@ def _shortfall(layout: Layout | None, size: int, there: int) -> str:
     # Until its own dwords are all there, nothing says whether a literal or a DPP dword follows.
     more = not layout or (there < layout.size and layout.literal)
     missing = f"{size - there} bytes are" if size - there > 1 else "1 byte is"
-    return f"has {size} bytes{' or more' if more else ''}, so {missing} missing"
+    return f"has {size} bytes{' or more, so at least' if more else ', so'} {missing} missing"
 
 
 def _other_wave(code: bytes, settings: Settings) -> list[str]:
@@ -74,6 +77,17 @@ def _elsewhere(layout: Layout | None, word: int) -> list[str]:
     if others:
         sentences.append(f"These bits start {_listed(others)}.")
     return sentences or ["No target has an instruction that starts so: this may be data, or the end of an instruction."]
+
+
+def _longer_elsewhere(form: Form, word: int) -> list[str]:
+    """A source code that means nothing here may announce a second dword elsewhere, as 0xf9 does for SDWA."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for generation in dict.fromkeys(it.generation for it in processors()) if form.layout.size == 4 else ():
+        theirs = next((it for it in layouts_of(generation) if it.holds(word)), None)
+        longer = _owners(generation, theirs.name, theirs.opcode.get(word)) if theirs and theirs.size > 4 else {}
+        if theirs and form.mnemonic in longer:
+            found[f"{form.mnemonic} ({theirs.name})"] += longer[form.mnemonic]
+    return [f"These bits start {_listed(found)}, where the next dword belongs to them."] if found else []
 
 
 def _listed(owners: dict[str, list[str]]) -> str:

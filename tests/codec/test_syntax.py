@@ -98,6 +98,13 @@ def test_the_assembler_chooses_the_encoding_that_llvm_does(target, line, expecte
         ("gfx900", "v_add_f32_e64 v0, s1, s2", 23, "constant bus"),
         ("gfx900", "v_writelane_b32 v5, m0, s2", 25, "constant bus"),
         ("gfx900", "s_mov_b64 s[1:2], 0", 11, "invalid register alignment"),
+        ("gfx803", "v_mul_f32_sdwa v7, v3, -|2.0|", 26, "invalid operand for instruction"),
+        ("gfx803", "s_mov_b32 s3, |v4|", 15, "invalid operand for instruction"),
+        ("gfx900", "v_pk_mul_f16 v3, v4, v5 neg_lo:[1,0,0,0,1,1]", 40, "at most 4, not 6"),
+        ("gfx900", "v_pk_mul_f16 v3, v4, v5 neg_lo:[]", 33, "invalid neg_lo value"),
+        ("gfx900", "s_getreg_b32 s3, hwreg(1, 2, 3, 4)", 31, "at most 3, not 4"),
+        ("gfx900", "ds_swizzle_b32 v3, v4 offset:swizzle(SWAP,4,2)", 44, "at most 1, not 2"),
+        ("gfx1200", "s_load_b96 ttmp[8:10], s[2:3], 0", 12, "register size"),
         ("gfx1030", "v_fma_f32 v0, 1.5, 2.5, v0", 20, "only one unique literal"),
     ],
 )

@@ -190,6 +190,13 @@ def value_in(modifier: Argument, low: int, high: int) -> int:
         raise
 
 
+def at_most(limit: int, items: Sequence[Argument], what: str, code: str = "modifier-value") -> None:
+    """A refusal marks what must go: the surplus items, from the comma before them."""
+    if len(items) > limit:
+        message = f"too many values: {what} takes at most {limit}, not {len(items)}"
+        raise Refusal(code, message, (items[limit - 1].span[1], items[-1].span[1]))
+
+
 def symbol_in(argument: Argument, table: Table, what: str) -> int:
     if argument.kind is Kind.NAME and not argument.modified and argument.name in table.values:
         return table.values[argument.name]

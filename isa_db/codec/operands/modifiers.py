@@ -1,6 +1,6 @@
 """The general kinds of modifier: flags, numbers, names and lists of bits."""
 
-from isa_db.codec.operands.base import Modifier, Piece, integer_in, symbol_in, undefined
+from isa_db.codec.operands.base import Modifier, Piece, at_most, integer_in, symbol_in, undefined
 from isa_db.codec.refusal import Refusal, Undecodable, bits_wide, either
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.codec.tokens import signed
@@ -142,8 +142,12 @@ class BitList(Modifier):
 
     def encode(self, argument: Argument, word: int) -> Piece:
         given = self.given(argument)
-        if given.kind is not Kind.LIST or not 1 <= len(given.items) <= 4:
+        if given.kind is not Kind.LIST:
             raise self.mismatch(argument)
+        if not given.items:
+            message = f"invalid {self.name} value: expected {self.expects()}"
+            raise Refusal("modifier-value", message, (given.core[1] - 1, given.core[1]))
+        at_most(4, given.items, f"on any instruction, {self.name}")
         bits = 0
         for index, (item, mask) in enumerate(zip(given.items, [*self._entries, 0, 0, 0], strict=False)):
             if integer_in(item, 0, 1, f"{self.name} value"):

@@ -1,6 +1,6 @@
 """16-bit immediates that pack named sub-fields: wait counters, hardware registers, messages and the like."""
 
-from isa_db.codec.operands.base import Operand, Part, Piece, integer_in, symbol_in
+from isa_db.codec.operands.base import Operand, Part, Piece, at_most, integer_in, symbol_in
 from isa_db.codec.profile import Table
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
@@ -34,6 +34,8 @@ class Packed(Operand):
         raise NotImplementedError
 
     def call_items(self, argument: Argument, name: str, counts: tuple[int, ...]) -> list[Argument]:
+        if argument.kind is Kind.CALL and argument.name == name:
+            at_most(max(counts), argument.items, f"{name}()", "operand-kind")
         if argument.kind is not Kind.CALL or argument.name != name or len(argument.items) not in counts:
             raise self.mismatch(argument)
         return list(argument.items)

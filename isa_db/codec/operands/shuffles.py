@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from isa_db.codec.operands.base import Modifier, Part, Piece, integer_in, symbol_in, value_in
+from isa_db.codec.operands.base import Modifier, Part, Piece, at_most, integer_in, symbol_in, value_in
 from isa_db.codec.operands.modifiers import Number
 from isa_db.codec.refusal import Refusal, Undecodable, either
 from isa_db.codec.syntax import Argument, Kind
@@ -130,8 +130,11 @@ class Swizzle(Number):
             raise self.mismatch(argument)
         mode, *items = call.items
         selector = symbol_in(mode, self.profile.table("swizzle"), f"swizzle mode for {self.profile.target}")
-        if len(items) != (count := dict(self._ARGUMENTS).get(mode.name, 1)):
-            raise Refusal("modifier-value", f"swizzle({mode.text}) takes {count} more arguments", call.span)
+        count = dict(self._ARGUMENTS).get(mode.name, 1)
+        if len(items) < count:
+            message = f"too few values: swizzle takes {count} after {mode.text}, not {len(items)}"
+            raise Refusal("modifier-value", message, call.span)
+        at_most(count, items, f"after {mode.text}, swizzle")
         return self.piece(selector | self._pattern(mode.name, items))
 
     def _pattern(self, mode: str, items: list[Argument]) -> int:

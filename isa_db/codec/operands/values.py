@@ -13,6 +13,7 @@ from isa_db.store.layouts import LayoutField
 
 SCALAR_FAMILIES = ("plain", "m0", "exec", "exec_hi", "null", "special", "aperture", "scratch_base")
 _VCC = 106
+_INVERSE_2PI = 248
 _SIGN_MODIFIERS = {"neg": "negated", "abs": "made absolute", "sext": "sign-extended"}
 
 
@@ -61,7 +62,7 @@ class Value(Operand):
         return self.width
 
     def encode(self, argument: Argument, word: int) -> Piece:
-        if register := self.profile.registers.resolve(argument):
+        if register := self._resolve(argument, word):
             piece = self.encode_register(argument, register, self.count(word), word)
         elif argument.kind in (Kind.INTEGER, Kind.FLOAT) and (self.takes_inline or "literal" in self.options):
             if self.extends and argument.modified and not self.signs and "-fold" not in self.options:
@@ -85,14 +86,32 @@ class Value(Operand):
                 bits |= self.signs[name].mask
         return piece._replace(bits=bits)
 
+    def _resolve(self, argument: Argument, word: int) -> Register | None:
+        try:
+            return self.profile.registers.resolve(argument)
+        except Refusal as refusal:
+            # Where a scalar tuple starts matters only if a tuple of its size belongs here.
+            if refusal.code != "register-alignment" or argument.kind is not Kind.REGISTER or self.kind == "mask":
+                raise
+            if "plain" not in self.families:
+                raise self.mismatch(argument, "register-class") from None
+            if argument.count == (count := self.count(word)):
+                raise
+            raise self.wrong_width(argument, Register(argument.value, argument.count, "plain"), count, word) from None
+
     def encode_register(self, argument: Argument, register: Register, count: int, word: int) -> Piece:
         if register.family not in self.families:
             if register.code == 126 and self.options.get("-exec") == "tolerated" and register.width == count:
                 message = "LLVM 22 no longer takes exec as a scalar address, though older releases did"
                 return self.piece(register.code)._replace(warning=Refusal("exec-address", message, argument.core))
-            raise self.mismatch(argument, "register-class")
+            other = self.families & {"v", "a"} if register.code >= VGPR else ()
+            moved = [tuple_name(bank, register.code % 256, register.width) for bank in other]
+            raise self.mismatch(argument, "register-class", moved)
         if register.width != count and (register.width or (count > 2 and register.family != "null")):
             raise self.wrong_width(argument, register, count, word)
+        if register.width.bit_count() > 1 and "ttmp" in (it.name for it in (argument, *argument.items)):
+            message = f"invalid register size: a tuple of ttmp registers has 1, 2, 4, 8 or 16, not {register.width}"
+            raise Refusal("register-width", message, argument.core)
         if register.code >= VGPR:
             piece = self._encode_vector(argument, register, word)
             if self.options.get("v") == "tolerated":
@@ -118,7 +137,7 @@ class Value(Operand):
     def _encode_vector(self, argument: Argument, register: Register, word: int) -> Piece:
         index = register.code % 256
         if index > self._last_vgpr:
-            message = f"invalid operand for instruction: a 16-bit {self.name} reaches only v127 in this encoding"
+            message = f"invalid operand for instruction: {self.name} is 16-bit, and in this encoding reaches only v127"
             raise Refusal("register-range", message, argument.core)
         if bool(register.half) != bool(self._high.mask):
             whole = f"v{index}"
@@ -151,7 +170,8 @@ class Value(Operand):
             message = f"literal operands are not supported in {self.layout.name} on {self.profile.target}"
             if "literal" not in self.options:
                 message = f"invalid operand for instruction: {self.name} takes no literal"
-            inline = "Inline constants are the integers -16 to 64, and 0.5, 1.0, 2.0 and 4.0 with either sign."
+            inline = "Inline constants are the integers -16 to 64, and 0.5, 1.0, 2.0 and 4.0 with either sign"
+            inline += ", and 0.15915494 (1/2pi)." if _INVERSE_2PI in self.constants.texts else "."
             raise Refusal(
                 "literal-unsupported", f"{message}, and {argument.text} needs one", argument.core, help=inline
             )

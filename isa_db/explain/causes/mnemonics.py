@@ -22,6 +22,7 @@ UNSUPPORTED = "instruction not supported on this GPU"
 #: Modifiers that mean the same whatever the order of the sources.
 OUTPUT_MODIFIERS = ("clamp", "mul", "div")
 _DUAL = "v_dual_"
+_SLOTS = ("first (X)", "second (Y)")
 
 _rewrites = functools.lru_cache(maxsize=256)(rewrites)
 
@@ -119,14 +120,19 @@ def _unusable(case: Case) -> Cause:
             return Cause("wave-size", message.replace("::", " :: "))
     if plain:
         return Cause("instruction-unavailable", f"{UNSUPPORTED}: {case.target} has {plain.name} only with true16 on")
-    for operation, column, wrong, right in zip(
-        operations, ("mnemonic", "partner"), ("first (X)", "second (Y)"), ("second (Y)", "first (X)"), strict=True
+    for operation, other, column, wrong, right in zip(
+        operations, reversed(operations), ("mnemonic", "partner"), _SLOTS, reversed(_SLOTS), strict=True
     ):
-        if not query(f"SELECT 1 FROM form WHERE {column} = ? AND targets {ON_TARGET}", operation.name, case.target):
+        if not _fits_slot(case, column, operation):
             message = f"invalid VOPD instruction: {operation.name} fits only the {right} slot, not the {wrong}"
-            return Cause("dual-slot", message, span=operation.name_span)
+            help = "" if _fits_slot(case, column, other) else f"So does {other.name}: the two cannot be paired here."
+            return Cause("dual-slot", message, [help], operation.name_span)
     message = f"invalid VOPD instruction: no one encoding has both {operations[0].name} and {operations[1].name}"
     return Cause("dual-pair", message, span=operations[1].name_span)
+
+
+def _fits_slot(case: Case, column: str, operation: Operation) -> bool:
+    return bool(query(f"SELECT 1 FROM form WHERE {column} = ? AND targets {ON_TARGET}", operation.name, case.target))
 
 
 def mnemonic_edits(case: Case) -> Iterator[Edit]:

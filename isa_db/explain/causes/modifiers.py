@@ -82,9 +82,13 @@ def asks_for_old_value(modifier: Argument) -> bool:
 def _listing(case: Case, closest: Form) -> str:
     """The modifiers of the encoding that the line's other modifiers point to."""
     words = {_word(it) for it in case.statement.modifiers}
-    words |= dpp_controls() if words & {*dpp_controls(), "dpp8"} else set()
-    form = max([closest, *case.forms], key=lambda it: len(words & it.syntax.by_keyword.keys()))
-    own = _taken([form])
+    akin = dpp_controls() if words & {*dpp_controls(), "dpp8"} else frozenset()
+    form = max(
+        [closest, *case.forms],
+        key=lambda it: (len(words & it.syntax.by_keyword.keys()), not akin.isdisjoint(it.syntax.by_keyword)),
+    )
+    # The forms of one encoding may differ in their operands, and so in their modifiers.
+    own = _taken([form]) or _taken([it for it in case.forms if encoding_name(it) == encoding_name(form)])
     if own:
         return f"{form.name} can have {either(own)}."
     others = either(list(dict.fromkeys(encoding_name(it) for it in case.forms if _taken([it]))))
@@ -198,6 +202,12 @@ def modifier_edits(case: Case, form: Form) -> Iterator[Edit]:
             yield Edit(
                 statement.rewritten(operation, modifiers=(*operation.modifier_texts, flag)), False, f"Adds {flag}."
             )
+        # An image's address has a size that fits only some dimensions, and the search keeps those.
+        dim = form.syntax.by_keyword.get("dim")
+        for choice in re.findall(r"dim:\w+", dim.expects()) if dim and dim.required else ():
+            given = [*operation.modifier_texts]
+            given.insert(sum(it.name == "dmask" for it in operation.modifiers), choice)
+            yield Edit(statement.rewritten(operation, modifiers=given), False, f"Adds {choice}.", chains=False)
     if culprit is None or culprit not in operation.modifiers:
         return
     word = _word(culprit)

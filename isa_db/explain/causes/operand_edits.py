@@ -19,12 +19,12 @@ from isa_db.explain.causes.operands import (
     operand_counts,
     operand_title,
     own_instruction,
-    would_take,
+    surplus_mask,
 )
 from isa_db.explain.causes.reach import first_taking
 
 #: Whoever makes one of these mistakes in one operand makes it in the others.
-_HABITUAL = ("register-width", "register-alignment", "register-half")
+_HABITUAL = ("register-width", "register-alignment", "register-half", "register-class")
 _NO_OFFSET = {"0": "null", "null": "0"}
 #: Operations on two sources that give the same result with the sources exchanged, under the same or a mirrored name.
 _EXCHANGEABLE = re.compile(
@@ -45,7 +45,10 @@ def operand_edits(case: Case, best: Attempt) -> Iterator[Edit]:
             operands.insert(index, vcc if operand.kind in MASKS else "off")
             note = f"Adds {operands[index]} as {operand_title(operand, attempt.operands)}."
             yield Edit(statement.rewritten(operation, operands=operands), False, note)
-        yield from _without_mask(case)
+        if mask := surplus_mask(case):
+            text = statement.rewritten(operation, operands=[it.text for it in operation.operands if it is not mask])
+            yield Edit(text, False, f"Leaves out {mask.text}, which is then not written.", chains=False, guesses=True)
+            return  # leaving out the last operand would make a source of the mask
     if (zero := case.culprit) and zero.text in _NO_OFFSET and getattr(operand_at(case, best), "name", "") == "SOFFSET":
         yield Edit(statement.replaced(zero.span, _NO_OFFSET[zero.text]), True)
     if misspelt(case) and case.refusal.span:
@@ -58,7 +61,8 @@ def operand_edits(case: Case, best: Attempt) -> Iterator[Edit]:
             yield Edit(statement.rewritten(operation, own, ("null", count)), False, f"Waits on {call.name} with {own}.")
     elif case.refusal.code == "unknown-name" and (call := case.culprit) and call.span == case.refusal.span:
         counters = [name for it in best.operands if isinstance(it, Packed) for name in it.fields]
-        for name in nearest(call.name, counters) if call.kind is Kind.CALL else ():
+        close = nearest(call.name, counters) or [name for name in counters if len(call.name) > 1 and call.name in name]
+        for name in close if call.kind is Kind.CALL else ():
             span = call.span[0], call.span[0] + len(call.name)
             yield Edit(statement.replaced(span, name), False, f"Reads {call.name} as {name}.", guesses=True)
     if case.refusal.code == "register-width" and (sized := operand_at(case, best)):
@@ -90,18 +94,6 @@ def operand_edits(case: Case, best: Attempt) -> Iterator[Edit]:
                 yield Edit(
                     statement.replaced(refusal.span, ""), False, f"Leaves out {typed}.", chains=False, guesses=True
                 )
-
-
-def _without_mask(case: Case) -> Iterator[Edit]:
-    """A carry-out or result mask that the instruction has only on other targets, or under another name."""
-    operation, given = case.statement.operations[0], case.statement.operands
-    for index, mask in enumerate(given[:2] if len(case.statement.operations) == 1 else ()):
-        rest = given[:index] + given[index + 1 :]
-        if len(rest) > 1 and mask.name in ("vcc", "vcc_lo", "s") and would_take(case.forms, rest):
-            text = case.statement.rewritten(operation, operands=[it.text for it in rest])
-            note = f"Leaves out {mask.text}, which is then not written."
-            if mask.name != "s" or first_taking(case.statement.line, case.statement.symbols):
-                yield Edit(text, False, note, chains=False, guesses=True)
 
 
 def exchange_edits(case: Case) -> Iterator[Edit]:

@@ -12,12 +12,13 @@ from isa_db.codec.syntax import Argument, Kind
 from isa_db.explain.causes.case import Case, Cause, sentence
 from isa_db.explain.causes.modifiers import encoding_name
 from isa_db.explain.causes.names import nearest, register_names
-from isa_db.explain.causes.reach import having_register, holders
+from isa_db.explain.causes.reach import first_taking, having_register, holders
 from isa_db.explain.kin import ranges, with_kin
 
 _INVALID = "invalid operand for instruction"
 _NO_SIGNS = "It has no bits for -x, |x| or sext(x): compute that with another instruction first."
 _PACKED_SIGNS = "Its sources are negated by modifiers with one entry for each: neg_lo:[…] and neg_hi:[…]."
+_PLAIN = ("", "_e32", "_e64")
 MASKS = ("mask", "vcc")
 #: Refusals of a register as such, which do not say what the operand would take.
 _OF_THE_REGISTER = ("register-alignment", "register-range", "register-unavailable", "register-list", "undefined-symbol")
@@ -95,10 +96,24 @@ def _takes(operand: Operand, argument: Argument) -> bool:
 
 def _cut_short(case: Case, best: Attempt) -> Attempt | None:
     """A line that starts with an operand that may be left out was not written in the short spelling."""
-    whole = next((it for it in case.attempts if it.form is best.form and len(it.operands) > len(best.operands)), None)
-    given = case.statement.operands
-    fits = whole and len(given) == len(best.operands) and all(map(_takes, whole.operands, given))
-    return whole if fits and case.culprit in given and not case.refusal.breaks_rule else None
+    given, short = case.statement.operands, len(best.operands) < len(best.form.syntax.operands)
+    if not short or len(given) != len(best.operands) or case.culprit not in given or case.refusal.breaks_rule:
+        return None
+    longer = (it for it in case.attempts if len(it.operands) > len(given))
+    return next((it for it in longer if all(map(_takes, it.operands, given))), None)
+
+
+def surplus_mask(case: Case) -> Argument | None:
+    """A carry-out or result mask that the instruction has only on other targets, or under another name."""
+    statement, given = case.statement, case.statement.operands
+    vector = len(statement.operations) == 1 and statement.name.startswith("v_")
+    for index, mask in enumerate(given[:2] if vector else ()):
+        rest = given[:index] + given[index + 1 :]
+        if len(rest) < 2 or mask.name not in ("vcc", "vcc_lo", "s") or not would_take(case.forms, rest):
+            continue
+        if mask.name != "s" or (case.thorough and first_taking(statement.line, statement.symbols)):
+            return mask
+    return None
 
 
 def count_cause(case: Case, best: Attempt) -> Cause | None:
@@ -120,7 +135,9 @@ def count_cause(case: Case, best: Attempt) -> Cause | None:
     name = " :: ".join(operation.name + operation.suffix for operation in statement.operations)
     takes = f"{name} takes " + (f"{wanted} ({signature})" if wanted else "none")
     if given > wanted:
-        return Cause("surplus-operand", f"{_INVALID}: too many operands; {takes}, not {given}")
+        mask = surplus_mask(case)
+        help = [f"On this GPU it writes no lane mask such as {mask.text}."] if mask else []
+        return Cause("surplus-operand", f"{_INVALID}: too many operands; {takes}, not {given}", help)
     message = f"too few operands for instruction: {takes}, not {given}"
     index = (
         gap[1]
@@ -170,7 +187,9 @@ def _reworded(attempt: Attempt, operand: Operand) -> str:
     headline, colon, detail = message.partition(": ")
     if headline == _INVALID:
         return f"{_INVALID}: at {title}, {detail}"
-    return f"{headline} at {title}: {detail}" if colon else f"{message}, at {title}"
+    # After the statement of a rule, a position would read as a limit on the rule.
+    states_rule = attempt.refusal.breaks_rule and not headline.startswith("invalid ")
+    return f"{headline} at {title}: {detail}" if colon and not states_rule else f"{message}, at {title}"
 
 
 def operand_cause(case: Case, best: Attempt) -> Cause | None:
@@ -180,12 +199,16 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
         return Cause(refusal.code, refusal.message, [f"It has an instruction of its own, {own}, on {where}."])
     if not (operand := operand_at(case, best)) or not culprit:
         return None
+    if refusal.code == "missing-operand":  # scc after a comma is the register, though the codec took it for a modifier
+        refusal = operand.mismatch(culprit, "register-class")
+        best = best._replace(refusal=refusal)
     message, help = _reworded(best, operand), [refusal.help, ADVICE.get(refusal.code, "")]
     if refusal.breaks_rule:
         return Cause(refusal.code, message, help)
     expected, slot = operand.expects(), case.statement.slot_of(culprit)
     peers = [it for it in case.attempts[1:] if len(it.operands) == len(best.operands)]
-    for peer in peers:  # the short encoding may have a literal where the long one has none
+    # The short encoding may have a literal where the long one has none. That is no help to a line with DPP or SDWA.
+    for peer in peers if best.form.layout.suffix in _PLAIN else ():
         roomier = peer.operands[slot].expects() if peer.operands[slot].extends and not operand.extends else ""
         if (
             roomier.startswith(expected.replace(" or an inline", ", an inline"))
@@ -225,7 +248,9 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
     if len(best.operands) < len(best.form.syntax.operands):
         short = ", ".join(it.label for it in best.operands)
         help.append(f"These operands are read as {short}; in full they are {best.form.synopsis()}.")
-    span = culprit.span if refusal.span == culprit.core and refusal.code not in _OF_THE_REGISTER else None
+    # Where the operand has bits for -x or |x|, only what stands inside them is the mistake.
+    inside = refusal.code in _OF_THE_REGISTER or (isinstance(operand, Value) and operand.signs)
+    span = culprit.span if refusal.span == culprit.core and not inside else None
     return Cause(refusal.code, message, [*help, _in_other_encoding(case, best, peers, slot)], span)
 
 
