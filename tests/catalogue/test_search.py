@@ -45,6 +45,10 @@ def test_the_best_match_comes_first(text, first):
         ("popcount", "s_bcnt1_i32_b32"),
         ("barier", "s_barrier"),
         ("ds add", "ds_add_u32"),
+        ("lds atomic add", "ds_add_u32"),
+        ("dot product int8", "v_dot4_i32_i8"),
+        ("uint32_t max", "v_max_u32"),
+        ("float16 sqrt", "v_sqrt_f16"),
         ("bperm", "ds_bpermute_b32"),
     ],
 )

@@ -22,6 +22,8 @@ _NUMBER = re.compile(
 )
 _LARGEST_BARE = 0x3FF
 _FILLERS = ("op", "opcode", "on", "in", "for")
+#: Types as C and NumPy name them. A mnemonic keeps the first letter and the width.
+_TYPE = re.compile(r"\b(?=([iuf]))(?:u?int|float)(\d\d?)(?:_t)?\b")
 _RELATIONS = {
     "earlier": "earlier name of",
     "later": "later name of",
@@ -194,6 +196,7 @@ def _candidates(typed: str) -> Iterator[tuple[str, str]]:
         if name in alias:
             yield from ((mnemonic, f"also spelled {alias}") for mnemonic in mnemonics)
     if not is_statement:
+        typed = _TYPE.sub(r"\1\2", typed)
         wanted = {stem: _with_stem(stem) for stem in stems(typed)}
         yield from ((other, "") for other in _by_words(wanted, names_only="_" in typed))
 
@@ -213,14 +216,20 @@ def _with_stem(stem: str) -> frozenset[str]:
 
 def _by_words(wanted: dict[str, frozenset[str]], names_only: bool = False) -> list[str]:
     """`wanted` gives the instructions that each stem finds. Of those that all find, the first have the most stems in
-    their name, and then the briefest description."""
+    their name or category, then in their name alone, and then the briefest description."""
     if not wanted:
         return []
     known = entries()
     common = frozenset.intersection(*wanted.values())
     lacking = {name: sum([stem not in name for stem in wanted]) for name in common}
     kept = [name for name in common if not (names_only and lacking[name])]
-    return sorted(kept, key=lambda name: (lacking[name], len(known[name].description) + 4 * len(name), name))
+
+    def rank(name: str) -> tuple[int, int, int, str]:
+        heading = f"{name} {known[name].category.lower()}"
+        elsewhere = sum([stem not in heading for stem in wanted]) if lacking[name] else 0
+        return elsewhere, lacking[name], len(known[name].description) + 4 * len(name), name
+
+    return sorted(kept, key=rank)
 
 
 @functools.cache
