@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice
 
 from isa_db.inputs.pastes.furniture import FURNITURE
-from isa_db.inputs.text import MNEMONIC, blanked, lazy_pattern
+from isa_db.inputs.text import MAX_REPORTS, MNEMONIC, blanked, lazy_pattern
 
 _COMMENT = lazy_pattern(
     r"/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)|//.*+|#(?![0-9a-f]{8}\b).*+"
@@ -40,6 +40,8 @@ _BRACES = lazy_pattern(r"\{[^{}]*+")
 _CONDITIONAL = lazy_pattern(r"^[ \t]*+(#(?:if|ifn?def|elif|else))\b")
 _OR = lazy_pattern(r"\|")
 _EXPRESSIONS = lazy_pattern(r"[={]|^[ \t]*+[^|\s][^,\n]*+,")
+#: With this many, the reader refuses the whole paste.
+_MOST_FAULTS = MAX_REPORTS + 1
 
 
 def _undecorated(number: re.Match[str]) -> str:
@@ -54,8 +56,17 @@ def _conditionals(text: str) -> Iterator[tuple[int, int]]:
 
 def _counts_by_one(text: str) -> bool:
     """Whether the `[n]` before the numbers are a debugger's indexes, and not addresses or initialisers with gaps."""
-    indexes = [int(index, 16 if "x" in index.lower() else 10) for index in _INDEX().findall(text)]
-    return indexes[0] < 1 << 20 and all(following == index + 1 for index, following in pairwise(indexes))
+    indexes = (int(found[1], 16 if "x" in found[1].lower() else 10) for found in _INDEX().finditer(text))
+    first = next(indexes)
+    return first < 1 << 20 and all(index == expected for expected, index in enumerate(indexes, first + 1))
+
+
+def _first_on_lines(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
+    """One match is enough to have its line refused."""
+    position = 0
+    while found := pattern.search(text, position):
+        yield found.span()
+        position = text.find("\n", found.end()) + 1 or len(text)
 
 
 def _restored(text: str, original: str, spans: list[tuple[int, int]]) -> str:
@@ -85,7 +96,7 @@ def unwrapped(text: str) -> tuple[str, str]:
     if "/*" in text:  # first, since what is inside may look like anything
         text = _COMMENT().sub(lambda match: without_comment(match) if match[0][:2] == "/*" else match[0], text)
     if "#" in text:
-        meaningful += _conditionals(text)
+        meaningful += islice(_conditionals(text), _MOST_FAULTS)
     text = _WRAPPER().sub(without_wrapper, "\n" + text)[1:]
     if any(mark in text for mark in "/#;"):
         text = _COMMENT().sub(without_comment, text)
@@ -100,10 +111,10 @@ def unwrapped(text: str) -> tuple[str, str]:
         text = _DTYPE().sub(blanked, text)
     if "]" in text and _INDEX().search(text):
         if not _counts_by_one(text):
-            meaningful += (found.span() for found in _INDEX().finditer(text))
+            meaningful += islice(_first_on_lines(_INDEX(), text), _MOST_FAULTS)
         text = _INDEX().sub(blanked, text)
     if "|" in text and (any(declarations) or _EXPRESSIONS().search(text)):  # an OR, not a table's rule
-        meaningful += (found.span() for found in _OR().finditer(text))
+        meaningful += islice(_first_on_lines(_OR(), text), _MOST_FAULTS)
     for separator in _SEPARATORS:
         text = text.replace(separator, " ")
     if meaningful:
