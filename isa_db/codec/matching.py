@@ -65,7 +65,9 @@ def match_statement(machine: Machine, line: str, symbols: Mapping[str, int] | No
     for form in _candidates(machine, mnemonic, arguments):
         for operands in form.syntax.spellings:
             try:
-                return match(form, operands, arguments)
+                assembled = match(form, operands, arguments)
+                _check_folding(machine, form, operands, arguments)
+                return assembled
             except Refusal as refusal:
                 attempts.append(Attempt(form, operands, refusal))
     best = max(attempts, key=lambda attempt: _closeness(attempt, arguments))
@@ -78,6 +80,20 @@ def match_statement(machine: Machine, line: str, symbols: Mapping[str, int] | No
     rejection = Rejection(best, attempts)
     rejection.span = rejection.span or mnemonic.span
     raise rejection
+
+
+def _check_folding(machine: Machine, form: Form, operands: list[Operand], arguments: list[Argument]) -> None:
+    """neg() and abs() are folded into a constant only where another encoding has bits for them.
+
+    They act on a float's sign bit, so elsewhere neg(2) would be 0x80000002.
+    """
+    for index, (operand, argument) in enumerate(zip(operands, arguments, strict=False)):
+        if not argument.modified or form.partner or not operand.extends or getattr(operand, "signs", True):
+            continue
+        alike = (it for other in machine.named[form.mnemonic] for it in other.syntax.operands[index : index + 1])
+        if not any("neg" in it.options for it in alike):
+            message = f"invalid operand for instruction: {operand.name} takes a plain constant, not {argument.text}"
+            raise Refusal("source-modifier", message, argument.span)
 
 
 def _candidates(machine: Machine, mnemonic: Argument, arguments: list[Argument]) -> list[Form]:

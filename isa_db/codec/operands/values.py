@@ -66,7 +66,9 @@ class Value(Operand):
             piece = self.encode_register(argument, register, self.count(word), word)
         elif argument.kind in (Kind.INTEGER, Kind.FLOAT) and (self.takes_inline or "literal" in self.options):
             if self.extends and argument.modified and not self.signs and "-fold" not in self.options:
-                return self._encode_number(argument, fold=True)
+                # The echo sends it the long way, where `matching` checks that the mnemonic allows folding.
+                piece = self._encode_number(argument, fold=True)
+                return piece._replace(echo=self.show(piece.bits))
             piece = self._encode_number(argument, fold=False)
         elif argument.kind is Kind.UNRESOLVED and self.extends:
             literal = self._literal_piece(LITERAL, 0)

@@ -238,6 +238,8 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
         help.append(f"{'AGPRs exist' if culprit.name == 'a' else culprit.name + ' exists'} on {ranges(having)}.")
     if refusal.code == "source-modifier" and isinstance(operand, Value) and "DST" not in operand.name:
         instead = _PACKED_SIGNS if "neg_lo" in best.form.syntax.by_keyword else _NO_SIGNS
+        if culprit.kind in (Kind.INTEGER, Kind.FLOAT):
+            instead = "Write the resulting number itself."
         help.append(f"It takes only {either([f'{it}()' for it in operand.signs])}." if operand.signs else instead)
     if refusal.code == "wave-size":
         help.append("A lane mask has a bit for each lane: one SGPR or vcc_lo in wave32, a pair or vcc in wave64.")
