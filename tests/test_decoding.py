@@ -7,6 +7,7 @@ import pytest
 import isa_db
 from isa_db.explain import decoding
 from isa_db.targets import processors
+from tools import vectors
 
 
 def decode(data, target="gfx1030", **options):
@@ -85,6 +86,12 @@ def test_bytes_that_break_a_rule_are_decoded_and_annotated():
     assert [field.name for field in instruction.fields if field.stray] == ["SRC0"]
 
 
+def test_a_refused_instruction_may_have_an_inline_constant_that_prints_as_a_literal():
+    result = decode("7d73fcf8", "gfx1250", true16=False)
+    assert result.instructions[0].text.startswith("v_cmpx_lt_u16_e32 0x3118, v254")
+    assert [it.code for it in result.diagnostics] == ["refused-text"]
+
+
 def test_an_unknown_opcode_shows_its_fields_and_who_knows_it():
     error = only(decode("f1989f01 00010004", "gfx1010"), "unknown-opcode")
     assert (error.format, error.data) == ("MIMG", code_of("f1989f01 00010004"))
@@ -159,6 +166,16 @@ def test_random_bytes_are_each_accounted_for_once(target):
     for data, fields in drawn:
         assert [bit for field in fields for bit in range(field.lsb, field.msb + 1)] == list(range(8 * len(data)))
         assert sum(field.value << field.lsb for field in fields) == int.from_bytes(data, "little")
+
+
+@pytest.mark.parametrize("generation", vectors.generations())
+def test_any_operand_code_in_any_instruction_is_accounted_for(generation):
+    rng = random.Random(generation)
+    for mode, code, *_ in rng.choices(list(vectors.read(generation)), k=600):
+        changed = bytearray(code + rng.randbytes(8))
+        for at in rng.choices(range(len(code)), k=2):
+            changed[at] = rng.choice([rng.randrange(256), rng.randrange(232, 256)])  # constants and literals are last
+        assert_each_byte_once(decode(bytes(changed), mode[0], true16=rng.random() < 0.5), bytes(changed))
 
 
 def test_many_faults_are_summed_up_and_no_byte_is_lost(monkeypatch):

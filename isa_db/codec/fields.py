@@ -9,6 +9,7 @@ from isa_db.codec.memo import Memo
 from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.exports import ExportSource
 from isa_db.codec.operands.images import ImageAddress
+from isa_db.codec.operands.values import Value
 from isa_db.codec.profile import Profile
 from isa_db.codec.refusal import Undecodable
 from isa_db.results import Field, Role
@@ -20,10 +21,10 @@ def mask_of(field: LayoutField | Field) -> int:
     return (2 << field.msb) - (1 << field.lsb)
 
 
-#: A field without its span and stray mark, the element whose text shows it, and its parts.
-_Reading = tuple[tuple[str, int, int, int, str, Role], Element | None, tuple[Field, ...]]
-#: A field's mask, the bits that its reading depends on, and the readings by those bits.
-_Reader = tuple[int, int, Memo[int, _Reading]]
+#: A field with no span and no stray mark, its items before the span, and the element whose text shows it.
+_Reading = tuple[Field, tuple[object, ...], Element | None]
+#: The bits that a field's reading depends on, and the readings by those bits.
+_Reader = tuple[int, Memo[int, _Reading]]
 
 
 def describe(form: Form, word: int, size: int, strays: int = 0) -> list[Field]:
@@ -33,10 +34,10 @@ def describe(form: Form, word: int, size: int, strays: int = 0) -> list[Field]:
         readers = readers + [_reader(form, field) for field in form.syntax.tail(word)]
     strays |= (word ^ form.fixed) & form.fixed_mask
     fields, new = [], tuple.__new__
-    for mask, relevant, readings in readers:
-        head, shown_by, parts = readings[word & relevant]
-        fields.append(new(Field, (*head, spans.get(shown_by), parts, strays & mask != 0)))
-    return fields
+    for relevant, readings in readers:
+        field, head, shown_by = readings[word & relevant]
+        fields.append(new(Field, head + (spans[shown_by], field[7], False)) if shown_by in spans else field)  # noqa: RUF005
+    return [it._replace(stray=True) if strays & mask_of(it) else it for it in fields] if strays else fields
 
 
 def _reader(form: Form, field: LayoutField) -> _Reader:
@@ -48,8 +49,15 @@ def _reader(form: Form, field: LayoutField) -> _Reader:
         users, owner = tuple(syntax.elements), syntax  # with compr, a field belongs to another source
     if (reader := _shared_readers[field].get(owner)) is None:
         relevant = functools.reduce(or_, (user.owned | user.depends | user.bits.mask for user in users), mask)
-        reader = _shared_readers[field][owner] = mask, relevant, Memo(functools.partial(_read, form, field))
+        if _only_signs(users, mask):
+            relevant = mask
+        reader = _shared_readers[field][owner] = relevant, Memo(functools.partial(_read, form, field))
     return reader
+
+
+def _only_signs(users: tuple[Element, ...], mask: int) -> bool:
+    """A field such as NEG reads the same whichever registers it applies to."""
+    return all(isinstance(user, Value) and any(it.mask & mask for it in user.signs.values()) for user in users)
 
 
 _shared_readers: Memo[LayoutField, dict[object, _Reader]] = Memo(lambda _: {})
@@ -61,7 +69,8 @@ def _read(form: Form, field: LayoutField, word: int) -> _Reading:
     name, value = "RESERVED" if field.name == "_" else field.name, (word & mask) >> field.lsb
 
     def described(meaning: str, role: Role, user: Element | None = None, parts: tuple[Field, ...] = ()) -> _Reading:
-        return (name, field.msb, field.lsb, value, meaning, role), user, parts
+        head = name, field.msb, field.lsb, value, meaning, role
+        return Field(*head, None, parts), head, user
 
     if mask & layout.opcode.mask:
         second = form.partner and mask == layout.opcode.masks[0]
@@ -95,7 +104,8 @@ def _read(form: Form, field: LayoutField, word: int) -> _Reading:
         meaning = value_meaning(main, name, mask, word)
         others = [shown for user in users if user is not main and user.bits.mask & mask and (shown := user.show(word))]
         return described(" ".join((meaning, *others)), role, main, parts)
-    shown_by = next((user for user in reversed(users) if word & user.owned & mask and user.show(word)), None)
+    setters = (user for user in reversed(users) if word & user.owned & mask)
+    shown_by = next((user for user in setters if isinstance(user, Value) or user.show(word)), None)
     return described(companion_meaning(users, mask, word), "modifier", shown_by)
 
 

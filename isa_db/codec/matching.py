@@ -1,5 +1,6 @@
 """Finds the first form that takes a statement's arguments, or the refusal that best says why none does."""
 
+import functools
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
@@ -58,9 +59,10 @@ def match_statement(machine: Machine, line: str, symbols: Mapping[str, int] | No
     if len(line) > MAX_LINE:
         raise Refusal("too-long", f"a statement has at most {MAX_LINE} characters", (MAX_LINE, len(line)))
     constants = machine.profile.constants
-    mnemonic, arguments = parse_statement(
-        line, ChainMap(cast(dict[str, int], symbols), constants) if symbols else constants
-    )
+    if symbols or any(name in line for name in constants):
+        mnemonic, arguments = parse_statement(line, ChainMap(cast(dict[str, int], symbols or {}), constants))
+    else:
+        mnemonic, arguments = _parse_without_symbols(line)
     attempts = []
     for form in _candidates(machine, mnemonic, arguments):
         for operands in form.syntax.spellings:
@@ -94,6 +96,11 @@ def _check_folding(machine: Machine, form: Form, operands: list[Operand], argume
         if not any("neg" in it.options for it in alike):
             message = f"invalid operand for instruction: {operand.name} takes a plain constant, not {argument.text}"
             raise Refusal("source-modifier", message, argument.span)
+
+
+@functools.lru_cache(maxsize=64)  # one line is put to many targets
+def _parse_without_symbols(line: str) -> tuple[Argument, list[Argument]]:
+    return parse_statement(line, {})
 
 
 def _candidates(machine: Machine, mnemonic: Argument, arguments: list[Argument]) -> list[Form]:

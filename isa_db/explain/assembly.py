@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -169,9 +170,10 @@ class Assembly:
         name = text[start:end]
         verdict = attempt(f"{text[:start]}({name}){text[end:]}", self.settings, symbols)
         if not isinstance(verdict, Refusal) and (assembled := verdict[0]) and assembled.unresolved:
-            for _, argument in assembled.unresolved:
+            waiting = [(element, copy(argument)) for element, argument in assembled.unresolved]  # parses are shared
+            for _, argument in waiting:
                 argument.core = start, end
-            return assembled._replace(text=assembled.text.replace(f"({name})", name)), verdict[1]
+            return assembled._replace(text=assembled.text.replace(f"({name})", name), unresolved=waiting), verdict[1]
         message = (
             f"invalid operand for instruction: {name} depends on a label or a later symbol, "
             "and only a branch or a literal can wait for one"

@@ -1,18 +1,14 @@
 """Disassembles a paste for one target. Each byte ends up in one instruction or in one error."""
 
-import functools
-from collections import Counter
-from itertools import pairwise
-
 from isa_db.codec.disassembler import LONGEST, Decoded, Unreadable, disassemble
 from isa_db.codec.forms import Form
-from isa_db.explain.instructions import describer
+from isa_db.explain.instructions import describer, stray_describer
 from isa_db.explain.other_readings import other_order, other_settings
 from isa_db.explain.review import Doubt, review, warnings
 from isa_db.explain.settings import Settings
 from isa_db.explain.sweep import sweep
 from isa_db.inputs.pastes import Paste
-from isa_db.results import Diagnostic, Field, Instruction, Reading, Result
+from isa_db.results import Diagnostic, Instruction, Reading, Result
 
 #: In one result, this many errors are explained, and this many instructions get warnings.
 MOST_EXPLAINED = 2000
@@ -25,9 +21,11 @@ _ORDERS = {"memory": "bytes in memory order", "little-endian": "each group a lit
 def decode_paste(paste: Paste, settings: Settings) -> Result:
     machine, code = settings.machine, paste.code
     reading = Reading(paste.form, paste.byte_order, len(code), base_address=paste.base_address, pcs=paste.pcs)
-    findings, instructions, forms = _Findings(settings, reading), list[Instruction](), list[Form]()
+    findings, offset = _Findings(settings, reading), 0
+    instructions: list[Instruction] = []
+    forms: list[Form] = []
     doubts: dict[int, Doubt | None] = {}
-    for offset, end in pairwise([0, *paste.breaks, len(code)]):
+    for end in (*paste.breaks, len(code)):
         while (offset := sweep(machine, code, offset, end, instructions, forms)) < end:
             ahead = code[offset : offset + LONGEST if offset + LONGEST < end else end]
             found = disassemble(machine, ahead)
@@ -40,20 +38,15 @@ def decode_paste(paste: Paste, settings: Settings) -> Result:
             forms.append(form)
             instructions.append(Instruction(text, ahead[:size], form.layout.name, offset, None, describer(form)))
             if doubt := doubts[word]:
-                instructions[-1]._describe = functools.partial(_describe_strays, form, doubt.strays)
+                instructions[-1]._describe = stray_describer(form, doubt.strays)
                 findings.add_doubt(doubt, found, instructions[-1])
             offset += size
     diagnostics = [*settings.opening_notes(), *_form_note(reading), *paste.diagnostics]
     diagnostics += findings.finish() + other_order(paste, machine, reading)
     diagnostics += other_settings(settings, instructions, forms)
-    diagnostics += [Diagnostic("note", "pc", "the paste marks the PC here", offset=pc) for pc in paste.pcs]
+    for pc in paste.pcs:
+        diagnostics.append(Diagnostic("note", "pc", "the paste marks the PC here", offset=pc))
     return Result(settings.target, instructions, diagnostics, reading)
-
-
-def _describe_strays(form: Form, strays: int, code: bytes) -> list[Field]:
-    from isa_db.codec.fields import describe
-
-    return describe(form, int.from_bytes(code, "little"), len(code), strays)
 
 
 def how_read(reading: Reading) -> str:
@@ -73,7 +66,7 @@ class _Findings:
         self._reading = reading
         self._diagnostics: list[Diagnostic] = []
         self._errors = self._warned = self._unwarned = 0
-        self._repeats: Counter[int] = Counter()
+        self._repeats: dict[int, int] = {}
         #: The runs of unreadable bytes past the last explained error, by offset.
         self._runs: list[tuple[int, bytearray]] = []
 
@@ -95,14 +88,16 @@ class _Findings:
     def add_doubt(self, doubt: Doubt, decoded: Decoded, instruction: Instruction) -> None:
         instruction.canonical = doubt.canonical
         self._reading.doubtful += decoded.size if decoded.word else 0  # zeros pad code for any target
-        if self._warned < MOST_EXPLAINED and self._repeats[decoded.word] < MOST_REPEATS:
+        if self._warned < MOST_EXPLAINED and (repeats := self._repeats.get(decoded.word, 0)) < MOST_REPEATS:
             self._warned += 1
-            self._repeats[decoded.word] += 1
+            self._repeats[decoded.word] = repeats + 1
             self._diagnostics += warnings(doubt, instruction, self._settings.machine.profile)
         else:
             self._unwarned += 1
 
     def finish(self) -> list[Diagnostic]:
+        if not self._runs and not self._unwarned:
+            return self._diagnostics
         message = f"no instruction; only the first {MOST_EXPLAINED:,} errors are explained"
         runs = [Diagnostic("error", "undecoded", message, offset=at, data=bytes(run)) for at, run in self._runs]
         if not self._unwarned:

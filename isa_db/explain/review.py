@@ -54,7 +54,8 @@ def _operand_strays(form: Form, word: int) -> int:
             _, arguments = parse_statement(f"_ {operand.show(word)}", {})
             if len(arguments) == 1 and not operand.greedy:
                 piece = operand.encode(arguments[0], word)
-                strays |= (piece.bits ^ word) & piece.claimed
+                if operand.tail(piece.bits) == operand.tail(word):  # otherwise it is another encoding, of another size
+                    strays |= (piece.bits ^ word) & piece.claimed
         except Refusal:
             continue
     return strays
