@@ -48,29 +48,38 @@ def _may_differ(ours: Machine, theirs: Machine) -> Memo[Form, bool]:
 
 
 def other_order(paste: Paste, machine: Machine, reading: Reading) -> list[Diagnostic]:
-    """Offers the other byte order if all of it decodes: flawlessly, or with fewer faults than `reading` has."""
-    code, flawed = paste.other_order, reading.undecoded + reading.doubtful
-    if not code or code == paste.code:
-        return []
+    """Offers each other byte order in which all decodes: flawlessly, or with fewer faults than `reading` has."""
+    flawed, offers = reading.undecoded + reading.doubtful, []
+    for code in (paste.other_order, paste.as_qwords):
+        if not code or code == paste.code or not (outcome := _how_it_decodes(code, machine, flawed)):
+            continue
+        if code is paste.as_qwords:
+            theirs, remedy = "64-bit numbers", "write 0x before each"
+        elif paste.byte_order == "little-endian":
+            theirs, remedy = "bytes in memory order", "set format to bytes"
+        else:
+            theirs, remedy = "little-endian numbers", "set format to dwords"
+        message = f"in the other byte order, as {theirs}, the input decodes {outcome}"
+        severity: Severity = "warning" if reading.undecoded else "note"
+        offers.append(Diagnostic(severity, "other-byte-order", message, f"To read it so, {remedy}."))
+        if len(code) <= LONGEST_FIX and not paste.breaks:
+            offers[-1].fixes.append(Fix(dwords(code), False, "reverses the bytes of each group"))
+    return offers
+
+
+def _how_it_decodes(code: bytes, machine: Machine, flawed: int) -> str:
+    """How well, and to what. Empty if it does not, or has faults in `flawed` bytes or more."""
     offset, doubtful, first, view = 0, 0, "", memoryview(code)
     doubted: dict[int, bool] = {}
     while offset < len(code):
         found = disassemble(machine, view[offset:])
         if not isinstance(found, Decoded):
-            return []
+            return ""
         if found.word not in doubted:
             doubted[found.word] = bool(found.word and review(machine, found))
         doubtful += found.size * doubted[found.word]
         if doubtful and doubtful >= flawed:
-            return []
+            return ""
         first = first or found.text + (", and so on" if found.size < len(code) else "")
         offset += found.size
-    numbers = paste.byte_order == "little-endian"
-    theirs, format = ("bytes in memory order", "bytes") if numbers else ("little-endian numbers", "dwords")
-    quality = "with fewer faults" if doubtful else "cleanly" if flawed else "cleanly too"
-    message = f"in the other byte order, as {theirs}, the input decodes {quality}: {first}"
-    severity: Severity = "warning" if reading.undecoded else "note"
-    diagnostic = Diagnostic(severity, "other-byte-order", message, f"To read it so, set format to {format}.")
-    if len(code) <= LONGEST_FIX and not paste.breaks:
-        diagnostic.fixes.append(Fix(dwords(code), False, "reverses the bytes of each group"))
-    return [diagnostic]
+    return f"{'with fewer faults' if doubtful else 'cleanly' if flawed else 'cleanly too'}: {first}"

@@ -292,4 +292,7 @@ def read(text: str, order: ByteOrder | None) -> Paste:
     reader.read(numbers)
     is_array = "{" in declarations or ("=" in declarations and "[" in declarations)
     form = "array" if is_array else "bytes" if style.order == "memory" else "dwords"
-    return reader.stream.finish(form, style.order, None if reader.mixed else style.doubtful)
+    paste = reader.stream.finish(form, style.order, None if reader.mixed else style.doubtful)
+    if style.doubtful == 4 and _run("[0-9a-f]{16}").fullmatch(numbers):
+        paste.as_qwords = swapped(paste.code, 8)
+    return paste

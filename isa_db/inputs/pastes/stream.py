@@ -30,6 +30,8 @@ class Paste:
     base_address: int | None = None
     #: The reading in the other byte order, where the paste's shape does not settle the order.
     other_order: bytes | None = None
+    #: A third reading, where bare groups of 16 digits may be 64-bit numbers.
+    as_qwords: bytes | None = None
 
     @property
     def pc(self) -> int | None:
