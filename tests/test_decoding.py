@@ -213,6 +213,7 @@ def test_the_other_byte_order_is_offered_only_where_it_decodes():
     (instruction,) = decode(offer.fixes[0].text, "gfx1010").instructions
     assert (offer.severity, instruction.text) == ("warning", "global_load_dword v1, v[3:4], off offset:-1")
     assert not decode("dc308fff 017d0003", "gfx1010").diagnostics
+    assert [it.code for it in decode("dc308000 017d5503", "gfx1030").diagnostics] == ["stray-bits"]
     assert "other-byte-order" not in [d.code for d in decode("ff8f30dc 03007d01", format="dwords").diagnostics]
 
 

@@ -48,10 +48,10 @@ def _may_differ(ours: Machine, theirs: Machine) -> Memo[Form, bool]:
 
 
 def other_order(paste: Paste, machine: Machine, reading: Reading) -> list[Diagnostic]:
-    """Offers each other byte order in which all decodes: flawlessly, or with fewer faults than `reading` has."""
-    flawed, offers = reading.undecoded + reading.doubtful, []
+    """Offers each other byte order in which all decodes: flawlessly or, if `reading` has errors, with fewer faults."""
+    offers = []
     for code in (paste.other_order, paste.as_qwords):
-        if not code or code == paste.code or not (outcome := _how_it_decodes(code, machine, flawed)):
+        if not code or code == paste.code or not (outcome := _how_it_decodes(code, machine, reading)):
             continue
         if code is paste.as_qwords:
             theirs, remedy = "64-bit numbers", "write 0x before each"
@@ -67,8 +67,9 @@ def other_order(paste: Paste, machine: Machine, reading: Reading) -> list[Diagno
     return offers
 
 
-def _how_it_decodes(code: bytes, machine: Machine, flawed: int) -> str:
-    """How well, and to what. Empty if it does not, or has faults in `flawed` bytes or more."""
+def _how_it_decodes(code: bytes, machine: Machine, ours: Reading) -> str:
+    """How well, and to what. Empty if it is not worth offering."""
+    flawed = ours.undecoded + ours.doubtful
     offset, doubtful, first, view = 0, 0, "", memoryview(code)
     doubted: dict[int, bool] = {}
     while offset < len(code):
@@ -78,7 +79,7 @@ def _how_it_decodes(code: bytes, machine: Machine, flawed: int) -> str:
         if found.word not in doubted:
             doubted[found.word] = bool(found.word and review(machine, found))
         doubtful += found.size * doubted[found.word]
-        if doubtful and doubtful >= flawed:
+        if doubtful and (doubtful >= flawed or not ours.undecoded):
             return ""
         first = first or found.text + (", and so on" if found.size < len(code) else "")
         offset += found.size
