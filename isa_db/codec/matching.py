@@ -63,15 +63,18 @@ def match_statement(machine: Machine, line: str, symbols: Mapping[str, int] | No
         mnemonic, arguments = parse_statement(line, ChainMap(cast(dict[str, int], symbols or {}), constants))
     else:
         mnemonic, arguments = _parse_without_symbols(line)
-    attempts = []
+    attempts, last_resort = [], None
     for form in _candidates(machine, mnemonic, arguments):
         for operands in form.syntax.spellings:
             try:
                 assembled = match(form, operands, arguments)
-                _check_folding(machine, form, operands, arguments)
-                return assembled
+                if not _folds(machine, form, operands, arguments) or not _prefers_sign_bits(machine, form):
+                    return assembled
+                last_resort = last_resort or assembled
             except Refusal as refusal:
                 attempts.append(Attempt(form, operands, refusal))
+    if last_resort and all(it.refusal.code != "source-modifier" for it in attempts):
+        return last_resort
     best = max(attempts, key=lambda attempt: _closeness(attempt, arguments))
     # A value for a modifier that no form has is surely a mistake, whatever else may be; so is a half past v127.
     half_too_high = best.refusal.code == "register-range" and any(argument.half for argument in arguments)
@@ -84,18 +87,31 @@ def match_statement(machine: Machine, line: str, symbols: Mapping[str, int] | No
     raise rejection
 
 
-def _check_folding(machine: Machine, form: Form, operands: list[Operand], arguments: list[Argument]) -> None:
-    """neg() and abs() are folded into a constant only where another encoding has bits for them.
+def _folds(machine: Machine, form: Form, operands: list[Operand], arguments: list[Argument]) -> bool:
+    """Whether neg() or abs() was folded into a constant. Refuses that unless an _e64 form has bits for them.
 
     They act on a float's sign bit, so elsewhere neg(2) would be 0x80000002.
     """
+    folds = False
     for index, (operand, argument) in enumerate(zip(operands, arguments, strict=False)):
-        if not argument.modified or form.partner or not operand.extends or getattr(operand, "signs", True):
-            continue
-        alike = (it for other in machine.named[form.mnemonic] for it in other.syntax.operands[index : index + 1])
-        if not any("neg" in it.options for it in alike):
-            message = f"invalid operand for instruction: {operand.name} takes a plain constant, not {argument.text}"
-            raise Refusal("source-modifier", message, argument.span)
+        if argument.modified and operand.extends and not getattr(operand, "signs", True):
+            if not _has_sign_bits(machine, form, index):
+                message = f"invalid operand for instruction: {operand.name} takes a plain constant, not {argument.text}"
+                raise Refusal("source-modifier", message, argument.span)
+            folds = True
+    return folds
+
+
+def _prefers_sign_bits(machine: Machine, form: Form) -> bool:
+    """LLVM tries VOPD3 before folding where the first operation's first source can be negated."""
+    return bool(form.partner) and _has_sign_bits(machine, form, 1)
+
+
+def _has_sign_bits(machine: Machine, form: Form, index: int) -> bool:
+    """At that operand, in an _e64 form of the same instruction."""
+    alike = machine.named[f"{form.mnemonic}::{form.partner}" if form.partner else form.mnemonic]
+    operands = (it for other in forms_with_suffix(alike, "_e64") for it in other.syntax.operands[index : index + 1])
+    return any("neg" in it.options for it in operands)
 
 
 @functools.lru_cache(maxsize=64)  # one line is put to many targets

@@ -123,7 +123,8 @@ class Constants:
 
     def with_sign_modifiers(self, value: int, argument: Argument) -> int:
         """Folds neg() and abs() into a constant, for a form that has no bits for them."""
-        sign = 1 << (self.kind.floats.width if argument.kind is Kind.FLOAT else self.kind.integer_width) - 1
+        width = self.kind.floats.width  # in a packed operand, the sign is the low half's
+        sign = 1 << (width if argument.kind is Kind.FLOAT else min(width, self.kind.integer_width)) - 1
         return (value & ~sign if argument.abs else value) ^ (sign if argument.neg else 0)
 
 

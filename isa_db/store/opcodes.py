@@ -86,7 +86,7 @@ def _pairs(halves: list[Row], formats: Formats) -> Iterator[Row]:
                 yield first._replace(
                     opcode=first.opcode << shift | second.opcode,
                     signature=f"{first.signature}::{second.signature}",
-                    shapes=(shape.replace(",-fold", "") if "last" in second.options else shape,),
+                    shapes=(shape,),
                     options={"bare": ""} | first.options,
                     partner=second.mnemonic,
                 )

@@ -23,7 +23,7 @@ class Value(Operand):
     Options: v, a, s, lds, inline and literal say what it takes, and -m0, -exec and so on what it does not; neg, abs and
     sext are the modifiers that it has bits for; half means v0.l and v0.h; low means v0 to v127; even and unaligned
     override the target's alignment. What is `=tolerated` gets a warning. Where there are no bits for
-    neg and abs, they are folded into a constant, unless `-fold`.
+    neg and abs, they are folded into a constant.
     """
 
     def prepare(self) -> None:
@@ -65,7 +65,7 @@ class Value(Operand):
         if register := self._resolve(argument, word):
             piece = self.encode_register(argument, register, self.count(word), word)
         elif argument.kind in (Kind.INTEGER, Kind.FLOAT) and (self.takes_inline or "literal" in self.options):
-            if self.extends and argument.modified and not self.signs and "-fold" not in self.options:
+            if self.extends and argument.modified and not self.signs:
                 # The echo sends it the long way, where `matching` checks that the mnemonic allows folding.
                 piece = self._encode_number(argument, fold=True)
                 return piece._replace(echo=self.show(piece.bits))
