@@ -26,7 +26,7 @@ def decode_paste(paste: Paste, settings: Settings) -> Result:
     forms: list[Form] = []
     doubts: dict[int, Doubt | None] = {}
     for end in (*paste.breaks, len(code)):
-        while (offset := sweep(machine, code, offset, end, instructions, forms)) < end:
+        while (offset := sweep(settings.shared_machine, code, offset, end, instructions, forms)) < end:
             ahead = code[offset : offset + LONGEST if offset + LONGEST < end else end]
             found = disassemble(machine, ahead)
             if isinstance(found, Unreadable):

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from isa_db import targets
-from isa_db.codec.assembler import assemble
+from isa_db.codec.assembler import Assembled, assemble
 from isa_db.codec.refusal import Refusal
 from isa_db.explain.instructions import describer
+from isa_db.explain.search_limit import was_refused
 from isa_db.explain.settings import Settings
 from isa_db.inputs.program.outline import declared_target, read_outline
 from isa_db.inputs.program.statements import ONLY_INSTRUCTION, split_line
@@ -57,12 +58,19 @@ def _lone_instruction(source: Source, settings: Settings) -> Instruction | None:
     if source.form != "assembly" or source.placeholders or not ONLY_INSTRUCTION.match(line):
         return None
     try:
-        found = assemble(settings.machine, line)
+        found = _answer_of_peer(line, settings) if was_refused(line) else assemble(settings.shared_machine, line)
     except Refusal:
         return None
-    if found.unresolved or found.warnings:
+    if isinstance(found, Refusal) or found.unresolved or found.warnings:
         return None
     return Instruction(found.text, found.code, found.form.layout.name, 0, 1, describer(found.form))
+
+
+def _answer_of_peer(line: str, settings: Settings) -> Assembled | Refusal:
+    """Once a refusal has been explained, most targets' answers are known."""
+    from isa_db.explain.causes.peers import shared_answer
+
+    return shared_answer(settings.machine, line, ())
 
 
 def _target_note(source: Source, target: str) -> list[Diagnostic]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from isa_db import targets
 from isa_db.codec.machine import Machine, load_machine
+from isa_db.explain.kin import representative
 from isa_db.results import Diagnostic, RequestError
 
 MAX_TARGETS = 200
@@ -22,6 +23,11 @@ class Settings(NamedTuple):
     @property
     def machine(self) -> Machine:
         return load_machine(self.target, self.wave, self.true16)
+
+    @property
+    def shared_machine(self) -> Machine:
+        """That of the target's first kin, so that 53 targets need 23. Its messages may name the wrong target."""
+        return load_machine(representative(self.target), self.wave, self.true16)
 
     def alternatives(self) -> list[tuple[str, Machine]]:
         """The target under the other values of the settings that were left open, each with words for what changed."""
