@@ -5,10 +5,11 @@ import re
 
 import pytest
 
-from isa_db.api import encode
+from app.serialize import results_json
+from isa_db.api import decode, encode
 from isa_db.codec.assembler import assemble
 from isa_db.codec.refusal import Refusal
-from isa_db.explain import causes
+from isa_db.explain import causes, encoding
 from isa_db.explain.causes import explain_refusal
 from isa_db.explain.causes.reach import working
 from isa_db.explain.kin import kin, ranges, representative
@@ -19,6 +20,7 @@ from isa_db.results import Diagnostic
 from isa_db.targets import processors
 from tests.programs import require_program
 from tools.check_diagnostics import bad_fixes, is_specific
+from tools.load.traffic import Traffic
 
 DUAL_ADD = "v_dual_add_f32 v0, v1, v2 ::"
 
@@ -246,6 +248,20 @@ def test_peers_are_told_what_each_would_be_told_alone(monkeypatch):
             if result.target in kin():
                 own = [it for it in result.diagnostics if it.code != "meaning-differs"]
                 assert own == encode(line, [result.target])[0].diagnostics, (result.target, line)
+
+
+def test_a_target_that_shares_its_kins_forms_reads_as_its_own_would(monkeypatch):
+    traffic = Traffic(3)
+    lines, codes = ([make(traffic.target()) for _ in range(25)] for make in (traffic.line, traffic.code))
+
+    def answers():
+        results = [*(encode(it, ["all"]) for it in lines), *(decode(it, ["all"]) for it in codes)]
+        return [b"".join(results_json(it)) for it in results]
+
+    shared = answers()
+    monkeypatch.setattr(Settings, "shared_machine", Settings.machine)
+    monkeypatch.setattr(encoding, "was_refused", lambda line: False)
+    assert answers() == shared
 
 
 def test_mangled_lines_never_raise_and_their_fixes_assemble():

@@ -26,8 +26,10 @@ before = [client.get(path).content for path in paths]
 keeper.tidy()
 assert alive() > 100, "it forgot within its budget"
 upkeep.MOST_BLOCKS = 0
+gc.disable()
+gc.collect = lambda: 0  # freeing cycles would pause the server
 keeper.tidy()
-assert alive() == 0, "a cache that forget() does not know holds forms or machines"
+assert alive() == 0, "forms or machines are in a cycle, or in a cache that the upkeep does not know"
 assert [client.get(path).content for path in paths] == before
 """
 

@@ -7,25 +7,38 @@ import gc
 import inspect
 import sys
 import time
+from collections.abc import Iterator
 
 import anyio
+import anyio.lowlevel
 
 from isa_db.codec.memo import Memo
 
 #: What a process may add to its size at the start, in Python's small blocks of about 80 bytes.
 MOST_BLOCKS = 1_900_000
 _INTERVAL = 0.25
+_FREED_AT_ONCE = 20_000
 _LEARNING = ("isa_db.codec", "isa_db.explain")
 
 
-def forget() -> None:
-    """Empties every cache of the codec and of what is built on it. One that was spared would keep the rest alive."""
+def _forget() -> Iterator[None]:
+    """Empties every cache of the codec and of what is built on it. One that was spared would keep the rest alive.
+
+    Freeing all that they held takes too long for one step, so it is held here and let go a slice at a time.
+    """
+    gc.unfreeze()
+    held = gc.get_objects()
+    gc.freeze()
+    yield
     Memo.forget_all()
     for name, module in list(sys.modules.items()):
         for cache in list(vars(module).values()) if name.startswith(_LEARNING) else ():
             # One without parameters is a fixed table, such as the catalogue's index.
             if hasattr(cache, "cache_clear") and inspect.signature(cache).parameters:
                 cache.cache_clear()
+    while held:
+        yield
+        del held[-_FREED_AT_ONCE:]
     gc.unfreeze()
     gc.collect()
 
@@ -42,8 +55,12 @@ class Upkeep:
 
     def tidy(self) -> None:
         """Call it between jobs."""
+        for _ in self._steps():
+            pass
+
+    def _steps(self) -> Iterator[None]:
         if sys.getallocatedblocks() > self._floor + MOST_BLOCKS:
-            forget()
+            yield from _forget()
             self._floor = sys.getallocatedblocks()
         else:
             gc.collect()
@@ -51,5 +68,6 @@ class Upkeep:
 
     async def keep_tidy(self) -> None:
         while True:
-            self.tidy()
+            for _ in self._steps():
+                await anyio.lowlevel.checkpoint()
             await anyio.sleep(_INTERVAL)

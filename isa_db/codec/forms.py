@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from isa_db.codec.memo import Memo
+from isa_db.codec.memo import Memo, own_memo
 from isa_db.codec.operands import MODIFIER_KINDS, OPERAND_KINDS
 from isa_db.codec.operands.base import Element, Modifier, Operand
 from isa_db.codec.operands.values import Value
@@ -109,7 +109,7 @@ class Syntax:
     def printers(self) -> list[tuple[int, Memo[int, str]]]:
         """The text after the mnemonic is `memo[word & mask]` of each, joined."""
         printers = [(mask, texts) for *_, mask, texts in self.element_printers[: len(self.operands)]]
-        return [*printers, (self.modifier_mask, Memo(self.show_modifiers))] if self.modifiers else printers
+        return [*printers, (self.modifier_mask, own_memo(self, Syntax.show_modifiers))] if self.modifiers else printers
 
 
 class Form:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from isa_db.codec.forms import Binder, Form, Sizer
-from isa_db.codec.memo import Memo
+from isa_db.codec.memo import Memo, own_memo
 from isa_db.codec.profile import ON_TARGET, Profile
 from isa_db.store.database import query
 from isa_db.store.layouts import Layout
@@ -71,11 +71,11 @@ class Machine:
         self._binder = Binder(profile)
         self._forms: dict[int, list[Form]] = {}
         #: By mnemonic or alias, without a suffix, in the order in which the assembler tries them.
-        self.named: Memo[str, list[Form]] = Memo(self._named)
+        self.named: Memo[str, list[Form]] = own_memo(self, Machine._named)
         #: By format and opcode, in the order in which the disassembler tries them.
-        self.numbered: Memo[tuple[str, int], list[Form]] = Memo(self._numbered)
+        self.numbered: Memo[tuple[str, int], list[Form]] = own_memo(self, Machine._numbered)
         #: By `word & key_masks[top nine bits of the first dword]`: the forms that may fit without a stray bit.
-        self.likeliest: Memo[int, list[Candidate]] = Memo(self._likeliest)
+        self.likeliest: Memo[int, list[Candidate]] = own_memo(self, Machine._likeliest)
 
     @cached_property
     def key_masks(self) -> list[int]:

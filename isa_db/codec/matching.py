@@ -72,7 +72,7 @@ def match_statement(machine: Machine, line: str, symbols: Mapping[str, int] | No
                     return assembled
                 last_resort = last_resort or assembled
             except Refusal as refusal:
-                attempts.append(Attempt(form, operands, refusal))
+                attempts.append(Attempt(form, operands, refusal.detached()))
     if last_resort and all(it.refusal.code != "source-modifier" for it in attempts):
         return last_resort
     best = max(attempts, key=lambda attempt: _closeness(attempt, arguments))

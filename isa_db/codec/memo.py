@@ -1,10 +1,12 @@
 """Dictionaries that fill themselves, under one bound for the whole process."""
 
+import weakref
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
+Owner = TypeVar("Owner")
 
 #: About 200 bytes each. Past this many entries in all, every memo starts again.
 MAX_ENTRIES = 400_000
@@ -38,3 +40,9 @@ class Memo(dict[Key, Result]):
         _entries = 0
         while _filled:
             _filled.pop().clear()
+
+
+def own_memo(owner: Owner, compute: Callable[[Owner, Key], Result]) -> Memo[Key, Result]:
+    """For `owner` to keep. It makes no cycle, so the owner is freed without a pause for the garbage collector."""
+    reference = weakref.ref(owner)
+    return Memo(lambda key: compute(cast(Owner, reference()), key))

@@ -1,6 +1,7 @@
 """Why text cannot be assembled, or bits cannot be read."""
 
 from collections.abc import Sequence
+from typing import Self
 
 
 class Refusal(Exception):
@@ -29,6 +30,11 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+    def detached(self) -> Self:
+        """For keeping: its stack would hold it in a cycle, with every form that the frames name."""
+        self.__traceback__ = self.__context__ = None
+        return self
 
 
 class Undecodable(Exception):

@@ -1,5 +1,6 @@
 """Below the limits: the time and memory of a request at a usual size, and at ten times that."""
 
+import gc
 import hashlib
 import struct
 import time
@@ -92,6 +93,8 @@ def _answer(read: Reader) -> None:
 def _cost(make: Callable[[], Reader]) -> tuple[float, float]:
     """Processor seconds, and the peak of allocated megabytes. Tracing is slow, so it has a run of its own."""
     timed, traced = make(), make()
+    gc.collect()
+    gc.freeze()  # as a server does between jobs; otherwise a case pays for scanning what earlier ones left
     start = time.process_time()
     _answer(timed)
     seconds = time.process_time() - start

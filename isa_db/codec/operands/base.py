@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple, cast
 
-from isa_db.codec.memo import Memo
+from isa_db.codec.memo import Memo, own_memo
 from isa_db.codec.profile import Profile, Table
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
@@ -80,7 +80,7 @@ class Element:
     def printer(self, separator: str) -> Memo[int, str]:
         """Its text with the separator before it, by `word & (owned | depends)`."""
         if separator not in self._printers:
-            self._printers[separator] = Memo(lambda word: (text := self.show(word)) and separator + text)
+            self._printers[separator] = own_memo(self, lambda it, word: (text := it.show(word)) and separator + text)
         return self._printers[separator]
 
     def piece(self, value: int) -> Piece:
@@ -122,7 +122,7 @@ class Operand(Element):
     @cached_property
     def sizes(self) -> Memo[int, int]:
         """The instruction's size in bytes as far as this operand decides it, or 0, by its own bits."""
-        return Memo(lambda word: max((field.msb + 1 for field in self.tail(word)), default=0) // 8)
+        return own_memo(self, lambda it, word: max((field.msb + 1 for field in it.tail(word)), default=0) // 8)
 
     def scalar_read(self, word: int) -> tuple[int, int] | None:
         """The operand code and width of what it reads over the constant bus."""

@@ -17,7 +17,7 @@ def answer(machine: Machine, line: str, symbols: Symbols) -> Assembled | Refusal
     try:
         return assemble(machine, line, dict(symbols))
     except Refusal as refusal:
-        return refusal
+        return refusal.detached()
 
 
 #: Room for one line on every machine, and no more: a refusal holds all its attempts.
