@@ -29,7 +29,8 @@ ROUTERS = [
 @asynccontextmanager
 async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     """Loads what the first visitor would wait for. A missing or broken database stops the start."""
-    build_view(EXAMPLES[0].state)
+    for example in EXAMPLES[:2]:  # one that is taken, and one that is refused
+        build_view(example.state)
     environment.get_template("explorer/page.html")
     reference.search("add floats")
     reference.formats()

@@ -10,14 +10,15 @@ import time
 from collections.abc import Iterator
 
 import anyio
-import anyio.lowlevel
 
 from isa_db.codec.memo import Memo
 
 #: What a process may add to its size at the start, in Python's small blocks of about 80 bytes.
 MOST_BLOCKS = 1_900_000
 _INTERVAL = 0.25
-_FREED_AT_ONCE = 20_000
+#: A request takes several turns of the event loop, and should not wait for a step at each.
+_BETWEEN_STEPS = 0.01
+_FREED_AT_ONCE = 200_000
 _LEARNING = ("isa_db.codec", "isa_db.explain")
 
 
@@ -37,8 +38,8 @@ def _forget() -> Iterator[None]:
             if hasattr(cache, "cache_clear") and inspect.signature(cache).parameters:
                 cache.cache_clear()
     while held:
-        yield
         del held[-_FREED_AT_ONCE:]
+        yield
     gc.unfreeze()
     gc.collect()
 
@@ -59,15 +60,14 @@ class Upkeep:
             pass
 
     def _steps(self) -> Iterator[None]:
+        gc.collect()
         if sys.getallocatedblocks() > self._floor + MOST_BLOCKS:
             yield from _forget()
             self._floor = sys.getallocatedblocks()
-        else:
-            gc.collect()
         gc.freeze()  # what has lasted is not scanned again, which would take a third of a second
 
     async def keep_tidy(self) -> None:
         while True:
             for _ in self._steps():
-                await anyio.lowlevel.checkpoint()
+                await anyio.sleep(_BETWEEN_STEPS)
             await anyio.sleep(_INTERVAL)
