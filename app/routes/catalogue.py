@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from starlette.responses import RedirectResponse
 
 from app import catalogue_text, parameters
+from app.web import jobs
 from app.web.pages import page, root_of
 from app.web.refusal import Refusal
 from isa_db.explain import catalogue
@@ -80,10 +81,10 @@ async def choose_comparison(request: Request) -> Response:
 
 
 @router.get("/compare/{first}/{name}")
-def compare(request: Request) -> Response:
-    """Not async, so that it runs in a thread: a comparison binds every form of both targets."""
+async def compare(request: Request) -> Response:
+    """Worked out in a job process: a comparison binds every form of both targets."""
     names = request.path_params["first"], _name(request)
-    found = catalogue.compare(*map(_processor, names))
+    found = await jobs.MEDIUM.run(request, catalogue.compare, *map(_processor, names))
     return _answer(request, "comparison", found, notes=[note for name in names if (note := resolve(name).note)])
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import anyio
 
+from isa_db.codec.machine import Machine
 from isa_db.codec.memo import Memo
 
 #: What a process may add to its size at the start, in Python's small blocks of about 80 bytes.
@@ -18,28 +19,27 @@ MOST_BLOCKS = 1_900_000
 _INTERVAL = 0.25
 #: A request takes several turns of the event loop, and should not wait for a step at each.
 _BETWEEN_STEPS = 0.01
-_FREED_AT_ONCE = 200_000
+_FREED_AT_ONCE = 32
 _LEARNING = ("isa_db.codec", "isa_db.explain")
 
 
 def _forget() -> Iterator[None]:
     """Empties every cache of the codec and of what is built on it. One that was spared would keep the rest alive.
 
-    Freeing all that they held takes too long for one step, so it is held here and let go a slice at a time.
+    Freeing all that they held takes too long for one step, so the machines are held here and let go a few at a time.
     """
-    gc.unfreeze()
-    held = gc.get_objects()
-    gc.freeze()
-    yield
+    held = list(Machine.alive)
     Memo.forget_all()
+    yield
+    Memo.forget_all()  # what jobs have added since
     for name, module in list(sys.modules.items()):
         for cache in list(vars(module).values()) if name.startswith(_LEARNING) else ():
             # One without parameters is a fixed table, such as the catalogue's index.
             if hasattr(cache, "cache_clear") and inspect.signature(cache).parameters:
                 cache.cache_clear()
     while held:
-        del held[-_FREED_AT_ONCE:]
         yield
+        del held[-_FREED_AT_ONCE:]
     gc.unfreeze()
     gc.collect()
 

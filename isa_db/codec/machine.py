@@ -2,7 +2,8 @@
 
 import functools
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 from isa_db.codec.forms import Binder, Form, Sizer
 from isa_db.codec.memo import Memo, own_memo
@@ -65,7 +66,10 @@ def flag_names() -> frozenset[str]:
 
 
 class Machine:
+    alive: ClassVar[WeakSet["Machine"]] = WeakSet()
+
     def __init__(self, profile: Profile) -> None:
+        self.alive.add(self)
         self.profile = profile
         self.target = profile.target
         self._binder = Binder(profile)
