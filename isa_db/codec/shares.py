@@ -89,6 +89,8 @@ Shortcut = tuple[Form, Memo[str, tuple[int, list[Shares]]], int, list[Rule]]
 def _find_shortcuts(key: tuple[Machine, str, int]) -> list[Shortcut]:
     """The forms that a mnemonic may be with so many operands, or none if one of them has an irregular syntax."""
     machine, mnemonic, count = key
+    if not mnemonic.isidentifier():  # `named` would take "a::" for a
+        return []
     name, suffix = split_suffix(mnemonic.lower())
     shortcuts = []
     for form in forms_with_suffix(machine.named[name], suffix):

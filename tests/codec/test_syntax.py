@@ -149,6 +149,10 @@ def test_what_llvm_would_silently_change_is_refused(target, line):
     assert error(line, target).column >= 1
 
 
+def test_colons_after_a_mnemonic_are_refused():
+    assert error("flat_load_dword:: v19, v[130:131]").line == 1
+
+
 def test_exec_as_a_scalar_address_is_encoded_with_a_warning():
     result = answer("global_store_dword v6, v2, exec")
     assert result.instructions[0].code[6] == 0x7E
