@@ -51,7 +51,7 @@ LIMITS = [
     Limit("Parameters", "200", lambda: query("/encode", source="", target=["gfx900"] * 200), 400, "bad-parameter"),
     Limit("Line of assembly", "4,096 characters", lambda: _encode("s_nop " + "0+" * 2045 + "0"), 200, "too-long"),
     Limit("Expression depth", "64", lambda: _encode("s_nop " + "(" * 64 + "0" + ")" * 64), 200, "too-deep"),
-    Limit("Symbols defined by later ones", "a chain of 100", lambda: _encode(_chain(102)), 200, "100"),
+    Limit("Symbols defined by later ones", "a chain of 100", lambda: _encode(_chain(102)), 200, "symbol-cycle"),
     Limit(
         "Lines times targets",
         "2,000,000",
@@ -78,9 +78,15 @@ LIMITS = [
     ),
     Limit("Dwords times targets, by a repeat mark", "2,000,000", lambda: _repeats(2_000_001), 400, "too-much-work"),
     Limit("Bytes from directives", "4 MiB", lambda: _encode(f".zero {4 * MIB + 1}"), 200, "data-limit"),
-    Limit("Alignment", "64 KiB", lambda: _encode("s_nop 0\n.p2align 17"), 200, '"error"'),
+    Limit("Alignment", "64 KiB", lambda: _encode("s_nop 0\n.p2align 17"), 200, "value-range"),
     Limit("Bytes from repeat marks", "16 MiB", lambda: _repeats(4 * MIB + 2), 400, "repeat-limit"),
-    Limit("Faulty lines in a paste", "10,000", lambda: text("/decode", "bf800000\nbf8zz\n" * 10_001), 400, "10,000"),
+    Limit(
+        "Faulty lines in a paste",
+        "10,000",
+        lambda: text("/decode", "bf800000\nbf8zz\n" * 10_001),
+        400,
+        "unreadable-paste",
+    ),
     Limit("Source with inline assembly", "1 MiB", lambda: _encode('asm("s_nop 0");' + " " * MIB), 400, "inline-limit"),
     Limit("Explorer link, unpacked", "1 MiB", lambda: query("/", z=pack(bytes(MIB + 1))), 400, "link-too-large"),
     Limit(
