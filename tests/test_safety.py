@@ -102,4 +102,4 @@ def test_headers_that_never_end_are_refused(own_server, endless):
 def test_just_past_a_limit_the_answer_names_it(own_server, limit):
     outcome = send(own_server, limit.past())
     assert outcome.status == limit.status
-    assert limit.says.encode() in outcome.body
+    assert limit.is_told_by(outcome.body)

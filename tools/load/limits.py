@@ -19,8 +19,13 @@ class Limit(NamedTuple):
     limit: str
     past: Callable[[], Call]
     status: int
-    #: A part of the answer: the code of the error or of the diagnostic.
-    says: str
+    #: The code of the error or of the diagnostic.
+    code: str
+    #: Where the code has other causes too, the part of the message that names this limit.
+    names: str = ""
+
+    def is_told_by(self, body: bytes) -> bool:
+        return self.code.encode() in body and self.names.encode() in body
 
 
 def _bundle(stated: int, actual: int) -> Call:
@@ -51,7 +56,7 @@ LIMITS = [
     Limit("Parameters", "200", lambda: query("/encode", source="", target=["gfx900"] * 200), 400, "bad-parameter"),
     Limit("Line of assembly", "4,096 characters", lambda: _encode("s_nop " + "0+" * 2045 + "0"), 200, "too-long"),
     Limit("Expression depth", "64", lambda: _encode("s_nop " + "(" * 64 + "0" + ")" * 64), 200, "too-deep"),
-    Limit("Symbols defined by later ones", "a chain of 100", lambda: _encode(_chain(102)), 200, "symbol-cycle"),
+    Limit("Symbols defined by later ones", "a chain of 100", lambda: _encode(_chain(102)), 200, "symbol-cycle", "100"),
     Limit(
         "Lines times targets",
         "2,000,000",
@@ -78,7 +83,7 @@ LIMITS = [
     ),
     Limit("Dwords times targets, by a repeat mark", "2,000,000", lambda: _repeats(2_000_001), 400, "too-much-work"),
     Limit("Bytes from directives", "4 MiB", lambda: _encode(f".zero {4 * MIB + 1}"), 200, "data-limit"),
-    Limit("Alignment", "64 KiB", lambda: _encode("s_nop 0\n.p2align 17"), 200, "value-range"),
+    Limit("Alignment", "64 KiB", lambda: _encode("s_nop 0\n.p2align 17"), 200, "value-range", "0 to 16"),
     Limit("Bytes from repeat marks", "16 MiB", lambda: _repeats(4 * MIB + 2), 400, "repeat-limit"),
     Limit(
         "Faulty lines in a paste",
@@ -86,6 +91,7 @@ LIMITS = [
         lambda: text("/decode", "bf800000\nbf8zz\n" * 10_001),
         400,
         "unreadable-paste",
+        "10,000",
     ),
     Limit("Source with inline assembly", "1 MiB", lambda: _encode('asm("s_nop 0");' + " " * MIB), 400, "inline-limit"),
     Limit("Explorer link, unpacked", "1 MiB", lambda: query("/", z=pack(bytes(MIB + 1))), 400, "link-too-large"),
@@ -107,8 +113,8 @@ def run() -> Iterator[tuple[str, bool]]:
     with running_server(under=CAPPED) as server:
         for limit in LIMITS:
             outcome = send(server, limit.past())
-            is_clear = outcome.status == limit.status and limit.says.encode() in outcome.body
-            answer = f"{outcome.status} `{limit.says if is_clear else outcome.body[:300]!s}`"
+            is_clear = outcome.status == limit.status and limit.is_told_by(outcome.body)
+            answer = f"{outcome.status} `{limit.code if is_clear else outcome.body[:300]!s}`"
             yield (
                 f"| {limit.what} | {limit.limit} | {answer} | {outcome.seconds:.2f} |",
                 is_clear and outcome.seconds < 1,
