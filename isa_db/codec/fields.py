@@ -36,7 +36,7 @@ def describe(form: Form, word: int, size: int, strays: int = 0) -> list[Field]:
     fields, new = [], tuple.__new__
     for relevant, readings in readers:
         field, head, shown_by = readings[word & relevant]
-        fields.append(new(Field, head + (spans[shown_by], field[7], False)) if shown_by in spans else field)  # noqa: RUF005
+        fields.append(new(Field, head + (spans[shown_by], field.parts, False)) if shown_by in spans else field)  # noqa: RUF005
     return [it._replace(stray=True) if strays & mask_of(it) else it for it in fields] if strays else fields
 
 

@@ -19,14 +19,14 @@ _ORDERS = {"memory": "bytes in memory order", "little-endian": "each group a lit
 
 
 def decode_paste(paste: Paste, settings: Settings) -> Result:
-    machine, code = settings.machine, paste.code
+    machine, shared, code = settings.machine, settings.shared_machine, paste.code
     reading = Reading(paste.form, paste.byte_order, len(code), base_address=paste.base_address, pcs=paste.pcs)
     findings, offset = _Findings(settings, reading), 0
     instructions: list[Instruction] = []
     forms: list[Form] = []
     doubts: dict[int, Doubt | None] = {}
     for end in (*paste.breaks, len(code)):
-        while (offset := sweep(settings.shared_machine, code, offset, end, instructions, forms)) < end:
+        while (offset := sweep(shared, code, offset, end, instructions, forms)) < end:
             ahead = code[offset : offset + LONGEST if offset + LONGEST < end else end]
             found = disassemble(machine, ahead)
             if isinstance(found, Unreadable):
