@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from isa_db.explain.differences import bit_range, raw_value
+from isa_db.analysis.differences import bit_range, raw_value
 from isa_db.results import Field
 
 

@@ -8,13 +8,16 @@ import anyio
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from app.api import routes as api
+from app.catalogue import routes as catalogue
+from app.explorer import routes as explorer
 from app.explorer.examples import EXAMPLES
 from app.explorer.view import build_view
-from app.routes import api, catalogue, explorer, listing, service
-from app.templating import STATIC, environment
-from app.web import errors
+from app.listing import routes as listing
+from app.web import errors, service
+from app.web.memory import Upkeep
 from app.web.middleware import Compression, Policy, Shortcut
-from app.web.upkeep import Upkeep
+from app.web.templating import STATIC, environment
 from isa_db.explain import catalogue as reference
 
 ROUTERS = [

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from isa_db.codec.machine import load_machine
-from isa_db.explain.settings import Settings, settings_for
+from isa_db.codec.settings import Settings, settings_for
+from isa_db.codec.subtarget import load_subtarget
 from isa_db.results import RequestError, Result
 from isa_db.targets import resolve
 
@@ -21,9 +21,9 @@ def encode(
     With `targets` left out, they are `default_targets(source)`.
     With `wave` or `true16` left out, each line takes the target's default, or else the setting that makes it valid.
     """
+    from isa_db.analysis.meaning import warn_of_differences
+    from isa_db.budget import limited_search
     from isa_db.explain.encoding import encode_source
-    from isa_db.explain.meanings import warn_of_differences
-    from isa_db.explain.search_limit import limited_search
     from isa_db.inputs.source import read_source
 
     chosen = settings_for(default_targets(source) if targets is None else targets, wave, true16)
@@ -37,7 +37,7 @@ def encode(
 
 def default_targets(source: str) -> tuple[str, ...]:
     """The processor that the source's `.amdgcn_target` names, or else DEFAULT_TARGETS."""
-    from isa_db.inputs.program.outline import declared_target
+    from isa_db.asm.outline import declared_target
 
     declared = declared_target(source)
     try:
@@ -68,7 +68,7 @@ def mnemonics(target: str) -> list[tuple[str, str]]:
     """Each mnemonic of a target, with the names of its operands."""
     [settings] = settings_for([target], None, None)
     synopses: dict[str, str] = {}
-    for form in load_machine(settings.target, None, None).all_forms():
+    for form in load_subtarget(settings.target, None, None).all_forms():
         synopses.setdefault(form.mnemonic, form.synopsis())
     return sorted(synopses.items())
 

@@ -2,6 +2,8 @@
 
 import functools
 import re
+from collections.abc import Collection
+from itertools import groupby
 from typing import NamedTuple
 
 from isa_db.results import RequestError
@@ -10,6 +12,7 @@ from isa_db.store.target_key import target_key
 
 _LONGEST_NAME = 120
 _SUGGESTIONS = 5
+_SHORTEST_RANGE = 4
 # A bundle entry, triple or compiler flag in front of the processor; then the features of a target ID, in the present
 # syntax (`:xnack-`) or that of code object v3 (`+xnack`). The sign is optional, since a bare + in a URL is a space.
 _TARGET_ID = re.compile(
@@ -115,3 +118,16 @@ def _advice(name: str) -> str:
     if not closest:
         return "name a processor (gfx1100), a code name (navi31), a product (RX 7900 XTX) or a family (RDNA 3)"
     return "the closest are " + ", ".join(f"{n} ({to.processor})" if n != to.processor else n for n, to in closest)
+
+
+def ranges(targets: Collection[str]) -> str:
+    """Such as `gfx803, gfx900 to gfx950`. A generic target goes without saying, unless there is no other."""
+    return _ranges(frozenset(targets))
+
+
+@functools.lru_cache(maxsize=256)
+def _ranges(targets: frozenset[str]) -> str:
+    in_order = sorted((it.name for it in _processors() if "generic" not in it.name), key=lambda it: int(it[3:], 16))
+    runs = [list(run) for inside, run in groupby(in_order, targets.__contains__) if inside]
+    texts = [f"{run[0]} to {run[-1]}" if len(run) >= _SHORTEST_RANGE else ", ".join(run) for run in runs]
+    return ", ".join(texts or sorted(targets))

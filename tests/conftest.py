@@ -5,6 +5,8 @@ import pytest
 from tests.programs import require_program
 from tools.servers import running_server
 
+pytest_plugins = ["tests.compiled"]
+
 # Keeps Chromium from calling its maker's hosts.
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from app.cli import mc_bytes
-from app.compiling.builds import build
+from app.cli.compiling.builds import build
 from isa_db.api import decode, encode
-from isa_db.codec.machine import load_machine
+from isa_db.codec.subtarget import load_subtarget
 from tests.programs import require_program
 
 ROOT = Path(__file__).parent.parent
@@ -35,7 +35,7 @@ def compiled(text, target, compiler, *flags):
 
 def disassembled(text, target):
     diagnostics = []
-    list(mc_bytes.disassembled(text, load_machine(target, None, None), lambda *_: b"", diagnostics, lambda _: None))
+    list(mc_bytes.disassembled(text, load_subtarget(target, None, None), lambda *_: b"", diagnostics, lambda _: None))
     return diagnostics
 
 

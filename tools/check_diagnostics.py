@@ -10,8 +10,8 @@ import sys
 from typing import NamedTuple
 
 from isa_db.api import encode
-from isa_db.codec.profile import Profile
-from isa_db.explain.causes.peers import peers
+from isa_db.codec.subtarget import Subtarget
+from isa_db.explain.causes.equivalents import first_equivalents
 from isa_db.results import Diagnostic
 from tools import llvm
 from tools.conformance import cases
@@ -73,8 +73,8 @@ def main() -> int:
     options = parser.parse_args()
     refused: list[Refused] = []
     bad: list[str] = []
-    for target in options.targets or dict.fromkeys(peers("s_nop").values()):
-        mode = llvm.Mode(target, Profile(target).wave)
+    for target in options.targets or dict.fromkeys(first_equivalents("s_nop").values()):
+        mode = llvm.Mode(target, Subtarget(target).wave)
         rng = random.Random(f"{options.seed} {target}")
         found = refusals(target, mode.wave, cases.typed(mode, cases.canonical(mode, options.count, rng), rng))
         bad += bad_fixes(target, mode.wave, [fix.text for it in found for fix in it.diagnostic.fixes])

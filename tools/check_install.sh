@@ -10,4 +10,4 @@ python3 -m venv "$scratch/venv"
 test -s "$scratch"/venv/lib/python*/site-packages/isa_db/isa.sqlite
 
 cd "$checkout"
-GFXLENS_COMMAND="$scratch/venv/bin/gfxlens" .venv/bin/pytest --quiet tests/test_serve.py tests/test_explorer_story.py
+GFXLENS_COMMAND="$scratch/venv/bin/gfxlens" .venv/bin/pytest --quiet tests/cli/test_serve.py tests/explorer/test_story.py

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from isa_db.codec.assembler import assemble
 from isa_db.codec.disassembler import Decoded
-from isa_db.codec.machine import load_machine
 from isa_db.codec.refusal import Refusal
-from isa_db.codec.stream import Splitter
+from isa_db.codec.subtarget import load_subtarget
 from isa_db.inputs.objects import CodeObject, open_code_objects
+from isa_db.program.splitter import Splitter
 from tools import llvm
 from tools.llvm import Mode
 
@@ -35,7 +35,7 @@ def _objdump(code_object: CodeObject, mode: Mode) -> dict[int, str]:
 
 def _encoded(mode: Mode, text: str) -> bytes | None:
     try:
-        return assemble(load_machine(*mode), text).code
+        return assemble(load_subtarget(*mode), text).code
     except Refusal:
         return None
 
@@ -47,8 +47,8 @@ def check(path: Path) -> tuple[int, list[str]]:
     count = 0
     for code_object in open_code_objects(path):
         target = code_object.processor or ""
-        mode = Mode(target, code_object.wave if len(load_machine(target, None, None).profile.waves) > 1 else None)
-        splitter, theirs = splitters.setdefault(mode, Splitter(load_machine(*mode))), _objdump(code_object, mode)
+        mode = Mode(target, code_object.wave if len(load_subtarget(target, None, None).waves) > 1 else None)
+        splitter, theirs = splitters.setdefault(mode, Splitter(load_subtarget(*mode))), _objdump(code_object, mode)
         for section in code_object.sections:
             starts, which, _ = splitter.split(section.code)
             pairs[mode].update(zip(which.tolist(), map(theirs.get, (starts + section.address).tolist()), strict=True))

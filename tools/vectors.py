@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from isa_db.codec.assembler import assemble
 from isa_db.codec.forms import Form
-from isa_db.codec.machine import Machine, load_machine
-from isa_db.codec.profile import Profile
 from isa_db.codec.refusal import Refusal, Undecodable
+from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.targets import processors
 from tools import llvm
 from tools.llvm import Encoded, Mode
@@ -48,19 +47,19 @@ def read(generation: str) -> Iterator[Vector]:
 
 
 def identity(form: Form) -> tuple[object, ...]:
-    """Equal for the same form on any machine of a generation."""
+    """Equal for the same form on any subtarget of a generation."""
     return form.mnemonic, form.partner, form.layout.name, form.opcode, form.syntax.shape
 
 
 def modes_of(generation: str) -> Iterator[Mode]:
     for processor in (processor for processor in processors() if processor.generation == generation):
-        profile = Profile(processor.name)
-        for wave in profile.waves:
-            for true16 in (False, True) if "halves" in profile.features else (None,):
-                yield Mode(processor.name, wave if len(profile.waves) > 1 else None, true16)
+        subtarget = Subtarget(processor.name)
+        for wave in subtarget.waves:
+            for true16 in (False, True) if "halves" in subtarget.features else (None,):
+                yield Mode(processor.name, wave if len(subtarget.waves) > 1 else None, true16)
 
 
-def _line_for(machine: Machine, form: Form, rng: random.Random) -> str | None:
+def _line_for(subtarget: Subtarget, form: Form, rng: random.Random) -> str | None:
     """Mostly vector registers and few modifiers, since those are the likeliest to be legal together."""
     syntax = form.syntax
     for attempt in range(3000):
@@ -75,7 +74,7 @@ def _line_for(machine: Machine, form: Form, rng: random.Random) -> str | None:
         try:
             name, _, rest = form.text(word % (1 << 8 * syntax.size(word))).partition(" ")
             for line in (f"{name} {rest}", f"{form.mnemonic}{form.layout.suffix} {rest}"):
-                assembled = assemble(machine, line)
+                assembled = assemble(subtarget, line)
                 if assembled.form is form and not assembled.warnings:
                     return line
         except (Refusal, Undecodable):
@@ -84,9 +83,9 @@ def _line_for(machine: Machine, form: Form, rng: random.Random) -> str | None:
 
 
 def _record(mode: Mode, forms: list[Form]) -> Iterator[str]:
-    machine, rng = load_machine(*mode), random.Random(str(mode))
+    subtarget, rng = load_subtarget(*mode), random.Random(str(mode))
     for attempts_left in reversed(range(_ROUNDS)):
-        lines = [_line_for(machine, form, rng) or "" for form in forms]
+        lines = [_line_for(subtarget, form, rng) or "" for form in forms]
         answers = llvm.assemble(lines, mode.target, mode.attrs)
         taken = [(form, line, a) for form, line, a in zip(forms, lines, answers, strict=True) if isinstance(a, Encoded)]
         printed: list[Encoded | None] = [answer for *_, answer in taken]
@@ -105,7 +104,7 @@ def _record(mode: Mode, forms: list[Form]) -> Iterator[str]:
 def record(generation: str) -> None:
     text, seen = _HEADER, set[object]()
     for mode in modes_of(generation):
-        if forms := [form for form in load_machine(*mode).all_forms() if identity(form) not in seen]:
+        if forms := [form for form in load_subtarget(*mode).all_forms() if identity(form) not in seen]:
             seen.update(map(identity, forms))
             true16 = {None: "-", True: "true16", False: "fake16"}[mode.true16]
             lines = sorted(_record(mode, forms), key=lambda line: line.partition("\t")[2])

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from app.cli.drawing import diagram
 from app.cli.terminal import quoted, write_lines
-from isa_db.inputs.text import plain
 from isa_db.results import Diagnostic, Instruction, Result
+from isa_db.text import plain
 
 _LONGEST_QUOTE = 400
 
@@ -33,7 +33,7 @@ def has_errors(results: Sequence[Result]) -> bool:
 def show(results: Sequence[Result], arguments: argparse.Namespace, name: str, text: str = "", base: int = 0) -> None:
     """`text` is what the results' line numbers count in, and `base` is added to their offsets."""
     if arguments.json:
-        from app.serialize import results_json
+        from app.api.serialize import results_json
 
         sys.stdout.buffer.writelines(results_json(results, arguments.fields))
         sys.stdout.buffer.write(b"\n")
@@ -91,7 +91,7 @@ def _diagnostic(diagnostic: Diagnostic, target: str, name: str, lines: Sequence[
 def _differences(results: Sequence[Result]) -> Iterator[str]:
     if len(results) < 2:
         return
-    from isa_db.explain.differences import differences
+    from isa_db.analysis.differences import differences
 
     if found := differences([result.instructions[0].fields for result in results]):
         yield f"What differs ({', '.join(result.target for result in results)}):"

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from app.cli.answers import shown_row, undecoded
 from app.cli.terminal import printable
 from isa_db.codec.disassembler import LONGEST, Decoded, disassemble
-from isa_db.codec.machine import Machine
-from isa_db.codec.stream import Split, Splitter
+from isa_db.codec.subtarget import Subtarget
 from isa_db.explain.listing import branch_of
+from isa_db.program.splitter import Split, Splitter
 
 #: Of distinct instructions, on all targets together. Each takes about 700 bytes.
 _MOST_REMEMBERED = 250_000
@@ -23,7 +23,7 @@ _ADDRESS = "0" * 8
 
 
 def stretches(
-    machine: Machine, code: memoryview, labels: Mapping[int, str]
+    subtarget: Subtarget, code: memoryview, labels: Mapping[int, str]
 ) -> Iterator[tuple[int, int, dict[int, str]]]:
     """Cuts code between instructions. Gives the start and end of each part, and its labels counted from its start."""
     offsets, start = [*sorted(at for at in labels if at < len(code)), len(code)], 0
@@ -31,26 +31,26 @@ def stretches(
         wanted = min(start + _STRETCH, len(code))
         following = bisect_left(offsets, wanted)
         origin = max(start, offsets[following - 1] if following else 0)
-        end = _boundary(machine, code, wanted - (wanted - origin) % 4, offsets[following])
+        end = _boundary(subtarget, code, wanted - (wanted - origin) % 4, offsets[following])
         yield start, end, {at - start: labels[at] for at in offsets[bisect_left(offsets, start) : following]}
         start = end
 
 
-def _boundary(machine: Machine, code: memoryview, near: int, limit: int) -> int:
+def _boundary(subtarget: Subtarget, code: memoryview, near: int, limit: int) -> int:
     """An instruction starts at one of any five dwords, so one surely starts where all five readings meet."""
     readings = set(range(near, near + LONGEST, 4))
     while len(readings) > 1 and (first := min(readings)) < min(limit, near + _STRETCH):
         readings.remove(first)
-        readings.add(first + disassemble(machine, code[first:limit]).size)
+        readings.add(first + disassemble(subtarget, code[first:limit]).size)
     return min(*readings, limit) if len(readings) == 1 else limit
 
 
 class Lister:
     """Remembers its rows from one piece of code to the next."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, subtarget: Subtarget) -> None:
         self._branch_of = functools.cache(branch_of)
-        self._splitter = Splitter(machine)
+        self._splitter = Splitter(subtarget)
         self._rows: list[bytes] = []
         #: For each row: its length, whether it is an error, whether it is a branch, and how far that leads.
         self._facts = np.zeros((0, 4), np.int64)
@@ -110,13 +110,13 @@ class Lister:
         return bytes(text)
 
 
-class Listers(dict[Machine, Lister]):
-    def for_machine(self, machine: Machine) -> Lister:
+class Listers(dict[Subtarget, Lister]):
+    def for_subtarget(self, subtarget: Subtarget) -> Lister:
         while sum(map(len, self.values())) > _MOST_REMEMBERED:
             del self[max(self, key=lambda other: len(self[other]))]
-        if machine not in self:
-            self[machine] = Lister(machine)
-        return self[machine]
+        if subtarget not in self:
+            self[subtarget] = Lister(subtarget)
+        return self[subtarget]
 
 
 def _hex(numbers: NDArray[np.int64]) -> NDArray[np.uint64]:

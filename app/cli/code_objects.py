@@ -9,11 +9,11 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from app.cli import answers
+from app.cli.parallel_output import Job, write_all
 from app.cli.reading import Given
 from app.cli.terminal import printable, progress, write_lines
-from app.cli.turns import Job, write_all
-from isa_db.explain.listing import HALVES_NOTE, decode_compiled, with_halves
-from isa_db.explain.settings import Settings, settings_for
+from isa_db.codec.settings import Settings, settings_for
+from isa_db.explain.listing import TRUE16_NOTE, decode_compiled, with_true16
 from isa_db.inputs.objects import CodeObject, Function, objects_for
 from isa_db.results import RequestError
 
@@ -122,11 +122,11 @@ def _jobs(pieces: Iterable[Piece], arguments: argparse.Namespace) -> Iterator[Jo
     def make(
         heading: list[str], settings: Settings, code: memoryview, address: int, labels: dict[int, str]
     ) -> tuple[list[bytes], int]:
-        texts, errors = listers.for_machine(settings.machine).listing(code, address, labels)
-        if errors and (other := with_halves(settings)):
-            second = listers.for_machine(other.machine).listing(code, address, labels)
+        texts, errors = listers.for_subtarget(settings.subtarget).listing(code, address, labels)
+        if errors and (other := with_true16(settings)):
+            second = listers.for_subtarget(other.subtarget).listing(code, address, labels)
             if second[1] < errors:
-                heading, (texts, errors) = [*heading, f"; {len(code):,} bytes {HALVES_NOTE}"], second
+                heading, (texts, errors) = [*heading, f"; {len(code):,} bytes {TRUE16_NOTE}"], second
         return [*(f"{printable(line)}\n".encode() for line in heading), *texts], errors
 
     for piece in pieces:
@@ -134,7 +134,7 @@ def _jobs(pieces: Iterable[Piece], arguments: argparse.Namespace) -> Iterator[Jo
         heading = [_heading(piece)]
         if arguments.link and piece.name:
             heading.append(answers.link(piece.code.hex(" "), [piece.target], arguments, "bytes", piece.wave))
-        for start, end, labels in stretches(settings.machine, piece.code, piece.labels):
+        for start, end, labels in stretches(settings.subtarget, piece.code, piece.labels):
             stretch = piece.code[start:end], piece.address + start, labels
             yield Job(end - start, functools.partial(make, [] if start else heading, settings, *stretch))
 
@@ -149,7 +149,7 @@ def _list(pieces: Iterable[Piece], total: int, arguments: argparse.Namespace) ->
 
 def _explain(pieces: Iterable[Piece], arguments: argparse.Namespace) -> bool:
     """With --json, one document that has a result for each piece."""
-    from app.serialize import results_json
+    from app.api.serialize import results_json
 
     failed, write, before = False, sys.stdout.buffer.write, b'{"results":['
     for piece in pieces:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from app.cli import options
+from app.cli.compiling import report
+from app.cli.compiling.builds import build
+from app.cli.compiling.compilers import PROGRAMS, find_compiler
 from app.cli.terminal import waiting, write_lines
-from app.compiling import report
-from app.compiling.builds import build
-from app.compiling.compilers import PROGRAMS, find_compiler
 from app.permalinks import DEFAULT_TARGETS
 from isa_db.results import RequestError
 from isa_db.targets import processors, resolve

@@ -9,12 +9,12 @@ from urllib.parse import urlencode
 from app.cli import options
 from app.cli.drawing import figure, table
 from app.cli.terminal import write_lines
+from isa_db.codec.settings import settings_for
 from isa_db.explain import catalogue, intrinsics
 from isa_db.explain.catalogue.instructions import Reference
 from isa_db.explain.catalogue.intrinsic_pages import IntrinsicReference
 from isa_db.explain.catalogue.searching import Results
-from isa_db.explain.kin import ranges
-from isa_db.explain.settings import settings_for
+from isa_db.targets import ranges
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _print_json(found: Reference | IntrinsicReference | Results) -> None:
     import orjson
 
-    from app.catalogue_text import field_as_json
+    from app.catalogue.view import field_as_json
 
     sys.stdout.buffer.write(orjson.dumps(found, default=field_as_json) + b"\n")
 

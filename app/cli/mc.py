@@ -7,17 +7,17 @@ from contextlib import ExitStack
 
 from app.cli import reading
 from app.cli.terminal import printable, progress, quoted, write_lines
+from isa_db.asm.assembly import Assembly, Step
+from isa_db.asm.outline import Outline, declared_target, read_outline
+from isa_db.asm.statements import ASSIGNING
+from isa_db.budget import limited_search
 from isa_db.codec.assembler import Assembled, assemble
 from isa_db.codec.operands.immediates import Branch
 from isa_db.codec.refusal import Refusal
-from isa_db.explain.assembly import Assembly, Step
-from isa_db.explain.search_limit import limited_search
-from isa_db.explain.settings import Settings, settings_for
-from isa_db.inputs.program.outline import Outline, declared_target, read_outline
-from isa_db.inputs.program.statements import ASSIGNING
+from isa_db.codec.settings import Settings, settings_for
 from isa_db.inputs.source import read_source
-from isa_db.inputs.text import plain
 from isa_db.results import Diagnostic, RequestError
+from isa_db.text import plain
 
 #: Characters of input that are split into lines at a time.
 _CHUNK = 1 << 20
@@ -60,8 +60,8 @@ def _settings(arguments: argparse.Namespace, text: str) -> Settings:
     chosen = settings_for([arguments.mcpu or declared_target(text) or "gfx600"], wave, true16)
     if len(chosen) > 1:
         raise RequestError("bad-parameter", "-mcpu names one GPU")
-    profile = chosen[0].machine.profile
-    return Settings(profile.target, profile.wave, profile.true16)
+    subtarget = chosen[0].subtarget
+    return Settings(subtarget.target, subtarget.wave, subtarget.true16)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.disassemble:
             from app.cli.mc_bytes import disassembled
 
-            pieces = disassembled(text, settings.machine, printer.instruction, diagnostics, advance)
+            pieces = disassembled(text, settings.subtarget, printer.instruction, diagnostics, advance)
         else:
             pieces = _assembled(read_outline(text), settings, printer, diagnostics, advance)
         if arguments.filetype == "asm" and "amdhsa" in arguments.triple and not declared_target(text):
@@ -154,7 +154,7 @@ def _assembled(
     advance: Callable[[int], object],
 ) -> Iterator[bytes]:
     """No offsets are printed, so a plain instruction is assembled once and never enters the layout."""
-    text, machine, assembly = outline.text, settings.machine, Assembly(outline, settings)
+    text, subtarget, assembly = outline.text, settings.subtarget, Assembly(outline, settings)
     known: dict[str, bytes | None] = {}
     start, first_number = 0, 1
     while start < len(text):
@@ -168,7 +168,7 @@ def _assembled(
             line = lines[index]
             if (found := known.get(line)) is None:
                 try:
-                    plain_one = assemble(machine, line)
+                    plain_one = assemble(subtarget, line)
                 except Refusal:
                     plain_one = None
                 if plain_one and not plain_one.unresolved and not plain_one.warnings:

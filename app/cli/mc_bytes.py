@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
 
 from isa_db.codec.disassembler import Decoded
-from isa_db.codec.machine import Machine
-from isa_db.codec.stream import Splitter
+from isa_db.codec.subtarget import Subtarget
+from isa_db.program.splitter import Splitter
 from isa_db.results import Diagnostic
 
 _TOKEN = re.compile(r"#.*|[\[\]]|[^\s,#\[\]]+")
@@ -36,7 +36,7 @@ def _read_line(line: str) -> tuple[bytes, list[int], int | None]:
 
 def disassembled(
     text: str,
-    machine: Machine,
+    subtarget: Subtarget,
     printed: Callable[[str, bytes], bytes],
     diagnostics: list[Diagnostic],
     advance: Callable[[int], object],
@@ -52,7 +52,7 @@ def disassembled(
             cuts.update(end - len(own) + at for at in brackets)
             if bad_column:
                 diagnostics.append(Diagnostic("error", "syntax", "invalid input token", line=number, column=bad_column))
-    splitter, rows, start = Splitter(machine), list[bytes](), 0
+    splitter, rows, start = Splitter(subtarget), list[bytes](), 0
     for cut in sorted(cuts - {0}):
         starts, which, distinct = splitter.split(code[start:cut])
         rows += [

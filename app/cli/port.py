@@ -16,8 +16,8 @@ from app.listing.contents import Piece, pieces_of, target_id
 from app.listing.opening import new_report, open_listing
 from app.listing.state import ListingState, Subject
 from app.permalinks import as_typed
-from isa_db.explain.porting import SCOPE, VERDICT_WORDS, Finding, Report
-from isa_db.explain.settings import settings_for
+from isa_db.analysis.porting import SCOPE, VERDICT_WORDS, Finding, Report
+from isa_db.codec.settings import settings_for
 from isa_db.inputs.objects import is_code_object, objects_for
 from isa_db.results import RequestError
 

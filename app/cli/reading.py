@@ -70,7 +70,7 @@ def suggest_command(name: str, text: str, used: str) -> None:
     """After errors: says so if the text is what another command reads."""
     from isa_db.inputs.high_level import language
     from isa_db.inputs.pastes import looks_like_code
-    from isa_db.inputs.text import MNEMONIC
+    from isa_db.text import MNEMONIC
 
     if source := language(text):
         kind, command = str(source), "compile"

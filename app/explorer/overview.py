@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from app.exports import pasteable
 from isa_db.explain.groups import Group
-from isa_db.explain.kin import ranges
+from isa_db.targets import ranges
 
 
 class Standing(NamedTuple):

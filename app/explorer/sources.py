@@ -6,8 +6,7 @@ from typing import NamedTuple
 from app.explorer.answers import asks_all
 from app.permalinks import State, link_query
 from isa_db.explain.high_level import Finding, OnTarget, survey
-from isa_db.explain.kin import ranges
-from isa_db.targets import processors
+from isa_db.targets import processors, ranges
 
 
 class Entry(NamedTuple):

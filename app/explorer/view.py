@@ -10,8 +10,8 @@ from app.explorer.answers import ask, asks_all, is_machine_code
 from app.explorer.overview import Standing, standing
 from app.exports import pasteable
 from app.permalinks import State, link_query
+from isa_db.analysis.differences import Difference, differences
 from isa_db.explain.decoding import how_read
-from isa_db.explain.differences import Difference, differences
 from isa_db.explain.groups import grouped
 from isa_db.results import Diagnostic, Field, Instruction, Reading, Result
 from isa_db.targets import processors

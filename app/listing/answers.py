@@ -5,8 +5,8 @@ from typing import Any
 
 from app.listing.contents import Build
 from app.listing.opening import Opened
+from isa_db.analysis.porting import SCOPE, Finding, Report
 from isa_db.explain.listing import Row
-from isa_db.explain.porting import SCOPE, Finding, Report
 from isa_db.results import Diagnostic
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import isa_db
 from app.listing.state import ListingState
 from app.permalinks import DEFAULT_TARGETS
+from isa_db.analysis.porting import Report
+from isa_db.asm.outline import declared_target, read_outline
+from isa_db.codec.settings import Settings, settings_for
 from isa_db.explain.listing import Listing, code_listing, decode_compiled, source_listing
-from isa_db.explain.porting import Report
-from isa_db.explain.settings import Settings, settings_for
 from isa_db.inputs.pastes import looks_like_code, read_code
-from isa_db.inputs.program.outline import declared_target, read_outline
 from isa_db.inputs.source import read_source
 from isa_db.results import RequestError
 
@@ -81,5 +81,5 @@ def port(opened: Opened) -> Report:
 
 def new_report(source: Settings, decoding: bool, to: str, to_wave: int | None) -> Report:
     if decoding:  # bytes are read under one wave size, while each line of assembly may choose
-        source = source._replace(wave=source.machine.profile.wave)
+        source = source._replace(wave=source.subtarget.wave)
     return Report(source, one_target(to, to_wave, None))

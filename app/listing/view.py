@@ -8,8 +8,8 @@ from app.exports import pasteable
 from app.listing.opening import Opened
 from app.listing.state import ListingState
 from app.permalinks import State, link_query
+from isa_db.asm.statements import split_line
 from isa_db.explain.listing import Row
-from isa_db.inputs.program.statements import split_line
 
 ROWS_A_PAGE = 200
 #: Of the notes above a listing, and of the branches to its selected row. The page says how many more there are.

@@ -16,13 +16,13 @@ import anyio.to_process
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 
+from app.web.memory import Upkeep
 from app.web.refusal import Refusal
-from app.web.upkeep import Upkeep
 from isa_db import api
 from isa_db.inputs.pastes import looks_like_code, read_code
-from isa_db.inputs.text import plain
 from isa_db.results import RequestError
 from isa_db.targets import processors
+from isa_db.text import plain
 
 #: Weights are about lines times targets. Explaining a refusal on a cold target takes a few milliseconds.
 HEAVIEST_INLINE = 8

@@ -6,7 +6,7 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from app.templating import render
+from app.web.templating import render
 
 #: For a URL that answers htmx with a fragment and a browser with a whole page.
 VARY_BY_FRAGMENT = {"Vary": "HX-Request-Type"}

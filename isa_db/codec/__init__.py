@@ -1,1 +1,1 @@
-"""The assembler and disassembler, for one target at a time. `machine.load_machine` is the way in."""
+"""The assembler and disassembler, for one target at a time. `subtarget.load_subtarget` is the way in."""

@@ -8,7 +8,7 @@ the ordinary, and every refusal, goes the long way.
 from collections.abc import Mapping
 from operator import getitem
 
-from isa_db.codec.machine import Machine
+from isa_db.codec.fast_encode import REFUSED, RESPELLED, TALLY_BITS, UNUSUAL, shortcuts_for
 from isa_db.codec.matching import (
     MAX_LINE,
     Assembled,
@@ -18,21 +18,21 @@ from isa_db.codec.matching import (
     is_modifier,
     match_statement,
 )
-from isa_db.codec.shares import REFUSED, RESPELLED, TALLY_BITS, UNUSUAL, shortcuts_for
+from isa_db.codec.subtarget import Subtarget
 
 __all__ = ["MAX_LINE", "Assembled", "Attempt", "Rejection", "assemble", "depends_on_setting", "is_modifier"]
 
 _LONGEST_KEPT = 160
 
 
-def assemble(machine: Machine, line: str, symbols: Mapping[str, int] | None = None) -> Assembled:
+def assemble(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None = None) -> Assembled:
     """One statement, without a label. Raises Refusal, with spans that index `line`."""
     name, _, rest = line.strip().partition(" ")
     if len(rest) < _LONGEST_KEPT > len(name):
         texts, modifiers = rest.split(", ") if rest else [], ""
         if texts:
             texts[-1], _, modifiers = texts[-1].partition(" ")
-        for form, by_modifiers, spare_reads, rules in shortcuts_for[machine, name, len(texts)]:
+        for form, by_modifiers, spare_reads, rules in shortcuts_for[subtarget, name, len(texts)]:
             total, shares = by_modifiers[modifiers]
             total = sum(map(getitem, shares, texts), total)
             tally = total & 0xFFFFFF
@@ -49,4 +49,4 @@ def assemble(machine: Machine, line: str, symbols: Mapping[str, int] | None = No
                 break
             text = f"{form.name} {rest}" if rest and tally < RESPELLED else form.text(word)
             return tuple.__new__(Assembled, (form, word, form.layout.size + (tally >> 6 & 0x3C), text, (), ()))
-    return match_statement(machine, line, symbols)
+    return match_statement(subtarget, line, symbols)

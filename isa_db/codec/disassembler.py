@@ -4,10 +4,10 @@ import functools
 from typing import NamedTuple
 
 from isa_db.codec.forms import Form
-from isa_db.codec.machine import Machine
 from isa_db.codec.numbers import LITERAL, LITERAL64
 from isa_db.codec.operands.base import NO_BITS
 from isa_db.codec.refusal import Undecodable
+from isa_db.codec.subtarget import Subtarget
 from isa_db.store.database import query
 from isa_db.store.layouts import Layout
 
@@ -34,10 +34,12 @@ class Unreadable(NamedTuple):
     form: Form | None = None
 
 
-def disassemble(machine: Machine, code: bytes | memoryview) -> Decoded | Unreadable:
+def disassemble(subtarget: Subtarget, code: bytes | memoryview) -> Decoded | Unreadable:
     """The instruction at the start of `code`."""
     word, available = int.from_bytes(code[:LONGEST], "little"), len(code)
-    for form, mask, expected, size, sizers, printers in machine.likeliest[word & machine.key_masks[word >> 23 & 511]]:
+    for form, mask, expected, size, sizers, printers in subtarget.likeliest[
+        word & subtarget.key_masks[word >> 23 & 511]
+    ]:
         if word & mask == expected:
             for bits, sizes in sizers:
                 if (longer := sizes[word & bits]) > size:
@@ -51,18 +53,18 @@ def disassemble(machine: Machine, code: bytes | memoryview) -> Decoded | Unreada
             except Undecodable:
                 break
             return tuple.__new__(Decoded, (form, own, size, text))
-    return _search(machine, word, available)
+    return _search(subtarget, word, available)
 
 
-def _search(machine: Machine, word: int, available: int) -> Decoded | Unreadable:
+def _search(subtarget: Subtarget, word: int, available: int) -> Decoded | Unreadable:
     """Bits that a form does not use may hold anything; the form with the fewest such strays wins."""
     if available < 4:
         return Unreadable("truncated", "an instruction has at least 4 bytes", 4)
     failure, unknown = None, None
-    for layout in machine.layouts:
+    for layout in subtarget.layouts:
         if not layout.holds(word):
             continue
-        forms = machine.numbered[layout.name, layout.opcode.get(word)]
+        forms = subtarget.numbered[layout.name, layout.opcode.get(word)]
         if not forms and (not unknown or (unknown.select_mask == layout.select_mask and layout.name < unknown.name)):
             unknown = layout
         for form in sorted(forms, key=lambda form: _strays(form, word)):
@@ -76,12 +78,12 @@ def _search(machine: Machine, word: int, available: int) -> Decoded | Unreadable
                     raise Undecodable(f"{form.name} has no encoding with this value of {needed.name}")
                 return Decoded(form, own, size, form.text(own))
             except Undecodable as problem:
-                reach = _reach(machine, layout, form, word)
-                failure = failure or Unreadable("invalid-field", str(problem), reach, layout, form)
+                size = _claimed_size(subtarget, layout, form, word)
+                failure = failure or Unreadable("invalid-field", str(problem), size, layout, form)
     if unknown and (not failure or unknown.size > failure.size):
-        cause = f"{machine.target} has no {unknown.name} opcode {unknown.opcode.get(word):#x}"
-        return Unreadable("unknown-opcode", cause, _reach(machine, unknown, None, word), unknown)
-    return failure or Unreadable("unknown-encoding", f"no format of {machine.target} starts with these bits", 4)
+        cause = f"{subtarget.target} has no {unknown.name} opcode {unknown.opcode.get(word):#x}"
+        return Unreadable("unknown-opcode", cause, _claimed_size(subtarget, unknown, None, word), unknown)
+    return failure or Unreadable("unknown-encoding", f"no format of {subtarget.target} starts with these bits", 4)
 
 
 def _strays(form: Form, word: int) -> tuple[int, ...]:
@@ -90,7 +92,7 @@ def _strays(form: Form, word: int) -> tuple[int, ...]:
     return not marked, *(bool(strays & mask) for mask in form.layout.deciding), strays.bit_count()
 
 
-def _reach(machine: Machine, layout: Layout, form: Form | None, word: int) -> int:
+def _claimed_size(subtarget: Subtarget, layout: Layout, form: Form | None, word: int) -> int:
     """The size of something unreadable. A literal or an address list that it asks for is not a new instruction."""
     size = form.syntax.size(word) if form else layout.size + 4 * layout.named.get("NSA", NO_BITS).get(word)
     if not layout.literal:
@@ -100,7 +102,7 @@ def _reach(machine: Machine, layout: Layout, form: Form | None, word: int) -> in
         if bits.width == 9 or (bits.width == 8 and layout.name.startswith("S")):
             long = bits.get(word) == LITERAL64 and layout.literal == 64
             size = max(size, layout.size + (8 if long else 4 * (bits.get(word) == LITERAL)))
-    if not form and layout.opcode.get(word) in _always_literal(machine.profile.generation, layout.name):
+    if not form and layout.opcode.get(word) in _always_literal(subtarget.generation, layout.name):
         size = max(size, layout.size + 4)
     return size
 

@@ -3,15 +3,15 @@
 import functools
 from operator import or_
 
+from isa_db.codec.field_labels import code_meaning, companion_meaning, fixed_meaning, literal_meaning, value_meaning
 from isa_db.codec.forms import MNEMONIC, Form
-from isa_db.codec.meanings import code_meaning, companion_meaning, fixed_meaning, literal_meaning, value_meaning
 from isa_db.codec.memo import Memo
 from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.exports import ExportSource
 from isa_db.codec.operands.images import ImageAddress
 from isa_db.codec.operands.values import Value
-from isa_db.codec.profile import Profile
 from isa_db.codec.refusal import Undecodable
+from isa_db.codec.subtarget import Subtarget
 from isa_db.results import Field, Role
 from isa_db.store.bits import Bits
 from isa_db.store.layouts import Layout, LayoutField
@@ -134,7 +134,7 @@ def _parts(element: Element, mask: int, word: int) -> list[Field]:
     ]
 
 
-def describe_unreadable(profile: Profile, layout: Layout, form: Form | None, word: int, size: int) -> list[Field]:
+def describe_unreadable(subtarget: Subtarget, layout: Layout, form: Form | None, word: int, size: int) -> list[Field]:
     """The fields of the first `size` bytes of something that is no whole instruction."""
     roles: dict[int, Role] = {slot.bits.mask: slot.role for slot in layout.slots.values()}  # type: ignore[misc]
     extra = "ADDRESSES" if "NSA" in layout.named else "LITERAL"
@@ -158,7 +158,7 @@ def describe_unreadable(profile: Profile, layout: Layout, form: Form | None, wor
             except Undecodable:
                 meaning = "invalid"
         elif not form and role == "source" and mask.bit_count() == 9:
-            meaning = code_meaning(profile, value)
+            meaning = code_meaning(subtarget, value)
         name = "RESERVED" if field.name == "_" else field.name
         fields.append(Field(name, field.msb, field.lsb, value, meaning, role))
     return fields

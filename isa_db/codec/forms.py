@@ -1,16 +1,21 @@
 """A form is one way to encode one instruction: a layout, an opcode, and operands bound to a target."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from isa_db.codec.memo import Memo, own_memo
 from isa_db.codec.operands import MODIFIER_KINDS, OPERAND_KINDS
 from isa_db.codec.operands.base import Element, Modifier, Operand
 from isa_db.codec.operands.values import Value
-from isa_db.codec.profile import Profile
 from isa_db.codec.rules import RULES, Rule
 from isa_db.store.layouts import Layout, LayoutField
 from isa_db.store.shapes import Item, read_shape
+
+if TYPE_CHECKING:
+    from isa_db.codec.subtarget import Subtarget
 
 #: Stands for the mnemonic among the elements in `Form.printed_spans`.
 MNEMONIC = Element.__new__(Element)
@@ -21,13 +26,13 @@ Sizer = tuple[int, Memo[int, int]]
 class Binder:
     """Binds shapes to one target, sharing each operand (and what it has memoised) among all that use it."""
 
-    def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+    def __init__(self, subtarget: Subtarget) -> None:
+        self._subtarget = subtarget
         self._operands: dict[tuple[str, str], Operand] = {}
         self._modifiers: dict[tuple[str, str], Modifier] = {}
         self._syntaxes: dict[tuple[str, str], Syntax] = {}
 
-    def syntax(self, layout: Layout, text: str) -> "Syntax":
+    def syntax(self, layout: Layout, text: str) -> Syntax:
         if (layout.name, text) not in self._syntaxes:
             shape = read_shape(text)
             operands = [self._operand(layout, item) for item in shape.operands]
@@ -41,13 +46,13 @@ class Binder:
     def _modifier(self, layout: Layout, item: Item) -> Modifier:
         key = layout.name, repr(item)
         if key not in self._modifiers:
-            self._modifiers[key] = MODIFIER_KINDS[layout.modifiers[item.name].kind](self._profile, layout, item)
+            self._modifiers[key] = MODIFIER_KINDS[layout.modifiers[item.name].kind](self._subtarget, layout, item)
         return self._modifiers[key]
 
     def _operand(self, layout: Layout, item: Item) -> Operand:
         key = layout.name, repr(item)
         if key not in self._operands:
-            self._operands[key] = OPERAND_KINDS.get(item.kind, Value)(self._profile, layout, item)
+            self._operands[key] = OPERAND_KINDS.get(item.kind, Value)(self._subtarget, layout, item)
         return self._operands[key]
 
 

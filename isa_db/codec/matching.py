@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
 from isa_db.codec.forms import Form, Syntax
-from isa_db.codec.machine import Machine, flag_names, split_suffix
 from isa_db.codec.operands.base import Element, Modifier, Operand, Piece
 from isa_db.codec.refusal import Refusal, either
+from isa_db.codec.subtarget import Subtarget, flag_names, split_suffix
 from isa_db.codec.syntax import Argument, Kind, parse_statement
 
 MAX_LINE = 4096
@@ -55,20 +55,20 @@ def depends_on_setting(refusal: Refusal) -> bool:
     return any(it.refusal.code in _OTHER_SETTING or it.form.needs_setting for it in refusal.attempts)
 
 
-def match_statement(machine: Machine, line: str, symbols: Mapping[str, int] | None) -> Assembled:
+def match_statement(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None) -> Assembled:
     if len(line) > MAX_LINE:
         raise Refusal("too-long", f"a statement has at most {MAX_LINE} characters", (MAX_LINE, len(line)))
-    constants = machine.profile.constants
+    constants = subtarget.constants
     if symbols or any(name in line for name in constants):
         mnemonic, arguments = parse_statement(line, ChainMap(cast(dict[str, int], symbols or {}), constants))
     else:
         mnemonic, arguments = _parse_without_symbols(line)
     attempts, last_resort = [], None
-    for form in _candidates(machine, mnemonic, arguments):
+    for form in _candidates(subtarget, mnemonic, arguments):
         for operands in form.syntax.spellings:
             try:
                 assembled = match(form, operands, arguments)
-                if not _folds(machine, form, operands, arguments) or not _prefers_sign_bits(machine, form):
+                if not _folds(subtarget, form, operands, arguments) or not _prefers_sign_bits(subtarget, form):
                     return assembled
                 last_resort = last_resort or assembled
             except Refusal as refusal:
@@ -87,7 +87,7 @@ def match_statement(machine: Machine, line: str, symbols: Mapping[str, int] | No
     raise rejection
 
 
-def _folds(machine: Machine, form: Form, operands: list[Operand], arguments: list[Argument]) -> bool:
+def _folds(subtarget: Subtarget, form: Form, operands: list[Operand], arguments: list[Argument]) -> bool:
     """Whether neg() or abs() was folded into a constant. Refuses that unless an _e64 form has bits for them.
 
     They act on a float's sign bit, so elsewhere neg(2) would be 0x80000002.
@@ -95,21 +95,21 @@ def _folds(machine: Machine, form: Form, operands: list[Operand], arguments: lis
     folds = False
     for index, (operand, argument) in enumerate(zip(operands, arguments, strict=False)):
         if argument.modified and operand.extends and not getattr(operand, "signs", True):
-            if not _has_sign_bits(machine, form, index):
+            if not _has_sign_bits(subtarget, form, index):
                 message = f"invalid operand for instruction: {operand.name} takes a plain constant, not {argument.text}"
                 raise Refusal("source-modifier", message, argument.span)
             folds = True
     return folds
 
 
-def _prefers_sign_bits(machine: Machine, form: Form) -> bool:
+def _prefers_sign_bits(subtarget: Subtarget, form: Form) -> bool:
     """LLVM tries VOPD3 before folding where the first operation's first source can be negated."""
-    return bool(form.partner) and _has_sign_bits(machine, form, 1)
+    return bool(form.partner) and _has_sign_bits(subtarget, form, 1)
 
 
-def _has_sign_bits(machine: Machine, form: Form, index: int) -> bool:
+def _has_sign_bits(subtarget: Subtarget, form: Form, index: int) -> bool:
     """At that operand, in an _e64 form of the same instruction."""
-    alike = machine.named[f"{form.mnemonic}::{form.partner}" if form.partner else form.mnemonic]
+    alike = subtarget.named[f"{form.mnemonic}::{form.partner}" if form.partner else form.mnemonic]
     operands = (it for other in forms_with_suffix(alike, "_e64") for it in other.syntax.operands[index : index + 1])
     return any("neg" in it.options for it in operands)
 
@@ -119,15 +119,15 @@ def _parse_without_symbols(line: str) -> tuple[Argument, list[Argument]]:
     return parse_statement(line, {})
 
 
-def _candidates(machine: Machine, mnemonic: Argument, arguments: list[Argument]) -> list[Form]:
+def _candidates(subtarget: Subtarget, mnemonic: Argument, arguments: list[Argument]) -> list[Form]:
     name, suffix = split_suffix(mnemonic.name)
     if second := next((argument for argument in arguments if argument.kind is Kind.SECOND), None):
         name += f"::{split_suffix(second.name)[0]}"
-    if not (forms := machine.named[name]):
-        raise Refusal("unknown-instruction", f"{machine.target} has no instruction {name}", mnemonic.span)
+    if not (forms := subtarget.named[name]):
+        raise Refusal("unknown-instruction", f"{subtarget.target} has no instruction {name}", mnemonic.span)
     if not (fitting := forms_with_suffix(forms, suffix)):
         known = either(list(dict.fromkeys(form.name for form in forms)))
-        message = f"{suffix[1:]} variant of this instruction is not supported: {machine.target} has {known}"
+        message = f"{suffix[1:]} variant of this instruction is not supported: {subtarget.target} has {known}"
         raise Refusal("variant-unavailable", message, mnemonic.span, replacements=[name])
     return fitting
 
@@ -262,7 +262,7 @@ def _unexpected(syntax: Syntax, argument: Argument) -> Refusal:
 
 
 def _is_operand(syntax: Syntax, name: Argument) -> bool:
-    return name.name == "off" or any(name.name in element.profile.registers.named for element in syntax.elements)
+    return name.name == "off" or any(name.name in element.subtarget.registers.named for element in syntax.elements)
 
 
 def _finish(form: Form, placed: list[Placed]) -> Assembled:

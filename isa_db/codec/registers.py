@@ -75,14 +75,14 @@ class Registers:
         if count not in _TUPLE_SIZES:
             message = f"invalid register size: a tuple has 1 to 12, 16 or 32 registers, not {count}"
             raise Refusal("register-width", message, argument.core)
-        if first >= bank.size or first + count > self._reach(bank):
+        if first >= bank.size or first + count > self._size_with_overrun(bank):
             message = f"register index is out of range: {self._target} has {name}0 to {name}{bank.size - 1}"
             raise Refusal("register-range", message, argument.core)
         if argument.half and name != "v":
             raise Refusal("register-half", f"only a VGPR has a .{argument.half} half", argument.core)
         return Register(bank.first_code + first, count, bank.family, argument.half)
 
-    def _reach(self, bank: Bank) -> int:
+    def _size_with_overrun(self, bank: Bank) -> int:
         """A field names one of 256 VGPRs, but a tuple can run on into the rest where there are more."""
         return self._vgprs if bank.family == "v" else bank.size
 
@@ -112,7 +112,7 @@ class Registers:
             if 0 <= first < bank.size:
                 if bank.family == "plain":
                     first -= first % scalar_alignment(count)
-                if first + count > self._reach(bank):
+                if first + count > self._size_with_overrun(bank):
                     raise Undecodable(f"{tuple_name(name, first, count)} runs past the last register")
                 return tuple_name(name, first, count)
         if found := self._names.get((code, count)) or self._names.get((code, 0)):

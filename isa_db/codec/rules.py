@@ -40,9 +40,9 @@ class ConstantBus(Rule):
         self.implied: dict[tuple[int, int], str] = {}
         self.limit, self._free = 2, None
         if operands:
-            profile = operands[0].profile
-            self.limit = 1 if option == "one" else profile.limits["constant_bus"]
-            if register := profile.registers.named.get(option.removesuffix("_free")):
+            subtarget = operands[0].subtarget
+            self.limit = 1 if option == "one" else subtarget.limits["constant_bus"]
+            if register := subtarget.registers.named.get(option.removesuffix("_free")):
                 if option.endswith("_free"):
                     self._free = "SRC1", register[:2]
                 else:
@@ -108,7 +108,7 @@ class DualBanks(Rule):
         if _overlap(*results):
             message = "dst registers must be distinct"
             return Violation("dual-destination", message, self.values["VDSTY"])
-        layout, features = self.operands[0].layout, self.operands[0].profile.features
+        layout, features = self.operands[0].layout, self.operands[0].subtarget.features
         pairs = zip(self._sources("X", word), self._sources("Y", word), strict=True)
         for position, (first, second) in enumerate(pairs):
             if not first or not second or (position == 0 and "m" in self.option):
@@ -133,8 +133,8 @@ class VectorSecondSource(Rule):
 
     def check(self, word: int) -> Violation | None:
         source = self.values.get("SRC1")
-        if source and source.code(word) < VGPR and "scalar_dpp_src1" not in source.profile.features:
-            message = f"invalid operand for instruction: with DPP, SRC1 must be a VGPR on {source.profile.target}"
+        if source and source.code(word) < VGPR and "scalar_dpp_src1" not in source.subtarget.features:
+            message = f"invalid operand for instruction: with DPP, SRC1 must be a VGPR on {source.subtarget.target}"
             return Violation("register-class", message, source)
         return None
 

@@ -1,1 +1,1 @@
-"""Across targets: comparisons, the causes of errors, and fixes."""
+"""Causes and fixes for refusals, and the catalogue."""

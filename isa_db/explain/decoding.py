@@ -2,12 +2,12 @@
 
 from isa_db.codec.disassembler import LONGEST, Decoded, Unreadable, disassemble
 from isa_db.codec.forms import Form
-from isa_db.explain.instructions import describer, stray_describer
+from isa_db.codec.instruction import describer, stray_describer
+from isa_db.codec.settings import Settings
 from isa_db.explain.other_readings import other_order, other_settings
-from isa_db.explain.review import Doubt, review, warnings
-from isa_db.explain.settings import Settings
-from isa_db.explain.sweep import sweep
 from isa_db.inputs.pastes import Paste
+from isa_db.program.fast_decode import decode_run
+from isa_db.program.round_trip import Mismatch, check_round_trip, warnings
 from isa_db.results import Diagnostic, Instruction, Reading, Result
 
 #: In one result, this many errors are explained, and this many instructions get warnings.
@@ -19,30 +19,30 @@ _ORDERS = {"memory": "bytes in memory order", "little-endian": "each group a lit
 
 
 def decode_paste(paste: Paste, settings: Settings) -> Result:
-    machine, shared, code = settings.machine, settings.shared_machine, paste.code
+    subtarget, shared, code = settings.subtarget, settings.shared_subtarget, paste.code
     reading = Reading(paste.form, paste.byte_order, len(code), base_address=paste.base_address, pcs=paste.pcs)
     findings, offset = _Findings(settings, reading), 0
     instructions: list[Instruction] = []
     forms: list[Form] = []
-    doubts: dict[int, Doubt | None] = {}
+    mismatches: dict[int, Mismatch | None] = {}
     for end in (*paste.breaks, len(code)):
-        while (offset := sweep(shared, code, offset, end, instructions, forms)) < end:
+        while (offset := decode_run(shared, code, offset, end, instructions, forms)) < end:
             ahead = code[offset : offset + LONGEST if offset + LONGEST < end else end]
-            found = disassemble(machine, ahead)
+            found = disassemble(subtarget, ahead)
             if isinstance(found, Unreadable):
                 offset += findings.add_unreadable(found, ahead, offset)
                 continue
             form, word, size, text = found
-            if word not in doubts:
-                doubts[word] = review(machine, found)
+            if word not in mismatches:
+                mismatches[word] = check_round_trip(subtarget, found)
             forms.append(form)
             instructions.append(Instruction(text, ahead[:size], form.layout.name, offset, None, describer(form)))
-            if doubt := doubts[word]:
-                instructions[-1]._describe = stray_describer(form, doubt.strays)
-                findings.add_doubt(doubt, found, instructions[-1])
+            if mismatch := mismatches[word]:
+                instructions[-1]._describe = stray_describer(form, mismatch.strays)
+                findings.add_mismatch(mismatch, found, instructions[-1])
             offset += size
     diagnostics = [*settings.opening_notes(), *_form_note(reading), *paste.diagnostics]
-    diagnostics += findings.finish() + other_order(paste, machine, reading)
+    diagnostics += findings.finish() + other_order(paste, subtarget, reading)
     diagnostics += other_settings(settings, instructions, forms)
     for pc in paste.pcs:
         diagnostics.append(Diagnostic("note", "pc", "the paste marks the PC here", offset=pc))
@@ -72,7 +72,7 @@ class _Findings:
 
     def add_unreadable(self, found: Unreadable, code: bytes, offset: int) -> int:
         """`code` starts with the bytes in question. Returns how many they are."""
-        from isa_db.explain.unreadable import explain_unreadable
+        from isa_db.program.unreadable import explain_unreadable
 
         code = code[: found.size]
         self._reading.undecoded += len(code)
@@ -85,13 +85,13 @@ class _Findings:
             self._runs.append((offset, bytearray(code)))
         return len(code)
 
-    def add_doubt(self, doubt: Doubt, decoded: Decoded, instruction: Instruction) -> None:
-        instruction.canonical = doubt.canonical
+    def add_mismatch(self, mismatch: Mismatch, decoded: Decoded, instruction: Instruction) -> None:
+        instruction.canonical = mismatch.canonical
         self._reading.doubtful += decoded.size if decoded.word else 0  # zeros pad code for any target
         if self._warned < MOST_EXPLAINED and (repeats := self._repeats.get(decoded.word, 0)) < MOST_REPEATS:
             self._warned += 1
             self._repeats[decoded.word] = repeats + 1
-            self._diagnostics += warnings(doubt, instruction, self._settings.machine.profile)
+            self._diagnostics += warnings(mismatch, instruction, self._settings.subtarget)
         else:
             self._unwarned += 1
 

@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from isa_db import targets
+from isa_db.asm.outline import declared_target, read_outline
+from isa_db.asm.statements import ONLY_INSTRUCTION, split_line
+from isa_db.budget import was_refused
 from isa_db.codec.assembler import Assembled, assemble
+from isa_db.codec.instruction import describer
 from isa_db.codec.refusal import Refusal
-from isa_db.explain.instructions import describer
-from isa_db.explain.search_limit import was_refused
-from isa_db.explain.settings import Settings
-from isa_db.inputs.program.outline import declared_target, read_outline
-from isa_db.inputs.program.statements import ONLY_INSTRUCTION, split_line
+from isa_db.codec.settings import Settings
 from isa_db.inputs.source import Source
-from isa_db.inputs.text import plain
 from isa_db.results import Diagnostic, Fix, Instruction, RequestError, Result
+from isa_db.text import plain
 
 _FORMS = {
     "listing": "read as a listing: addresses, raw bytes and headings are left out",
@@ -32,7 +32,7 @@ def encode_source(source: Source, settings: Settings, paste: str | None = None, 
     if source.placeholders:
         source, note = _with_operands(source, settings)
         notes.append(note)
-    from isa_db.explain.assembly import Assembly
+    from isa_db.asm.assembly import Assembly
 
     outline = read_outline(source.text)
     lines = outline.text.split("\n")
@@ -58,7 +58,7 @@ def _lone_instruction(source: Source, settings: Settings) -> Instruction | None:
     if source.form != "assembly" or source.placeholders or not ONLY_INSTRUCTION.match(line):
         return None
     try:
-        found = _answer_of_peer(line, settings) if was_refused(line) else assemble(settings.shared_machine, line)
+        found = _shared_answer(line, settings) if was_refused(line) else assemble(settings.shared_subtarget, line)
     except Refusal:
         return None
     if isinstance(found, Refusal) or found.unresolved or found.warnings:
@@ -66,11 +66,11 @@ def _lone_instruction(source: Source, settings: Settings) -> Instruction | None:
     return Instruction(found.text, found.code, found.form.layout.name, 0, 1, describer(found.form))
 
 
-def _answer_of_peer(line: str, settings: Settings) -> Assembled | Refusal:
+def _shared_answer(line: str, settings: Settings) -> Assembled | Refusal:
     """Once a refusal has been explained, most targets' answers are known."""
-    from isa_db.explain.causes.peers import shared_answer
+    from isa_db.explain.causes.equivalents import shared_answer
 
-    return shared_answer(settings.machine, line, ())
+    return shared_answer(settings.subtarget, line, ())
 
 
 def _target_note(source: Source, target: str) -> list[Diagnostic]:
@@ -85,9 +85,9 @@ def _target_note(source: Source, target: str) -> list[Diagnostic]:
 
 
 def _with_operands(source: Source, settings: Settings) -> tuple[Source, Diagnostic]:
-    from isa_db.inputs.program.registers import choose_operands
+    from isa_db.inputs.source.allocation import choose_operands
 
-    chosen = choose_operands(source, [settings.machine, *(machine for _, machine in settings.alternatives())])
+    chosen = choose_operands(source, [settings.subtarget, *(subtarget for _, subtarget in settings.alternatives())])
     names = {placeholder.operand: placeholder.text for placeholder in source.placeholders}
     told = [f"{name} is {chosen[operand]}" for operand, name in names.items()]
     if len(told) > _MOST_CHOICES_TOLD:

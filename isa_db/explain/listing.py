@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from isa_db.codec.disassembler import Decoded, disassemble
 from isa_db.codec.forms import Form
 from isa_db.codec.operands.immediates import Branch
+from isa_db.codec.settings import Settings
 from isa_db.explain.decoding import decode_paste
-from isa_db.explain.settings import Settings
 from isa_db.inputs.pastes import Paste
 from isa_db.results import Diagnostic, Field, Instruction, Result
 
-HALVES_NOTE = "decoded with true16 on, as the code requires"
+TRUE16_NOTE = "decoded with true16 on, as the code requires"
 _BRANCH_FORMATS = ("SOPP", "SOPK")
 
 
@@ -67,13 +67,13 @@ class Listing:
         return max(min(bisect_left(self.rows, line, key=lambda row: row.line or 0), len(self.rows) - 1), 0)
 
 
-def with_halves(settings: Settings) -> Settings | None:
+def with_true16(settings: Settings) -> Settings | None:
     """With true16 on, if that was left open and is off by default.
 
     Compilers newer than LLVM 22 use register halves on gfx12, where `v_mov_b16` decodes under no other setting.
     """
-    profile = settings.machine.profile
-    is_open = settings.true16 is None and "halves" in profile.features and not profile.true16
+    subtarget = settings.subtarget
+    is_open = settings.true16 is None and "halves" in subtarget.features and not subtarget.true16
     return settings._replace(true16=True) if is_open else None
 
 
@@ -85,8 +85,8 @@ def decode_compiled(code: bytes | memoryview, settings: Settings) -> tuple[Resul
         return sum(it.severity == "error" for it in result.diagnostics), result
 
     errors, result = reading(settings)
-    if errors and (other := with_halves(settings)) and (second := reading(other))[0] < errors:
-        second[1].diagnostics.insert(0, Diagnostic("note", "setting-chosen", HALVES_NOTE))
+    if errors and (other := with_true16(settings)) and (second := reading(other))[0] < errors:
+        second[1].diagnostics.insert(0, Diagnostic("note", "setting-chosen", TRUE16_NOTE))
         return second[1], other
     return result, settings
 
@@ -158,5 +158,5 @@ def _start(row: Row, offset: int) -> tuple[str | None, int]:
 
 
 def _distance(settings: Settings, code: bytes) -> int | None:
-    found = disassemble(settings.machine, code)
+    found = disassemble(settings.subtarget, code)
     return branch.distance(found.word) if isinstance(found, Decoded) and (branch := branch_of(found.form)) else None

@@ -5,11 +5,11 @@ from itertools import compress
 
 from isa_db.codec.disassembler import Decoded, disassemble
 from isa_db.codec.forms import Form
-from isa_db.codec.machine import Machine
 from isa_db.codec.memo import Memo
-from isa_db.explain.review import dwords, review
-from isa_db.explain.settings import Settings
+from isa_db.codec.settings import Settings
+from isa_db.codec.subtarget import Subtarget
 from isa_db.inputs.pastes import Paste
+from isa_db.program.round_trip import check_round_trip, dwords
 from isa_db.results import Diagnostic, Fix, Instruction, Reading, Severity
 
 #: A fix repeats the whole input, once for each target. Longer input is told of `format` instead.
@@ -18,13 +18,13 @@ LONGEST_FIX = 4096
 
 def other_settings(settings: Settings, instructions: list[Instruction], forms: list[Form]) -> list[Diagnostic]:
     """At most one note for each setting left open. `forms` has each instruction's form."""
-    ours, notes = settings.machine.profile, []
-    for words, machine in settings.alternatives():
-        changes_wave = machine.profile.wave != ours.wave
-        if changes_wave and machine.profile.true16 != ours.true16:
+    ours, notes = settings.subtarget, []
+    for words, subtarget in settings.alternatives():
+        changes_wave = subtarget.wave != ours.wave
+        if changes_wave and subtarget.true16 != ours.true16:
             continue
-        for instruction in compress(instructions, map(_may_differ(settings.machine, machine).__getitem__, forms)):
-            found = disassemble(machine, instruction.code)
+        for instruction in compress(instructions, map(_may_differ(settings.subtarget, subtarget).__getitem__, forms)):
+            found = disassemble(subtarget, instruction.code)
             if not isinstance(found, Decoded) or found.text != instruction.text:
                 used = f"wave{ours.wave}" if changes_wave else f"true16 {'on' if ours.true16 else 'off'}"
                 reads = found.text if isinstance(found, Decoded) else "no instruction"
@@ -37,21 +37,21 @@ def other_settings(settings: Settings, instructions: list[Instruction], forms: l
 
 
 @functools.cache
-def _may_differ(ours: Machine, theirs: Machine) -> Memo[Form, bool]:
+def _may_differ(ours: Subtarget, theirs: Subtarget) -> Memo[Form, bool]:
     """Spares most instructions a second decoding."""
 
-    def operands(machine: Machine, form: Form) -> list[list[tuple[int, str]]]:
-        rivals = machine.numbered[form.layout.name, form.opcode]
+    def operands(subtarget: Subtarget, form: Form) -> list[list[tuple[int, str]]]:
+        rivals = subtarget.numbered[form.layout.name, form.opcode]
         return [[(operand.owned, operand.expects()) for operand in rival.syntax.operands] for rival in rivals]
 
     return Memo(lambda form: operands(ours, form) != operands(theirs, form))
 
 
-def other_order(paste: Paste, machine: Machine, reading: Reading) -> list[Diagnostic]:
+def other_order(paste: Paste, subtarget: Subtarget, reading: Reading) -> list[Diagnostic]:
     """Offers each other byte order in which all decodes: flawlessly or, if `reading` has errors, with fewer faults."""
     offers = []
     for code in (paste.other_order, paste.as_qwords):
-        if not code or code == paste.code or not (outcome := _how_it_decodes(code, machine, reading)):
+        if not code or code == paste.code or not (outcome := _how_it_decodes(code, subtarget, reading)):
             continue
         if code is paste.as_qwords:
             theirs, remedy = "64-bit numbers", "write 0x before each"
@@ -67,18 +67,18 @@ def other_order(paste: Paste, machine: Machine, reading: Reading) -> list[Diagno
     return offers
 
 
-def _how_it_decodes(code: bytes, machine: Machine, ours: Reading) -> str:
+def _how_it_decodes(code: bytes, subtarget: Subtarget, ours: Reading) -> str:
     """How well, and to what. Empty if it is not worth offering."""
     flawed = ours.undecoded + ours.doubtful
     offset, doubtful, first, view = 0, 0, "", memoryview(code)
-    doubted: dict[int, bool] = {}
+    mismatched: dict[int, bool] = {}
     while offset < len(code):
-        found = disassemble(machine, view[offset:])
+        found = disassemble(subtarget, view[offset:])
         if not isinstance(found, Decoded):
             return ""
-        if found.word not in doubted:
-            doubted[found.word] = bool(found.word and review(machine, found))
-        doubtful += found.size * doubted[found.word]
+        if found.word not in mismatched:
+            mismatched[found.word] = bool(found.word and check_round_trip(subtarget, found))
+        doubtful += found.size * mismatched[found.word]
         if doubtful and (doubtful >= flawed or not ours.undecoded):
             return ""
         first = first or found.text + (", and so on" if found.size < len(code) else "")

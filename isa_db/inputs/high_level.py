@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from isa_db.inputs.text import MNEMONIC, blanked, lazy_pattern, plain
 from isa_db.results import RequestError
+from isa_db.text import MNEMONIC, blanked, lazy_pattern, plain
 
 Language = Literal["LLVM IR", "HIP", "CUDA", "OpenCL"]
 #: An instruction is "expected" by a FileCheck line, or written as "inline" assembly.

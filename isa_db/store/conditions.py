@@ -3,8 +3,8 @@
 import functools
 from pathlib import Path
 
+from isa_db.store.lines import Line
 from isa_db.store.tables import targets
-from isa_db.store.text import Line
 
 
 class Conditions:

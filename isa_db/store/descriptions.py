@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from isa_db.store.lines import Line
 from isa_db.store.patterns import Choice, Vocabularies
-from isa_db.store.text import Line
 
 _SHARED = "shared.txt"
 

@@ -8,7 +8,7 @@ from typing import Any
 from isa_db.store.bits import Bits, find_bits
 from isa_db.store.conditions import Conditions
 from isa_db.store.layouts import Layout
-from isa_db.store.text import Line, read_lines
+from isa_db.store.lines import Line, read_lines
 
 _FIELD = re.compile(r"(\w+)\[(\d+)(?::(\d+))?\](?:=([01]+))?")
 _ROLES = ("destination", "source", "address", "immediate")

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from isa_db.store.conditions import Conditions
 from isa_db.store.formats import Formats, options_of
 from isa_db.store.layouts import Layout
+from isa_db.store.lines import Line, read_lines
 from isa_db.store.shapes import read_shape
-from isa_db.store.text import Line, read_lines
 
 #: Words of `needs=` that name a setting of the target rather than a feature.
 MODES = ("wave32", "wave64", "true16")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from isa_db.store.text import Line, read_lines
+from isa_db.store.lines import Line, read_lines
 
 #: For each slot of a pattern, the chosen key (under "") and the columns that go with it.
 Choice = dict[str, dict[str, str]]

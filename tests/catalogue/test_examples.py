@@ -6,7 +6,7 @@ import pytest
 
 import isa_db
 from app import parameters
-from app.catalogue_text import example_query
+from app.catalogue.view import example_query
 from app.permalinks import read_state
 from isa_db.explain import catalogue
 from isa_db.explain.catalogue.index import entries

@@ -10,7 +10,7 @@ from app.listing.state import ListingState, Subject, read_state
 from app.parameters import pairs
 from app.permalinks import pack
 from isa_db.inputs.objects import open_code_objects
-from tests.listing.conftest import build, run
+from tests.compiled import build, run
 
 PAGE = {"accept": "text/html"}
 

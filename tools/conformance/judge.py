@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import isa_db
-from isa_db.codec.profile import Profile
+from isa_db.codec.subtarget import Subtarget
 from tools import llvm
 from tools.conformance import cases
 from tools.llvm import Encoded, Mode, Rejected
@@ -44,9 +44,9 @@ class Score(NamedTuple):
 
 
 def modes_of(target: str) -> list[Mode]:
-    profile = Profile(target)
-    modes = [Mode(target, wave if profile.waves != [64] else None) for wave in profile.waves]
-    return modes + [Mode(target, 32, setting) for setting in (True, False) if "halves" in profile.features]
+    subtarget = Subtarget(target)
+    modes = [Mode(target, wave if subtarget.waves != [64] else None) for wave in subtarget.waves]
+    return modes + [Mode(target, 32, setting) for setting in (True, False) if "halves" in subtarget.features]
 
 
 def _encode(mode: Mode, lines: list[str]) -> list[Encoded | Rejected | None]:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from isa_db.inputs.objects import read_code_objects
 from isa_db.inputs.pastes import FORMATS, looks_like_code, read_code
 from isa_db.inputs.source import read_source
-from isa_db.inputs.text import plain
 from isa_db.results import Diagnostic, RequestError
+from isa_db.text import plain
 
 
 def _check_places(diagnostics: list[Diagnostic], text: str) -> None:

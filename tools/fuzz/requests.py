@@ -5,13 +5,14 @@ from urllib.parse import urlencode
 
 import isa_db
 from app import parameters, permalinks
-from app.routes import explorer_jobs, listing_jobs
-from app.serialize import results_json
+from app.api.serialize import results_json
+from app.explorer import jobs as explorer_jobs
+from app.listing import jobs as listing_jobs
 from app.web.jobs import HEAVIEST_MEDIUM, Job, weigh
 from isa_db.codec.assembler import assemble
-from isa_db.codec.machine import load_machine
 from isa_db.codec.matching import match_statement
 from isa_db.codec.refusal import Refusal
+from isa_db.codec.subtarget import load_subtarget
 from isa_db.results import RequestError
 
 #: One of each generation. An input's length chooses among them.
@@ -24,17 +25,17 @@ def target_for(given: str | bytes) -> str:
 
 def check_statement(line: str) -> None:
     """The assembler's short cut agrees with its full parser."""
-    machine = load_machine(target_for(line), None, None)
+    subtarget = load_subtarget(target_for(line), None, None)
     answers = []
     for way in (assemble, match_statement):
         try:
-            answers.append(way(machine, line, None))
+            answers.append(way(subtarget, line, None))
         except Refusal:
             continue
     if answers:
         quick, full = answers
         assert (quick.code, quick.text) == (full.code, full.text)
-    check_program(line, machine.target)
+    check_program(line, subtarget.target)
 
 
 def check_program(source: str, target: str | None = None) -> None:

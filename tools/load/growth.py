@@ -10,8 +10,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 
+from app.api import requests as api_requests
+from app.explorer import jobs as explorer_jobs
+from app.listing import jobs as listing_jobs
 from app.permalinks import pack
-from app.routes import api_requests, explorer_jobs, listing_jobs
 from app.web.jobs import Job
 from isa_db.results import RequestError
 from tools.load.traffic import Traffic

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from starlette.types import Message
 
 from app.main import app
-from app.web.upkeep import Upkeep
+from app.web.memory import Upkeep
 from tools.load.calls import Call
 from tools.load.traffic import Traffic
 from tools.servers import megabytes

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from isa_db.codec.machine import split_suffix
+from isa_db.codec.subtarget import split_suffix
 from tools import llvm
 from tools.probe.examples import split
 from tools.probe.oracle import Answer, Oracle

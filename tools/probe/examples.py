@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from isa_db.codec.machine import layouts_of, split_suffix
 from isa_db.codec.registers import tuple_name
+from isa_db.codec.subtarget import layouts_of, split_suffix
 from isa_db.store.layouts import Layout
 from tools import llvm
 from tools.llvm import Mode

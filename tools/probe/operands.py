@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from isa_db.codec.numbers import LITERAL
-from isa_db.codec.profile import Profile
 from isa_db.codec.registers import tuple_name
+from isa_db.codec.subtarget import Subtarget
 from isa_db.store.layouts import Layout, Slot
 from tools import llvm
 from tools.probe.examples import Example, register_of, split
@@ -39,7 +39,7 @@ class WrongLayout(Exception):
 class Subject(NamedTuple):
     example: Example
     layout: Layout
-    profile: Profile
+    subtarget: Subtarget
 
     def word_of(self, answer: Answer) -> int | None:
         """The answer's bits, if it is still the same instruction in the same format."""
@@ -136,11 +136,11 @@ def _is_lane_mask(subject: Subject, slot: Slot) -> bool:
 
 
 def _value(subject: Subject, index: int) -> Inquiry[str]:
-    example, layout, profile = subject
+    example, layout, subtarget = subject
     text = example.statement.operands[index]
     bank, first, count, half = register_of(text) or ("s", 0, 2 if text == "vcc" else 1, "")
     banks = {
-        name: tuple_name(name, 80, count) + half * (name == "v") for name in "vsa" if name in profile.registers.banks
+        name: tuple_name(name, 80, count) + half * (name == "v") for name in "vsa" if name in subtarget.registers.banks
     }
     moved = tuple_name(bank, first + 4, count) + half
     answers = yield from subject.trying(index, [moved, *banks.values(), "1", "0x1234"])
@@ -153,7 +153,7 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
         answer = answers[text]
         if isinstance(answer, llvm.Rejected):
             return bool(_MATCHED.search(answer.message))
-        word, named = subject.word_of(answer), profile.registers.named.get(text)
+        word, named = subject.word_of(answer), subtarget.registers.named.get(text)
         if word is None or subject.changed(answer) & ~reach:
             return False
         return not named or "not_vcc" in slot.companions or slot.bits.get(word) * slot.scale == named.code
@@ -163,7 +163,7 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
         options[options.index("v")] = "v=tolerated"
     if "acc" in slot.companions and "a" in banks and "a" not in options:
         options += yield from _accumulators_together(subject, index)
-    has_lds = "lds_direct" in profile.features and slot.bits.width >= 8
+    has_lds = "lds_direct" in subtarget.features and slot.bits.width >= 8
     coded = slot.bits.width == 9 or "v" not in options or "scalar" in slot.companions
     inline = coded and slot.bits.width >= 8 and takes("1") and slot.role != "destination"
     constant = inline
@@ -179,7 +179,7 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
         probes |= {"null": "null"}
         probes |= _SPECIAL if slot.bits.width >= 8 and count <= 2 else {}
     probes |= {"lds": "lds_direct"} if has_lds and count == 1 and slot.role == "source" and coded else {}
-    probes = {name: text for name, text in probes.items() if register_of(text) or text in profile.registers.named}
+    probes = {name: text for name, text in probes.items() if register_of(text) or text in subtarget.registers.named}
     signs = {"neg": f"neg({text})", "abs": f"abs({text})", "sext": f"sext({text})"} if slot.role == "source" else {}
     signs = {name: text for name, text in signs.items() if name in slot.companions}
     numbers = ["0x3c00", "0x3f80", "0x3f800000", "0x3c003c00", "0xffff", "0x3ff0000000000000", "1.5"] if inline else []
@@ -198,7 +198,7 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
     options += ["inline"] * inline + ["literal"] * (coded and slot.role == "source" and takes("0x1234"))
     options += [name for name, text in signs.items() if subject.changed(answers[text]) == slot.companions[name].mask]
     if "v" in options:
-        even = count > 1 and "even_tuples" in profile.features
+        even = count > 1 and "even_tuples" in subtarget.features
         options += ["half"] * bool(half) + ["low"] * (not half and not takes(probes["high"]))
         options += [] if takes(probes["odd"]) != even else ["unaligned" if even else "even"]
     kind = f"b{32 * count}"

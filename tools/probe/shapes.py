@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from isa_db.codec.forms import Binder
-from isa_db.codec.profile import Profile
+from isa_db.codec.subtarget import Subtarget
 from isa_db.store.layouts import Layout
 from tools.probe import images
 from tools.probe.examples import Example, classify, register_of
@@ -18,19 +18,19 @@ class Measured(NamedTuple):
     shape: str
 
 
-def measure(example: Example, profile: Profile) -> Inquiry[Measured | str]:
+def measure(example: Example, subtarget: Subtarget) -> Inquiry[Measured | str]:
     """A string says why the example could not be measured."""
     problem = ""
-    for layout in classify(profile.generation, example.word, example.mnemonic):
+    for layout in classify(subtarget.generation, example.word, example.mnemonic):
         try:
-            return Measured(example, layout, (yield from _shape(Subject(example, layout, profile))))
+            return Measured(example, layout, (yield from _shape(Subject(example, layout, subtarget))))
         except WrongLayout as error:
             problem = f"{layout.name} {error}"
     return f"{example.mode.target}: {problem}: {example.statement} ({example.code.hex()})"
 
 
 def _shape(subject: Subject) -> Inquiry[str]:
-    example, layout, profile = subject
+    example, layout, subtarget = subject
     image = "DMASK" in layout.named
     operands = (
         [(yield from images.measure_data(subject)), (yield from images.measure_address(subject))] if image else []
@@ -47,7 +47,7 @@ def _shape(subject: Subject) -> Inquiry[str]:
     if "LITERAL:constant:type=f64" in operands:  # a source's literal is then that same 64-bit constant
         operands = [operand.replace(",literal", ",literal=long") for operand in operands]
     operands = yield from _mark_optional(subject, operands)
-    owned = Binder(profile).syntax(layout, " ".join(operands + modifiers)).owned
+    owned = Binder(subtarget).syntax(layout, " ".join(operands + modifiers)).owned
     fixed = example.word & ~(owned | layout.select_mask | layout.opcode.mask)
     fills = [f"{name}={bits.get(fixed):#x}" for name, bits in layout.named.items() if fixed & bits.mask]
     if fixed & (1 << 8 * layout.size) - 1 & ~sum(bits.mask for bits in layout.named.values()):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from isa_db.codec.profile import Profile
+from isa_db.codec.subtarget import Subtarget
 from isa_db.store.database import query
 from tools import llvm
 from tools.llvm import Mode
@@ -58,9 +58,9 @@ def processors_of(generation: str) -> list[str]:
 
 
 def base_mode(target: str) -> Mode:
-    profile = Profile(target)
+    subtarget = Subtarget(target)
     return Mode(
-        target, profile.wave if len(profile.waves) > 1 else None, False if "halves" in profile.features else None
+        target, subtarget.wave if len(subtarget.waves) > 1 else None, False if "halves" in subtarget.features else None
     )
 
 
@@ -90,8 +90,8 @@ def survey(generation: str, by_hand: set[str], others: list[Statement]) -> list[
                 if example and example.mnemonic not in by_hand and (key := _identity(generation, example)) not in seen:
                     seen.add(key)
                     fresh.append(example)
-            profile = Profile(*mode)
-            for outcome in oracle.run(mode, (measure(example, profile) for example in fresh)):
+            subtarget = Subtarget(*mode)
+            for outcome in oracle.run(mode, (measure(example, subtarget) for example in fresh)):
                 if isinstance(outcome, str):
                     problems.append(outcome)
                 else:

@@ -1,18 +1,22 @@
 """What every kind of operand and modifier has in common."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from isa_db.codec.memo import Memo, own_memo
-from isa_db.codec.profile import Profile, Table
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.results import Role
 from isa_db.store.bits import Bits, find_bits
 from isa_db.store.layouts import Layout, LayoutField, Slot
 from isa_db.store.shapes import Item
+
+if TYPE_CHECKING:
+    from isa_db.codec.subtarget import Subtarget, Table
 
 NO_BITS = Bits(())
 
@@ -48,8 +52,8 @@ class Element:
     #: Other elements' bits that it reads.
     depends = 0
 
-    def __init__(self, profile: Profile, layout: Layout, name: str, options: dict[str, str]) -> None:
-        self.profile = profile
+    def __init__(self, subtarget: Subtarget, layout: Layout, name: str, options: dict[str, str]) -> None:
+        self.subtarget = subtarget
         self.layout = layout
         self.name = name
         self.options = options
@@ -100,8 +104,8 @@ class Operand(Element):
     #: Can add dwords to the instruction.
     extends = False
 
-    def __init__(self, profile: Profile, layout: Layout, item: Item) -> None:
-        super().__init__(profile, layout, item.name, item.options)
+    def __init__(self, subtarget: Subtarget, layout: Layout, item: Item) -> None:
+        super().__init__(subtarget, layout, item.name, item.options)
         self.kind = item.kind
         self.slot = layout.slots.get(item.name) or Slot(item.name, "source", NO_BITS, {}, 1)
         self.role = cast(Role, self.slot.role)
@@ -142,9 +146,9 @@ class Modifier(Element):
     #: Those of its keywords that may also stand before the last operand.
     floating: Sequence[str] = ()
 
-    def __init__(self, profile: Profile, layout: Layout, item: Item) -> None:
+    def __init__(self, subtarget: Subtarget, layout: Layout, item: Item) -> None:
         slot = layout.modifiers[item.name]
-        super().__init__(profile, layout, item.name.partition(".")[0], slot.options | item.options)
+        super().__init__(subtarget, layout, item.name.partition(".")[0], slot.options | item.options)
         self.bits = slot.bits
         self.owned = self.bits.mask
         self.keywords: Sequence[str] = (self.name,)

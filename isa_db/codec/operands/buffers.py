@@ -1,10 +1,16 @@
 """Modifiers of memory instructions that need more than a table: typed buffer formats and temporal hints."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from isa_db.codec.operands.base import Modifier, Part, Piece, symbol_in, value_in
 from isa_db.codec.operands.modifiers import Choice
-from isa_db.codec.profile import Table
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
+
+if TYPE_CHECKING:
+    from isa_db.codec.subtarget import Table
 
 _SYSTEM_SCOPE = 3
 _BYPASS = 3
@@ -14,8 +20,8 @@ class BufferFormat(Modifier):
     """A data and a number format in two fields up to gfx9, and one number for the pair since."""
 
     def prepare(self) -> None:
-        self._data, self._number = self.profile.table("data_format"), self.profile.table("number_format")
-        self._unified = self.profile.table("unified_format")
+        self._data, self._number = self.subtarget.table("data_format"), self.subtarget.table("number_format")
+        self._unified = self.subtarget.table("unified_format")
         self._split = {"dfmt": self.field("DFMT"), "nfmt": self.field("NFMT")} if self.field("DFMT").mask else {}
         self.keywords = ("format", *self._split)
         self.floating = tuple(self._split) or self.keywords
@@ -35,7 +41,7 @@ class BufferFormat(Modifier):
                 table = self._unified
             if table in chosen or (table is self._unified and len(given.items) > 1):
                 raise Refusal("duplicate-modifier", f"{item.text} repeats a part of the format", item.span)
-            chosen[table] = symbol_in(item, table, f"buffer format for {self.profile.target}")
+            chosen[table] = symbol_in(item, table, f"buffer format for {self.subtarget.target}")
         if not chosen:
             raise self.mismatch(argument)
         data, number = chosen.get(self._data, 1), chosen.get(self._number, 0)
@@ -44,7 +50,7 @@ class BufferFormat(Modifier):
         name = self._data.names[data].replace("DATA_FORMAT", "FMT") + self._number.names[number].partition("FORMAT")[2]
         name = name.replace("INVALID_UNORM", "INVALID")
         if name.lower() not in self._unified.values:
-            raise Refusal("unknown-name", f"unsupported format: {self.profile.target} has no {name}", given.span)
+            raise Refusal("unknown-name", f"unsupported format: {self.subtarget.target} has no {name}", given.span)
         return self.piece(self._unified.values[name.lower()])
 
     def meaning(self, word: int) -> str:

@@ -20,7 +20,7 @@ class ExportSource(Operand):
     def encode(self, argument: Argument, word: int) -> Piece:
         if argument.kind is Kind.NAME and argument.name == "off" and not argument.modified:
             return Piece(0, 0)
-        register = self.profile.registers.resolve(argument)
+        register = self.subtarget.registers.resolve(argument)
         if not register or register[1:] != (1, "v", "") or argument.modified:
             raise self.mismatch(argument)
         index = register.code - VGPR

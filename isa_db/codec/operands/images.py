@@ -19,7 +19,11 @@ class Channels(Number):
 
     def encode(self, argument: Argument, word: int) -> Piece:
         given = self.given(argument)
-        if "long_dmask" not in self.profile.features or given.kind is not Kind.INTEGER or not 15 < given.value < 2**16:
+        if (
+            "long_dmask" not in self.subtarget.features
+            or given.kind is not Kind.INTEGER
+            or not 15 < given.value < 2**16
+        ):
             return super().encode(argument, word)
         message = f"dmask has four bits, so {given.text} is encoded as {given.value % 16:#x}"
         warning = Refusal("value-cut", message, argument.span)
@@ -51,7 +55,7 @@ class ImageData(Value):
     def prepare(self) -> None:
         super().prepare()
         self._dmask, self._tfe = self.field("DMASK"), self.field("TFE")
-        self._packed = 0 if "unpacked_d16" in self.profile.features else self.field("D16").mask
+        self._packed = 0 if "unpacked_d16" in self.subtarget.features else self.field("D16").mask
         self._counts = _numbers(self.options["counts"])
         self.depends = self._dmask.mask | self._tfe.mask | self._packed
 
@@ -88,7 +92,7 @@ class ImageAddress(Value):
         if more := self.slot.companions.get("more"):
             self._entries = [self.bits, *(Bits((mask,)) for mask in more.masks)]
         else:
-            extra = range(self.profile.limits["address_list"] - 1) if self._nsa.mask else ()
+            extra = range(self.subtarget.limits["address_list"] - 1) if self._nsa.mask else ()
             self._entries = [self.bits, *(Bits((0xFF << 8 * (self.layout.size + index),)) for index in extra)]
         self._always_list = more is not None
         self.extends = bool(self._nsa.mask)
@@ -98,13 +102,13 @@ class ImageAddress(Value):
     def count(self, word: int) -> int:
         if self._counts:
             return self._counts[0]
-        name = self.profile.table("dimension").names[self._dim.get(word)].lower()
-        count = self.profile.table("coordinates").values[name] * ("coordinates" in self.options) + (
+        name = self.subtarget.table("dimension").names[self._dim.get(word)].lower()
+        count = self.subtarget.table("coordinates").values[name] * ("coordinates" in self.options) + (
             "lod" in self.options
         )
         if word & self._a16.mask:
             count = (count + 1) // 2
-        derivatives = self.profile.table("derivatives").values[name] * ("derivatives" in self.options)
+        derivatives = self.subtarget.table("derivatives").values[name] * ("derivatives" in self.options)
         if "g16" in self.options:
             derivatives = (derivatives + 1) // 2
         return count + 2 * derivatives + int(self.options.get("extra", 0))
@@ -112,7 +116,7 @@ class ImageAddress(Value):
     def list_widths(self, word: int) -> list[int]:
         """The width of each entry of an address list."""
         count, room = self.count(word), len(self._entries)
-        if count > room and "address_list_tail" in self.profile.features:
+        if count > room and "address_list_tail" in self.subtarget.features:
             return [1] * (room - 1) + [count - room + 1]
         return [1] * count
 
@@ -123,7 +127,7 @@ class ImageAddress(Value):
         listed = argument.kind is Kind.LIST and len(argument.items) > 1 and len(self._entries) > 1
         if listed or (self._always_list and len(self.list_widths(word)) > 1):
             return self._encode_list(argument, word)
-        register = self.profile.registers.resolve(argument)
+        register = self.subtarget.registers.resolve(argument)
         if not register or argument.modified:
             raise self.mismatch(argument)
         wanted = self._tuple_width(word)
@@ -139,10 +143,10 @@ class ImageAddress(Value):
     def _encode_list(self, argument: Argument, word: int) -> Piece:
         widths = self.list_widths(word)
         if len(widths) > len(self._entries):
-            message = f"an address list has at most {len(self._entries)} registers on {self.profile.target}"
+            message = f"an address list has at most {len(self._entries)} registers on {self.subtarget.target}"
             raise Refusal("address-size", f"{message}, and this needs {len(widths)}", argument.span)
         if argument.kind is not Kind.LIST or len(argument.items) != len(widths) or argument.modified:
-            first = self.profile.registers.resolve(argument.items[0] if argument.items else argument)
+            first = self.subtarget.registers.resolve(argument.items[0] if argument.items else argument)
             if not first or first.family != "v":
                 raise self.mismatch(argument)
             start = first.code - VGPR
@@ -151,7 +155,7 @@ class ImageAddress(Value):
             raise Refusal("address-size", message, argument.span, replacements=[f"[{spread}]"])
         bits = 0
         for item, width, entry in zip(argument.items, widths, self._entries, strict=False):
-            if not (register := self.profile.registers.resolve(item)) or item.modified:
+            if not (register := self.subtarget.registers.resolve(item)) or item.modified:
                 raise self.mismatch(item)
             bits |= entry.put(self.bits.get(self.encode_register(item, register, width, word).bits))
         dwords = (len(widths) + 2) // 4 if self.extends else 0
@@ -173,11 +177,11 @@ class ImageAddress(Value):
         if len(widths) > min(len(self._entries), 1 + 4 * self._nsa.get(word) if self.extends else 5):
             raise Undecodable(f"the address list is too short for the {len(widths)} registers that dim and a16 need")
         pairs = zip(self._entries, widths, strict=False)
-        return [self.profile.registers.name(VGPR + entry.get(word), width) for entry, width in pairs]
+        return [self.subtarget.registers.name(VGPR + entry.get(word), width) for entry, width in pairs]
 
     def meaning(self, word: int) -> str:
         if not self._always_list and not word & self._nsa.mask:
-            return self.profile.registers.name(self.code(word), self._tuple_width(word))
+            return self.subtarget.registers.name(self.code(word), self._tuple_width(word))
         names = self._listed(word)
         return names[0] if len(names) == 1 else f"[{', '.join(names)}]"
 
@@ -206,4 +210,4 @@ class Ray(ImageAddress):
         return sum(self._parts(word))
 
     def list_widths(self, word: int) -> list[int]:
-        return self._parts(word) if "address_list_tail" in self.profile.features else [1] * self.count(word)
+        return self._parts(word) if "address_list_tail" in self.subtarget.features else [1] * self.count(word)

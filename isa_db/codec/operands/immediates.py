@@ -61,7 +61,7 @@ class Branch(Integer):
         super().prepare()
 
     def encode(self, argument: Argument, word: int) -> Piece:
-        label = argument.kind is Kind.NAME and argument.name not in self.profile.registers.named
+        label = argument.kind is Kind.NAME and argument.name not in self.subtarget.registers.named
         if label and argument.name != "off" and not argument.modified:
             return Piece(0, self.owned, argument.text, unresolved=argument)
         piece = super().encode(argument, word)
@@ -82,7 +82,7 @@ class Named(Operand):
     """A name from `table`."""
 
     def prepare(self) -> None:
-        self._table = self.profile.table(self.options["table"])
+        self._table = self.subtarget.table(self.options["table"])
         if "no_comma" in self.options:
             self.separator = " "
 
@@ -91,7 +91,7 @@ class Named(Operand):
 
     def show(self, word: int) -> str:
         if (value := self.bits.get(word)) not in self._table.names:
-            raise Undecodable(f"{value} is not {self.expects()} on {self.profile.target}")
+            raise Undecodable(f"{value} is not {self.expects()} on {self.subtarget.target}")
         return self._table.names[value]
 
     def expects(self) -> str:

@@ -92,7 +92,7 @@ class Ignored(Modifier):
     """A flag that LLVM reads and prints, although the format has no bit for it."""
 
     def encode(self, argument: Argument, word: int) -> Piece:
-        message = f"{self.layout.name} has no bit for {self.name} on {self.profile.target}, so it has no effect"
+        message = f"{self.layout.name} has no bit for {self.name} on {self.subtarget.target}, so it has no effect"
         return Piece(0, 0, self.name, Refusal("value-cut", message, argument.span))
 
     def show(self, word: int) -> str:
@@ -106,7 +106,7 @@ class Choice(Modifier):
     """A name from `table` or, without `names_only`, its number. Also `default`, `only_default` and `always`."""
 
     def prepare(self) -> None:
-        self.table = self.profile.table(self.options["table"])
+        self.table = self.subtarget.table(self.options["table"])
         self.default = self.bits.put(int(self.options.get("default", 0)))
 
     def encode(self, argument: Argument, word: int) -> Piece:

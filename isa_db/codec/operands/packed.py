@@ -1,10 +1,16 @@
 """16-bit immediates that pack named sub-fields: wait counters, hardware registers, messages and the like."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from isa_db.codec.operands.base import Operand, Part, Piece, at_most, integer_in, symbol_in
-from isa_db.codec.profile import Table
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.store.bits import Bits
+
+if TYPE_CHECKING:
+    from isa_db.codec.subtarget import Table
 
 
 class Packed(Operand):
@@ -15,7 +21,7 @@ class Packed(Operand):
     lowest = 0
 
     def prepare(self) -> None:
-        pairs = self.profile.table(self.topic).pairs
+        pairs = self.subtarget.table(self.topic).pairs
         self.fields = {name: Bits.of_mask(self.bits.put(mask)) for name, mask in pairs}
         self.known = sum(bits.mask for bits in self.fields.values())
 
@@ -61,7 +67,7 @@ class _Calls(Packed):
                 raise self.mismatch(call)
             name = call.name.removesuffix("_sat")
             if name not in self.fields:
-                message = f"invalid counter name {call.name}: {self.profile.target} has {either(list(self.fields))}"
+                message = f"invalid counter name {call.name}: {self.subtarget.target} has {either(list(self.fields))}"
                 raise Refusal("unknown-name", message, call.span)
             bits = self.fields[name]
             value = bits.put(self.value(name, call))
@@ -138,7 +144,7 @@ class Delay(_Calls):
         return 0
 
     def _names(self, name: str) -> Table:
-        return self.profile.table(name.rstrip("01"))
+        return self.subtarget.table(name.rstrip("01"))
 
     def value(self, name: str, call: Argument) -> int:
         return symbol_in(call.items[0], self._names(name), name)
@@ -169,7 +175,9 @@ class HardwareRegister(Packed):
         if "id" not in given:
             number = 0
         elif given["id"].kind is Kind.NAME:
-            number = symbol_in(given["id"], self.profile.table("hwreg"), f"hardware register for {self.profile.target}")
+            number = symbol_in(
+                given["id"], self.subtarget.table("hwreg"), f"hardware register for {self.subtarget.target}"
+            )
         else:
             number = integer_in(given["id"], 0, self.fields["id"].largest, "hardware register")
         offset = integer_in(given["offset"], 0, 31, "bit offset") if "offset" in given else 0
@@ -179,7 +187,9 @@ class HardwareRegister(Packed):
     def part_meaning(self, name: str, word: int) -> str:
         value = self.fields[name].get(word)
         return (
-            self.profile.table("hwreg").names.get(value, str(value)) if name == "id" else str(value + (name == "size"))
+            self.subtarget.table("hwreg").names.get(value, str(value))
+            if name == "id"
+            else str(value + (name == "size"))
         )
 
     def show(self, word: int) -> str:
@@ -197,13 +207,13 @@ class Message(Packed):
 
     def pack(self, argument: Argument) -> int:
         message, *rest = self.call_items(argument, "sendmsg", (1, 2, 3))
-        messages, strict = self.profile.table("message"), message.kind is Kind.NAME
+        messages, strict = self.subtarget.table("message"), message.kind is Kind.NAME
         if strict:
-            values = [symbol_in(message, messages, f"message for {self.profile.target}")]
+            values = [symbol_in(message, messages, f"message for {self.subtarget.target}")]
         else:
             values = [integer_in(message, 0, self.fields["message"].largest, "message id")]
         name = messages.names.get(values[0], "")
-        operations = self.profile.table(name)
+        operations = self.subtarget.table(name)
         if strict and bool(rest) != bool(operations.pairs):
             problem = "takes no operation" if rest else f"needs an operation: {either(operations.printed)}"
             raise Refusal("message-operation", f"{name} {problem}", (rest or [message])[0].span)
@@ -219,7 +229,7 @@ class Message(Packed):
         return sum(bits.put(value) for bits, value in zip(self.fields.values(), values, strict=False))
 
     def _has_streams(self, operation: str) -> bool:
-        return operation.lower() in self.profile.table("streams").values
+        return operation.lower() in self.subtarget.table("streams").values
 
     def _values(self, word: int) -> list[int]:
         return [*(bits.get(word) for bits in self.fields.values()), 0, 0][:3]
@@ -227,8 +237,8 @@ class Message(Packed):
     def _names(self, word: int) -> list[str]:
         """The symbolic parts, or none if they do not make a known message."""
         message, operation, stream = self._values(word)
-        name = self.profile.table("message").names.get(message, "")
-        operations = self.profile.table(name).names
+        name = self.subtarget.table("message").names.get(message, "")
+        operations = self.subtarget.table(name).names
         if not operations:
             return [name] if name and not operation and not stream else []
         if operation in operations and self._has_streams(operations[operation]):
@@ -260,7 +270,7 @@ class IndexMode(Packed):
     def pack(self, argument: Argument) -> int:
         value = 0
         for item in self.call_items(argument, "gpr_idx", (0, 1, 2, 3, 4)):
-            mode = symbol_in(item, self.profile.table(self.topic), "index mode")
+            mode = symbol_in(item, self.subtarget.table(self.topic), "index mode")
             if value & mode:
                 raise Refusal("duplicate-modifier", f"{item.text} is given twice", item.span)
             value |= mode
@@ -288,7 +298,7 @@ class Version(Packed):
         number = self.bits.get(word & ~self.known)
         if number > 0xFF:
             return hex(self.bits.get(word))
-        text = self.profile.table("version").names.get(number, str(number))
+        text = self.subtarget.table("version").names.get(number, str(number))
         for name in (name for name, bits in self.fields.items() if word & bits.mask):
             text = f"({text})|{name}" if "|" in text else f"{text}|{name}"
         return text

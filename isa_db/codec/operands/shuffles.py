@@ -29,7 +29,7 @@ class Shuffle(Modifier):
         self.required = True
         self._codes: dict[str, dict[int | None, int]] = {}
         self._texts = {}
-        for entry, first_code in self.profile.table("shuffle").pairs:
+        for entry, first_code in self.subtarget.table("shuffle").pairs:
             name, _, span = entry.partition(":")
             first, _, last = span.partition("..")
             amounts: Sequence[int | None] = range(int(first), int(last) + 1) if span else [None]
@@ -37,7 +37,7 @@ class Shuffle(Modifier):
                 self._codes.setdefault(name, {})[amount] = code
                 self._texts[code] = name if amount is None else f"{name}:{amount}"
         self.keywords = tuple(self._codes)
-        self._allowed = self.profile.table("wide_shuffle").printed if "wide" in self.options else self.keywords
+        self._allowed = self.subtarget.table("wide_shuffle").printed if "wide" in self.options else self.keywords
 
     def encode(self, argument: Argument, word: int) -> Piece:
         if argument.name not in self._allowed:
@@ -63,7 +63,7 @@ class Shuffle(Modifier):
         if (code := self.bits.get(word)) <= 0xFF:
             return f"quad_perm:[{_lanes(code, 4, 2)}]"
         if code not in self._texts:
-            raise Undecodable(f"{code:#x} is no DPP control on {self.profile.target}")
+            raise Undecodable(f"{code:#x} is no DPP control on {self.subtarget.target}")
         return self._texts[code]
 
     def parts(self, word: int) -> list[Part]:
@@ -105,7 +105,7 @@ class BoundControl(Modifier):
 
     def encode(self, argument: Argument, word: int) -> Piece:
         self.given(argument)
-        return self.piece(value_in(argument, 0, 1) or "bound_ctrl_zero_sets" in self.profile.features)
+        return self.piece(value_in(argument, 0, 1) or "bound_ctrl_zero_sets" in self.subtarget.features)
 
     def show(self, word: int) -> str:
         return "bound_ctrl:1" if word & self.owned else ""
@@ -129,7 +129,7 @@ class Swizzle(Number):
         if call.name != "swizzle" or not call.items:
             raise self.mismatch(argument)
         mode, *items = call.items
-        selector = symbol_in(mode, self.profile.table("swizzle"), f"swizzle mode for {self.profile.target}")
+        selector = symbol_in(mode, self.subtarget.table("swizzle"), f"swizzle mode for {self.subtarget.target}")
         count = dict(self._ARGUMENTS).get(mode.name, 1)
         if len(items) < count:
             message = f"too few values: swizzle takes {count} after {mode.text}, not {len(items)}"
@@ -161,7 +161,7 @@ class Swizzle(Number):
 
     def meaning(self, word: int) -> str:
         value = self.bits.get(word)
-        if value >= 0xC000 and "fft" in self.profile.table("swizzle").values:
+        if value >= 0xC000 and "fft" in self.subtarget.table("swizzle").values:
             return (
                 f"swizzle(FFT,{value & 31})"
                 if value >= 0xE000
@@ -192,7 +192,7 @@ class Swizzle(Number):
         return _quad_parts(self.bits, word) + parts if mode == "QUAD_PERM" else parts
 
     def expects(self) -> str:
-        modes = either([name for name, _ in self.profile.table("swizzle").pairs])
+        modes = either([name for name, _ in self.subtarget.table("swizzle").pairs])
         return f"a 16-bit offset or swizzle(MODE, ...), where MODE is {modes}"
 
 

@@ -30,13 +30,13 @@ class Value(Operand):
         options, companions = self.options, self.slot.companions
         type_name, _, count = self.kind.partition("x")
         if self.kind == "mask":
-            type_name = "b32" if self.profile.wave == 32 else "i64"
+            type_name = "b32" if self.subtarget.wave == 32 else "i64"
         kind = TYPES.get(type_name, TYPES["b32"])
         bare = re.fullmatch(r"b(\d+)", type_name)
         self.width = int(count) if count else int(bare[1]) // 32 if bare else kind.registers
-        self.constants = shared_constants(kind, tuple(self.profile.table("float_constants").pairs))
+        self.constants = shared_constants(kind, tuple(self.subtarget.table("float_constants").pairs))
         self.families = {family for family in ("v", "a", *SCALAR_FAMILIES) if family in options}
-        if options.get("lds") == "always" or ("lds" in options and "lds_direct" in self.profile.features):
+        if options.get("lds") == "always" or ("lds" in options and "lds_direct" in self.subtarget.features):
             self.families.add("lds")
         if "s" in options:
             self.families.update(family for family in SCALAR_FAMILIES if f"-{family}" not in options)
@@ -51,7 +51,7 @@ class Value(Operand):
         self._not_vcc = companions.get("not_vcc", NO_BITS)
         self._opposite = companions.get("opposite", NO_BITS)
         self._last_vgpr = 127 if "low" in options or self._high.mask & self.bits.mask else 255
-        self._even_tuples = "even_tuples" in self.profile.features and "unaligned" not in options
+        self._even_tuples = "even_tuples" in self.subtarget.features and "unaligned" not in options
         for bits in (*self.signs.values(), self._high, self._accumulator, self._scalar, self._not_vcc):
             self.owned |= bits.mask
         self.owned |= self._literal.mask if self.extends else 0
@@ -90,7 +90,7 @@ class Value(Operand):
 
     def _resolve(self, argument: Argument, word: int) -> Register | None:
         try:
-            return self.profile.registers.resolve(argument)
+            return self.subtarget.registers.resolve(argument)
         except Refusal as refusal:
             # Where a scalar tuple starts matters only if a tuple of its size belongs here.
             if refusal.code != "register-alignment" or argument.kind is not Kind.REGISTER or self.kind == "mask":
@@ -169,7 +169,7 @@ class Value(Operand):
             echo = self.constants.typed[code] if self.constants.typed[code] != self.constants.texts[code] else None
             return Piece(self.bits.put(code) | self._scalar.mask, self.bits.mask, None if argument.modified else echo)
         if not self.extends:
-            message = f"literal operands are not supported in {self.layout.name} on {self.profile.target}"
+            message = f"literal operands are not supported in {self.layout.name} on {self.subtarget.target}"
             if "literal" not in self.options:
                 message = f"invalid operand for instruction: {self.name} takes no literal"
             inline = "Inline constants are the integers -16 to 64, and 0.5, 1.0, 2.0 and 4.0 with either sign"
@@ -194,7 +194,7 @@ class Value(Operand):
             message = "invalid operand for instruction: a 64-bit literal with a modifier must be written as a float"
             raise Refusal("source-modifier", message, argument.core)
         if argument.forced == "lit64" and high_half and not self._wide:
-            message = f"lit64 is not supported on this GPU: literals have 32 bits on {self.profile.target}"
+            message = f"lit64 is not supported on this GPU: literals have 32 bits on {self.subtarget.target}"
             raise Refusal("literal-unsupported", message, argument.span)
         short = value % 2**32 == 0 if high_half else value < 2**31
         if self.options["literal"] == "long":
@@ -204,7 +204,7 @@ class Value(Operand):
         if (
             argument.kind is Kind.INTEGER
             and not fits(argument.value, 32)
-            and not (short and "literal64" in self.profile.features)
+            and not (short and "literal64" in self.subtarget.features)
         ):
             message = f"invalid operand for instruction: a literal has 32 bits here, and {argument.text} needs more"
             raise Refusal("constant-range", message, argument.core)
@@ -246,7 +246,7 @@ class Value(Operand):
             return self.constants.texts[code]
         if code == LITERAL or (code == LITERAL64 and self.layout.literal == 64):
             return self._show_literal(code, self._literal.get(word))
-        name = self.profile.registers.name(code, self.count(word))
+        name = self.subtarget.registers.name(code, self.count(word))
         if code >= VGPR and self.options.get("v") == "tolerated":
             return f"{name}/*Invalid register, operand has 'SReg_32' register class*/"
         return name + (".h" if word & self._high.mask else ".l") if self._high.mask and code >= VGPR else name
@@ -286,7 +286,7 @@ class Value(Operand):
             return None
         if self.tail(word):
             return LITERAL, max(1, self.constants.kind.width // 32)
-        named = self.profile.registers.named
+        named = self.subtarget.registers.named
         free = any(name in named and named[name].code == code for name in ("null", "lds_direct"))
         return None if free else (code, self.width if code < 128 else 0)
 
@@ -307,7 +307,7 @@ class Value(Operand):
             choices = [f"{count} {either([bank + 's' for bank in banks])} ({remarks})"]
         choices += ["an inline constant"] * self.takes_inline
         choices += ["a literal"] * (self.extends and "literal" in self.options)
-        return f"a wave{self.profile.wave} lane mask in {either(choices)}" if self.kind == "mask" else either(choices)
+        return f"a wave{self.subtarget.wave} lane mask in {either(choices)}" if self.kind == "mask" else either(choices)
 
 
 class Sized(Value):
@@ -355,12 +355,12 @@ class ImpliedVcc(Operand):
     """A carry or condition that the short encodings have no bits for. With `read` it is a source."""
 
     def prepare(self) -> None:
-        self._text = "vcc_lo" if self.profile.wave == 32 else "vcc"
+        self._text = "vcc_lo" if self.subtarget.wave == 32 else "vcc"
 
     def encode(self, argument: Argument, word: int) -> Piece:
         if argument.kind is Kind.NAME and argument.name == self._text and not argument.modified:
             return Piece(0, 0)
-        self.profile.registers.resolve(argument)
+        self.subtarget.registers.resolve(argument)
         other_wave = argument.name in ("vcc", "vcc_lo") and not argument.modified
         raise self.mismatch(argument, "wave-size" if other_wave else "implied-vcc", [self._text])
 
@@ -371,7 +371,7 @@ class ImpliedVcc(Operand):
         return (_VCC, 2) if "read" in self.options else None
 
     def expects(self) -> str:
-        return f"only {self._text} in the wave{self.profile.wave} {self.layout.name} encoding"
+        return f"only {self._text} in the wave{self.subtarget.wave} {self.layout.name} encoding"
 
 
 class Constant(Operand):
@@ -384,7 +384,7 @@ class Constant(Operand):
 
     def prepare(self) -> None:
         self.constants = shared_constants(
-            TYPES[self.options["type"]], tuple(self.profile.table("float_constants").pairs)
+            TYPES[self.options["type"]], tuple(self.subtarget.table("float_constants").pairs)
         )
         self._wide = self.constants.kind.width == 64
         self.bits = Bits(((1 << (64 if self._wide else 32)) - 1 << 8 * self.layout.size,))

@@ -4,19 +4,19 @@ import functools
 import itertools
 from dataclasses import dataclass
 
+from isa_db.analysis.differences import bit_range
 from isa_db.codec.fields import describe
 from isa_db.codec.forms import Form, Syntax
-from isa_db.codec.machine import Machine, load_machine
 from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.images import ImageAddress
 from isa_db.codec.operands.shuffles import Swizzle
 from isa_db.codec.operands.values import Value
 from isa_db.codec.refusal import either
 from isa_db.codec.rules import RULES, ConstantBus, Rule
+from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.explain.catalogue.examples import example
 from isa_db.explain.catalogue.index import Entry, Row, glossary
 from isa_db.explain.catalogue.target_sets import bits
-from isa_db.explain.differences import bit_range
 from isa_db.results import Field
 from isa_db.store.bits import Bits
 from isa_db.store.database import query
@@ -84,12 +84,12 @@ def encodings(entry: Entry, target: str) -> tuple[Encoding, ...]:
     return tuple(_encoding(list(group), target) for _, group in groups)
 
 
-def places(entry: Entry, machine: Machine) -> dict[str, tuple[tuple[Place, ...], tuple[Place, ...]]]:
+def places(entry: Entry, subtarget: Subtarget) -> dict[str, tuple[tuple[Place, ...], tuple[Place, ...]]]:
     """By format, the operands and the modifiers. It makes no examples, so it is quick."""
     found: dict[tuple[str, str], list[tuple[str, Syntax]]] = {}
     for row in entry.rows:
-        if row.targets & bits()[machine.target] and row.half != "Y":
-            found.setdefault((row.format, row.half), []).extend(("", form.syntax) for form in _forms(machine, row))
+        if row.targets & bits()[subtarget.target] and row.half != "Y":
+            found.setdefault((row.format, row.half), []).extend(("", form.syntax) for form in _forms(subtarget, row))
     return {format: _places(tuple(syntaxes), half) for (format, half), syntaxes in found.items() if syntaxes}
 
 
@@ -100,7 +100,7 @@ def shapes_of(signature: int) -> tuple[str, ...]:
 
 
 def _encoding(rows: list[Row], target: str) -> Encoding:
-    usual = load_machine(target, None, None).profile
+    usual = load_subtarget(target, None, None)
     has_halves = any("true16" in row.modes for row in rows)
     variants = []
     for row in rows:
@@ -111,12 +111,12 @@ def _encoding(rows: list[Row], target: str) -> Encoding:
     syntaxes, examples, fields = list[tuple[str, Syntax]](), list[Example](), list[Field]()
     restrictions: dict[str, None] = {}
     for row, wave, true16 in variants:
-        machine = load_machine(target, wave, true16)
+        subtarget = load_subtarget(target, wave, true16)
         setting = f"wave{wave}" if wave else "" if true16 is None else f"true16 {'on' if true16 else 'off'}"
-        for form in _forms(machine, row):
+        for form in _forms(subtarget, row):
             syntaxes.append((setting, form.syntax))
             restrictions |= dict.fromkeys(filter(None, map(_restriction, form.rules)))
-            if made := example(machine, form):
+            if made := example(subtarget, form):
                 examples.append(Example(made.text, made.code.hex(), wave, true16, setting, form.synopsis()))
                 fields = fields or describe(form, made.word, made.size)
     row, layout = rows[0], syntaxes[0][1].layout
@@ -145,9 +145,9 @@ def _restriction(rule: Rule) -> str:
     return text.format(option=either(rule.option.split("/")), limit=limit)
 
 
-def _forms(machine: Machine, row: Row) -> list[Form]:
+def _forms(subtarget: Subtarget, row: Row) -> list[Form]:
     pair = (row.partner, row.mnemonic) if row.half == "Y" else (row.mnemonic, row.partner)
-    named = machine.named["::".join(filter(None, pair))]
+    named = subtarget.named["::".join(filter(None, pair))]
     own = [form for form in named if (form.mnemonic, form.partner) == pair and form.layout.name == row.format]
     if not row.half:
         own = [form for form in own if form.opcode == row.opcode]

@@ -6,12 +6,12 @@ from enum import Enum, auto
 
 from isa_db.codec.assembler import Assembled, assemble
 from isa_db.codec.forms import Form
-from isa_db.codec.machine import Machine
 from isa_db.codec.operands.base import Modifier, Operand
 from isa_db.codec.operands.images import ImageAddress
 from isa_db.codec.operands.values import Value
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.registers import scalar_alignment, tuple_name
+from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.syntax import parse_statement
 
 #: What to try for a modifier that the form needs, or that an example would look odd without.
@@ -52,19 +52,19 @@ class _Way(Enum):
     LITERAL = auto()
 
 
-def example(machine: Machine, form: Form) -> Assembled | None:
+def example(subtarget: Subtarget, form: Form) -> Assembled | None:
     """None if no choice of operands gives this very form, as when an earlier form takes all that it does."""
     for way in _Way:
         for modifiers, word in _modifier_choices(form):
             line = _line(form, word, way) + "".join(f" {text}" for text in modifiers)
             try:
-                assembled = assemble(machine, line)
+                assembled = assemble(subtarget, line)
             except Refusal:
                 continue
             if assembled.form is form and not assembled.warnings:
                 # v_nop_e64 is printed as v_nop, which is another form.
                 lost_suffix = form.name != form.mnemonic + form.layout.suffix
-                misleads = lost_suffix and assemble(machine, assembled.text).form is not form
+                misleads = lost_suffix and assemble(subtarget, assembled.text).form is not form
                 return assembled._replace(text=line) if misleads else assembled
     return None
 

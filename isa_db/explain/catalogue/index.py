@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from isa_db.codec.machine import layout_of
+from isa_db.codec.subtarget import layout_of
 from isa_db.explain.catalogue.target_sets import stored_masks
 from isa_db.results import RequestError
 from isa_db.store.database import query

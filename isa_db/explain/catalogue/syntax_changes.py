@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from isa_db.codec.machine import load_machine
+from isa_db.codec.subtarget import load_subtarget
 from isa_db.explain.catalogue.encodings import Place, places
 from isa_db.explain.catalogue.index import entries
 
@@ -31,9 +31,9 @@ def syntax_changes(before: str, after: str, pairs: Iterable[tuple[str, str]]) ->
     """`pairs` are each instruction's names on the two processors. The commonest change comes first."""
     found: dict[tuple[str, ...], list[tuple[str, str, str]]] = defaultdict(list)
     # Under the same settings where both have them, since a default is no difference between the processors.
-    waves = [load_machine(target, None, None).profile.waves for target in (before, after)]
+    waves = [load_subtarget(target, None, None).waves for target in (before, after)]
     wave = next((size for size in waves[0] if size in waves[1]), None)
-    first, second = (load_machine(target, wave, True) for target in (before, after))
+    first, second = (load_subtarget(target, wave, True) for target in (before, after))
     for old_name, new_name in pairs:
         old, new = places(entries()[old_name], first), places(entries()[new_name], second)
         formats = [(name, name) for name in new if name in old]

@@ -4,9 +4,8 @@ import functools
 import itertools
 from dataclasses import dataclass
 
-from isa_db.codec.machine import layouts_of, load_machine
 from isa_db.codec.numbers import INLINE_INTEGERS, LITERAL, LITERAL64
-from isa_db.codec.profile import Profile
+from isa_db.codec.subtarget import Subtarget, layouts_of, load_subtarget
 from isa_db.explain.catalogue.formats import formats
 from isa_db.explain.catalogue.index import entries, glossary
 from isa_db.explain.catalogue.target_sets import bits
@@ -94,20 +93,22 @@ def target(name: str) -> TargetReference:
 
 @functools.cache
 def _target(name: str) -> TargetReference:
-    profile = load_machine(name, None, None).profile
+    subtarget = load_subtarget(name, None, None)
     sql = "SELECT name, remark FROM target_name WHERE target = ? AND kind NOT IN ('code', 'product') ORDER BY position"
     alike = sum(bits().values())
     for mask in {row.targets for entry in entries().values() for row in entry.rows}:
         alike &= mask if mask & bits()[name] else ~mask
-    tables = ((topic, title, profile.table(topic).names) for topic, title in _TOPICS.items())
+    tables = ((topic, title, subtarget.table(topic).names) for topic, title in _TOPICS.items())
     return TargetReference(
         summary=target_list()[name],
         other_names={other: remark or "" for other, remark in query(sql, name)},
         alike=tuple(other for other, bit in bits().items() if alike & bit and other != name),
-        features=tuple(Trait(feature, glossary("feature").get(feature, "")) for feature in sorted(profile.features)),
-        limits=tuple(Trait(limit, glossary("limit").get(limit, ""), value) for limit, value in profile.limits.items()),
+        features=tuple(Trait(feature, glossary("feature").get(feature, "")) for feature in sorted(subtarget.features)),
+        limits=tuple(
+            Trait(limit, glossary("limit").get(limit, ""), value) for limit, value in subtarget.limits.items()
+        ),
         formats=tuple(format.name for format in formats().values() if name in format.processors),
-        operand_codes=_operand_codes(profile),
+        operand_codes=_operand_codes(subtarget),
         symbols=tuple(
             Symbols(topic, title, {names[value]: value for value in sorted(names)})
             for topic, title, names in tables
@@ -116,22 +117,22 @@ def _target(name: str) -> TargetReference:
     )
 
 
-def _code_names(profile: Profile) -> dict[int, tuple[str, str]]:
+def _code_names(subtarget: Subtarget) -> dict[int, tuple[str, str]]:
     """The name and kind of every code that means something."""
     found = {
         code: (str(value), "inline integer" if value >= 0 else "inline negative integer")
         for code, value in INLINE_INTEGERS.items()
     }
-    found |= {code: (text, "inline float") for text, code in profile.table("float_constants").pairs}
+    found |= {code: (text, "inline float") for text, code in subtarget.table("float_constants").pairs}
     for name, kind in (("s", "scalar registers"), ("ttmp", "trap temporaries"), ("v", "vector registers")):
-        bank = profile.registers.banks[name]
+        bank = subtarget.registers.banks[name]
         found |= {bank.first_code + index: (f"{name}{index}", kind) for index in range(bank.size)}
-    for name, register in profile.registers.named.items():
+    for name, register in subtarget.registers.named.items():
         # The name lds_direct outlives the operand.
-        if register.width < 2 and ("lds_direct" in profile.features or not name.endswith("lds_direct")):
+        if register.width < 2 and ("lds_direct" in subtarget.features or not name.endswith("lds_direct")):
             found.setdefault(register.code, (name, "named register"))
     found[LITERAL] = ("literal", "the next dword is the value")
-    for layout in layouts_of(profile.generation):
+    for layout in layouts_of(subtarget.generation):
         if layout.literal == 64:
             found[LITERAL64] = ("64-bit literal", "the next two dwords are the value")
         if layout.name.startswith("VOP1_"):
@@ -143,8 +144,8 @@ def _code_names(profile: Profile) -> dict[int, tuple[str, str]]:
     return found
 
 
-def _operand_codes(profile: Profile) -> tuple[Codes, ...]:
-    names = _code_names(profile)
+def _operand_codes(subtarget: Subtarget) -> tuple[Codes, ...]:
+    names = _code_names(subtarget)
 
     def run_of(code: int) -> tuple[str, str]:
         name, kind = names.get(code, ("", "reserved"))

@@ -8,19 +8,19 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from isa_db.codec.machine import Machine
+from isa_db.budget import MAX_SEARCHED, limited_search, may_search
 from isa_db.codec.refusal import Refusal
+from isa_db.codec.settings import Settings
+from isa_db.codec.subtarget import Subtarget
 from isa_db.explain.causes.atomics import atomic_cause
 from isa_db.explain.causes.case import Case, Cause
+from isa_db.explain.causes.equivalents import first_equivalents, remembered_answer
 from isa_db.explain.causes.fixes import HABIT_RULES, find_fixes
 from isa_db.explain.causes.mnemonics import mnemonic_cause, reused_name
 from isa_db.explain.causes.modifiers import duplicate_cause, missing_cause, order_cause, unavailable_cause, value_cause
 from isa_db.explain.causes.operands import ADVICE, count_cause, operand_cause
-from isa_db.explain.causes.peers import peers, remembered_answer
-from isa_db.explain.causes.reach import SETTING_CODES, working
-from isa_db.explain.causes.statement import Span, Symbols, read_statement
-from isa_db.explain.search_limit import MAX_SEARCHED, limited_search, may_search
-from isa_db.explain.settings import Settings
+from isa_db.explain.causes.parsed_line import Span, Symbols, parse_line
+from isa_db.explain.causes.support import SETTING_CODES, working
 from isa_db.results import Diagnostic, Fix
 
 __all__ = ["explain_refusal", "limited_search"]
@@ -39,13 +39,13 @@ class _Explanation(NamedTuple):
 def explain_refusal(
     refusal: Refusal, line: str, settings: Settings, symbols: Mapping[str, int] | None = None
 ) -> Diagnostic:
-    """`refusal` is that of `settings.machine`. The diagnostic has columns in `line`, and no line number."""
+    """`refusal` is that of `settings.subtarget`. The diagnostic has columns in `line`, and no line number."""
     if refusal.code in ("too-long", "too-deep"):
         return _diagnostic(_Explanation(Cause(refusal.code, refusal.message), refusal.span, ()), line)
     used = tuple((name, symbols[name]) for name in _NAME.findall(line) if name in symbols) if symbols else ()
     if not may_search(line):
         return _diagnostic(_briefly(refusal, line, settings, used), line)
-    peer = Settings(peers(read_statement(line, used).name)[settings.target], settings.wave, settings.true16)
+    peer = Settings(first_equivalents(parse_line(line, used).name)[settings.target], settings.wave, settings.true16)
     diagnostic = _diagnostic(_as_assembled(line, peer, used) or _thoroughly(refusal, line, peer, used), line)
     diagnostic.message = diagnostic.message.replace(peer.target, settings.target)
     return diagnostic
@@ -54,39 +54,39 @@ def explain_refusal(
 @functools.lru_cache(maxsize=2048)
 def _as_assembled(line: str, settings: Settings, symbols: Symbols) -> _Explanation | None:
     """Serves all of a target's peers, so only the message may name the target. None if the codec takes the line."""
-    refusal = remembered_answer(settings.machine, line, symbols)
+    refusal = remembered_answer(settings.subtarget, line, symbols)
     return _thoroughly(refusal, line, settings, symbols) if isinstance(refusal, Refusal) else None
 
 
 def _briefly(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> _Explanation:
-    machine, refusal = _furthest(refusal, line, settings, symbols)
-    cause = _cause(Case(refusal, read_statement(line, symbols), machine, thorough=False), ())
+    subtarget, refusal = _furthest(refusal, line, settings, symbols)
+    cause = _cause(Case(refusal, parse_line(line, symbols), subtarget, thorough=False), ())
     closing = f"Fixes and other targets are searched for the first {MAX_SEARCHED} refused lines only."
     return _Explanation(cause._replace(help=[*cause.help, closing]), refusal.span, ())
 
 
 def _thoroughly(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> _Explanation:
-    statement = read_statement(line, symbols)
-    machine, furthest = _furthest(refusal, line, settings, symbols)
-    open_to = [settings.machine, *(it for _, it in settings.alternatives())]
-    waves = (it for it in open_to if it.profile.true16 == machine.profile.true16 and it is not machine)
-    case = Case(furthest, statement, machine, other_wave=next(waves, None))
+    statement = parse_line(line, symbols)
+    subtarget, furthest = _furthest(refusal, line, settings, symbols)
+    open_to = [settings.subtarget, *(it for _, it in settings.alternatives())]
+    waves = (it for it in open_to if it.true16 == subtarget.true16 and it is not subtarget)
+    case = Case(furthest, statement, subtarget, other_wave=next(waves, None))
     # A fix may keep the line's wave size, but never relies on a true16 setting that was not asked for.
-    same_halves = machine.profile.true16 == settings.machine.profile.true16
+    same_halves = subtarget.true16 == settings.subtarget.true16
     fixes = find_fixes(case) if same_halves else ()
     cause = _cause(case, fixes)
     cause = cause._replace(help=[*cause.help, reused_name(case, fixes)])
-    return _Explanation(cause._replace(help=_with_reach(cause, case, settings)), furthest.span, fixes)
+    return _Explanation(cause._replace(help=_with_support(cause, case, settings)), furthest.span, fixes)
 
 
-def _furthest(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> tuple[Machine, Refusal]:
+def _furthest(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> tuple[Subtarget, Refusal]:
     """A setting that was left open is not the mistake: the one that gets past it shows the real one."""
     if refusal.code in SETTING_CODES and refusal.span:
-        for _, machine in settings.alternatives():
-            other = remembered_answer(machine, line, symbols)
+        for _, subtarget in settings.alternatives():
+            other = remembered_answer(subtarget, line, symbols)
             if isinstance(other, Refusal) and other.code not in (*SETTING_CODES, "unknown-instruction"):
-                return machine, other
-    return settings.machine, refusal
+                return subtarget, other
+    return settings.subtarget, refusal
 
 
 def _cause(case: Case, fixes: Sequence[Fix]) -> Cause:
@@ -113,11 +113,11 @@ def _cause(case: Case, fixes: Sequence[Fix]) -> Cause:
     return count_cause(case, best) or missing or operand_cause(case, best) or as_refused
 
 
-def _with_reach(cause: Cause, case: Case, settings: Settings) -> list[str]:
+def _with_support(cause: Cause, case: Case, settings: Settings) -> list[str]:
     """The help, and where the line works as it stands."""
-    if not (reach := working(case.statement.line, case.statement.symbols, settings.wave, settings.true16)):
+    if not (support := working(case.statement.line, case.statement.symbols, settings.wave, settings.true16)):
         return [*cause.help, "" if cause.code in _SLIPS else "No GPU takes the line as it stands."]
-    places = [f"with {needed} on {targets}" if needed else f"on {targets}" for needed, targets in reach.items()]
+    places = [f"with {needed} on {targets}" if needed else f"on {targets}" for needed, targets in support.items()]
     # That a part of the line exists on just these targets adds nothing.
     kept = [sentence for sentence in cause.help if not sentence.endswith(f" {places[0]}.")]
     return [*kept, f"The line works {'; and '.join(places)}."]

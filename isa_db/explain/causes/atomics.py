@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from isa_db.codec.equivalence import with_equivalents
 from isa_db.codec.forms import Form
-from isa_db.codec.machine import Machine, load_machine
+from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.codec.syntax import Argument
 from isa_db.explain.causes.case import Case, Cause, Edit
 from isa_db.explain.causes.modifiers import asks_for_old_value
 from isa_db.explain.causes.operands import lacks_off, would_take
-from isa_db.explain.causes.reach import holders
-from isa_db.explain.kin import ranges, with_kin
+from isa_db.explain.causes.support import holders
+from isa_db.targets import ranges
 
 _FLAGS = {"th": "th:TH_ATOMIC_RETURN", "sc0": "sc0", "glc": "glc"}
 
@@ -23,8 +24,8 @@ class _Shapes(NamedTuple):
     flag: str
 
 
-def _shapes(machine: Machine, name: str) -> _Shapes:
-    forms: list[Form] = machine.named[name]
+def _shapes(subtarget: Subtarget, name: str) -> _Shapes:
+    forms: list[Form] = subtarget.named[name]
     known = {entry.partition(".")[0] for form in forms for entry in form.layout.modifiers}
     keyword = next((keyword for keyword in _FLAGS if keyword in known), "glc")
     shapes = _Shapes(set(), set(), _FLAGS[keyword])
@@ -45,7 +46,7 @@ def _mismatched(case: Case) -> _Shapes | None:
     """The instruction's shapes, if the line's destination and request fit none of them."""
     if "_atomic_" not in case.statement.name:
         return None
-    shapes, count, request = _shapes(case.machine, case.statement.name), case.statement.arity, _request(case)
+    shapes, count, request = _shapes(case.subtarget, case.statement.name), case.statement.arity, _request(case)
     if lacks_off(case):
         return None
     if not shapes.returning:
@@ -64,7 +65,7 @@ def _lds_twin(case: Case) -> str | None:
     if not name.startswith("ds_") or any(len(it.operands) == count for it in case.attempts):
         return None
     twin = name.replace("_rtn", "") if "_rtn" in name else "_rtn_".join(name.rsplit("_", 1))
-    return twin if would_take(case.machine.named[twin], case.statement.operands) else None
+    return twin if would_take(case.subtarget.named[twin], case.statement.operands) else None
 
 
 def _lds_cause(case: Case, twin: str) -> Cause:
@@ -90,8 +91,10 @@ def atomic_cause(case: Case) -> Cause | None:
         return Cause("atomic-return", f"invalid operand for instruction: {message}")
     headline = f"instruction must not use {request.text}" if request else "invalid operand for instruction"
     message = f"{headline}: {name} cannot return the old value on {case.target}"
-    able = [it for it in holders(name) if case.thorough and _shapes(load_machine(it, None, None), name).returning]
-    return Cause("atomic-return", message, [f"It can return a value on {ranges(with_kin(able))}." if able else ""])
+    able = [it for it in holders(name) if case.thorough and _shapes(load_subtarget(it, None, None), name).returning]
+    return Cause(
+        "atomic-return", message, [f"It can return a value on {ranges(with_equivalents(able))}." if able else ""]
+    )
 
 
 def atomic_edits(case: Case) -> Iterator[Edit]:

@@ -1,14 +1,14 @@
-"""One refused line on one machine, and what is said about it."""
+"""One refused line on one subtarget, and what is said about it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from isa_db.codec.assembler import Attempt, Rejection
 from isa_db.codec.forms import Form
-from isa_db.codec.machine import Machine
 from isa_db.codec.refusal import Refusal
+from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.syntax import Argument
-from isa_db.explain.causes.statement import Span, Statement
+from isa_db.explain.causes.parsed_line import ParsedLine, Span
 
 
 class Cause(NamedTuple):
@@ -38,16 +38,16 @@ class Edit(NamedTuple):
 
 class Case(NamedTuple):
     refusal: Refusal
-    statement: Statement
-    machine: Machine
+    statement: ParsedLine
+    subtarget: Subtarget
     #: False past the limit of a request, when other targets are not consulted.
     thorough: bool = True
     #: The same target in the other wave size, if the request left that open.
-    other_wave: Machine | None = None
+    other_wave: Subtarget | None = None
 
     @property
     def target(self) -> str:
-        return self.machine.target
+        return self.subtarget.target
 
     @property
     def culprit(self) -> Argument | None:
@@ -67,7 +67,7 @@ class Case(NamedTuple):
     @property
     def forms(self) -> list[Form]:
         """Of the mnemonic, whatever its suffix."""
-        return self.machine.named[self.statement.name]
+        return self.subtarget.named[self.statement.name]
 
 
 def sentence(text: str) -> str:

@@ -4,17 +4,17 @@ import functools
 import re
 from collections.abc import Iterator
 
+from isa_db.analysis.meaning import changed_meaning, may_differ
 from isa_db.codec.assembler import Assembled
 from isa_db.codec.refusal import Refusal
 from isa_db.explain.causes.atomics import atomic_edits
 from isa_db.explain.causes.case import Case, Edit
+from isa_db.explain.causes.equivalents import answer
 from isa_db.explain.causes.mnemonics import mnemonic_edits, related_edits
 from isa_db.explain.causes.modifiers import modifier_edits
 from isa_db.explain.causes.operand_edits import exchange_edits, operand_edits
-from isa_db.explain.causes.peers import answer
-from isa_db.explain.causes.reach import first_taking, is_complete
-from isa_db.explain.causes.statement import read_statement
-from isa_db.explain.meanings import changed_meaning, may_differ
+from isa_db.explain.causes.parsed_line import parse_line
+from isa_db.explain.causes.support import first_taking, is_complete
 from isa_db.results import Fix
 
 MAX_FIXES = 3
@@ -76,13 +76,13 @@ def _edits(case: Case) -> Iterator[Edit]:
 
 class _Search:
     def __init__(self, case: Case) -> None:
-        self._machine, self._other_wave, self._symbols = case.machine, case.other_wave, case.statement.symbols
+        self._subtarget, self._other_wave, self._symbols = case.subtarget, case.other_wave, case.statement.symbols
         self._line = case.statement.line
         self._tried = {self._line}
 
     def _answer(self, line: str) -> Assembled | Refusal:
         """A line keeps its own wave size if the request allows it."""
-        result = answer(self._machine, line, self._symbols)
+        result = answer(self._subtarget, line, self._symbols)
         if self._other_wave and isinstance(result, Refusal) and result.code == "wave-size":
             other = answer(self._other_wave, line, self._symbols)
             return other if isinstance(other, Assembled) else result
@@ -90,7 +90,7 @@ class _Search:
 
     def mended(self, line: str, refusal: Refusal, done: tuple[Edit, ...]) -> Iterator[tuple[Assembled, Fix]]:
         """For each edit, the first way in which it leads to a line that assembles."""
-        for edit in _edits(Case(refusal, read_statement(line, self._symbols), self._machine)):
+        for edit in _edits(Case(refusal, parse_line(line, self._symbols), self._subtarget)):
             if len(self._tried) > _MAX_TRIALS:
                 return
             guessed = any(step.guesses and (not step.habit or step.habit != edit.habit) for step in done)
@@ -116,7 +116,7 @@ def _change_of_meaning(case: Case, text: str, fixed: Assembled) -> str:
 
 
 def find_fixes(case: Case) -> tuple[Fix, ...]:
-    """Each assembles on the machine, to bytes of its own. One that is surely what was meant is given alone."""
+    """Each assembles on the subtarget, to bytes of its own. One that is surely what was meant is given alone."""
     line = case.statement.line
     by_code: dict[bytes, Fix] = {}
     for result, fix in _Search(case).mended(line, case.refusal, ()):

@@ -5,18 +5,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from isa_db.codec.machine import load_machine, split_suffix
-from isa_db.codec.profile import ON_TARGET
+from isa_db.codec.equivalence import representative, with_equivalents
 from isa_db.codec.refusal import Refusal, either
+from isa_db.codec.subtarget import ON_TARGET, load_subtarget, split_suffix
 from isa_db.explain.causes.case import Case, Cause, Edit
+from isa_db.explain.causes.equivalents import answer
 from isa_db.explain.causes.names import nearest_mnemonics
-from isa_db.explain.causes.peers import answer
-from isa_db.explain.causes.reach import holders, proper_names
-from isa_db.explain.causes.statement import Operation
-from isa_db.explain.kin import ranges, representative, with_kin
+from isa_db.explain.causes.parsed_line import Operation
+from isa_db.explain.causes.support import holders, proper_names
 from isa_db.explain.relations import Relative, relatives, rewrites
 from isa_db.results import Fix
 from isa_db.store.database import query
+from isa_db.targets import ranges
 
 UNSUPPORTED = "instruction not supported on this GPU"
 #: Modifiers that mean the same whatever the order of the sources.
@@ -61,12 +61,12 @@ def mnemonic_cause(case: Case, fixes: Sequence[Fix]) -> Cause:
         is_hex = re.fullmatch(r"([0-9a-f]{2})+", operation.name)
         advice = "If this is machine code, decode it." if is_hex else "The instruction catalogue lists every name."
         return Cause("unknown-instruction", message, [advice], operation.name_span)
-    help = [] if _has(case, close[0]) else [f"{close[0]} exists on {ranges(with_kin(holders(close[0])))}."]
+    help = [] if _has(case, close[0]) else [f"{close[0]} exists on {ranges(with_equivalents(holders(close[0])))}."]
     return Cause("unknown-instruction", f"{message}; did you mean {either(close)}?", help, operation.name_span)
 
 
 def _unavailable(case: Case, operation: Operation, offered: str) -> Cause:
-    name, generation = operation.name, case.machine.profile.generation
+    name, generation = operation.name, case.subtarget.generation
     here = [
         relative
         for proper in proper_names(name)
@@ -89,10 +89,10 @@ def _unavailable(case: Case, operation: Operation, offered: str) -> Cause:
         message += f"; {names} gives the same result" if here[0].kind == "same" else f"; the nearest is {names}"
         help = list(dict.fromkeys(relative.note for relative in closest))
     if not offered and case.thorough and (edit := next(related_edits(case, operation), None)):
-        further = answer(case.machine, edit.line, case.statement.symbols)
+        further = answer(case.subtarget, edit.line, case.statement.symbols)
         if isinstance(further, Refusal):
             help.append(f"Written so, the line has another problem ({further}).".replace(case.target, "this GPU"))
-    help.append(f"{name} exists on {ranges(with_kin(holders(name)))}.")
+    help.append(f"{name} exists on {ranges(with_equivalents(holders(name)))}.")
     return Cause("instruction-unavailable", message, help, operation.name_span)
 
 
@@ -106,7 +106,7 @@ def reused_name(case: Case, fixes: Sequence[Fix]) -> str:
 
 def _unusable(case: Case) -> Cause:
     """The target has every name in the line, but not like this."""
-    operations, profile = case.statement.operations, case.machine.profile
+    operations, subtarget = case.statement.operations, case.subtarget
     if plain := next((it for it in operations if not it.name.startswith(_DUAL)), None):
         if len(operations) > 1:
             message = f"invalid instruction: only v_dual_ operations can be joined by ::, and {plain.name} is not one"
@@ -114,8 +114,8 @@ def _unusable(case: Case) -> Cause:
     elif len(operations) != 2:
         message = f"invalid instruction: {operations[0].name} is half of a dual instruction, written as X :: Y"
         return Cause("dual-pair", message, ["Join it to exactly one more v_dual_ operation, or use the plain one."])
-    for wave in profile.waves:
-        if load_machine(case.target, wave, profile.true16).named[case.statement.name]:
+    for wave in subtarget.waves:
+        if load_subtarget(case.target, wave, subtarget.true16).named[case.statement.name]:
             message = f"instruction requires wavesize={wave}: {case.statement.name} exists only in wave{wave}"
             return Cause("wave-size", message.replace("::", " :: "))
     if plain:
@@ -165,7 +165,7 @@ def related_edits(case: Case, operation: Operation) -> Iterator[Edit]:
     for name in proper_names(operation.name):
         if name != operation.name and _owns(case, name):
             yield Edit(case.statement.replaced(operation.name_span, name + operation.suffix), True)
-        for rewrite in _rewrites(name, operands, modifiers, case.machine.profile.generation):
+        for rewrite in _rewrites(name, operands, modifiers, case.subtarget.generation):
             reordered = rewrite.operands != operands and Counter(rewrite.operands) == Counter(operands)
             if _owns(case, rewrite.mnemonic) and not (rewrite.exact and reordered and positional):
                 mnemonic = rewrite.mnemonic + operation.suffix

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 
 from isa_db.codec.forms import Form
-from isa_db.codec.machine import split_suffix
 from isa_db.codec.operands.base import Modifier
 from isa_db.codec.operands.shuffles import Lanes, Shuffle
 from isa_db.codec.refusal import either
+from isa_db.codec.subtarget import split_suffix
 from isa_db.codec.syntax import Argument
 from isa_db.explain.causes.case import Case, Cause, Edit
 from isa_db.explain.causes.names import dpp_controls, modifier_names, modifiers_of, nearest
-from isa_db.explain.causes.reach import has_bits_for, holders, taking_modifier
-from isa_db.explain.kin import ranges
+from isa_db.explain.causes.support import has_bits_for, holders, taking_modifier
 from isa_db.explain.relations import Rewrite, modifier_rewrites
+from isa_db.targets import ranges
 
 _INVALID = "invalid operand for instruction"
 _ENCODINGS = {
@@ -112,7 +112,7 @@ def unavailable_cause(case: Case, form: Form, culprit: Argument) -> Cause:
     help.append(_loss(word)[1] if elsewhere else "")
     given = case.statement.operations[-1].modifier_texts
     respelt = [(" ".join(t for t in it.modifiers if t not in given), it) for it in _respellings(case, culprit)]
-    if word not in modifiers_of(case.machine) and (elsewhere or respelt or not case.thorough):
+    if word not in modifiers_of(case.subtarget) and (elsewhere or respelt or not case.thorough):
         message = f"failed parsing operand: {word} modifier is not supported on this GPU ({case.target})"
     else:
         where = f"on {case.target}" if elsewhere or not case.thorough else "on any GPU"

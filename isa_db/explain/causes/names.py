@@ -3,8 +3,7 @@
 import functools
 from collections.abc import Collection
 
-from isa_db.codec.machine import Machine
-from isa_db.codec.profile import ON_TARGET
+from isa_db.codec.subtarget import ON_TARGET, Subtarget
 from isa_db.store.database import query
 
 _SUGGESTIONS = 6
@@ -32,10 +31,10 @@ def modifier_names() -> frozenset[str]:
 
 
 @functools.cache
-def modifiers_of(machine: Machine) -> frozenset[str]:
+def modifiers_of(subtarget: Subtarget) -> frozenset[str]:
     """Those of all its formats."""
-    listed = [(name, slot.kind) for layout in machine.layouts for name, slot in layout.modifiers.items()]
-    return _keywords(listed, [name for name, _ in machine.profile.table("shuffle").pairs])
+    listed = [(name, slot.kind) for layout in subtarget.layouts for name, slot in layout.modifiers.items()]
+    return _keywords(listed, [name for name, _ in subtarget.table("shuffle").pairs])
 
 
 def _keywords(listed: list[tuple[str, str]], shuffles: Collection[str]) -> frozenset[str]:

@@ -21,7 +21,7 @@ from isa_db.explain.causes.operands import (
     own_instruction,
     surplus_mask,
 )
-from isa_db.explain.causes.reach import first_taking
+from isa_db.explain.causes.support import first_taking
 
 #: Whoever makes one of these mistakes in one operand makes it in the others.
 _HABITUAL = ("register-width", "register-alignment", "register-half", "register-class")
@@ -41,7 +41,7 @@ def operand_edits(case: Case, best: Attempt) -> Iterator[Edit]:
     if statement.arity not in operand_counts(case) or case.refusal.code == "missing-operand":
         for attempt, index in gaps(case):
             operand, operands = attempt.operands[index], list(operation.operand_texts)
-            vcc = "vcc_lo" if case.machine.profile.wave == 32 else "vcc"
+            vcc = "vcc_lo" if case.subtarget.wave == 32 else "vcc"
             operands.insert(index, vcc if operand.kind in MASKS else "off")
             note = f"Adds {operands[index]} as {operand_title(operand, attempt.operands)}."
             yield Edit(statement.rewritten(operation, operands=operands), False, note)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from isa_db.codec.assembler import Attempt
+from isa_db.codec.equivalence import with_equivalents
 from isa_db.codec.forms import Form
 from isa_db.codec.operands.base import Operand
 from isa_db.codec.operands.values import Value
@@ -12,8 +13,8 @@ from isa_db.codec.syntax import Argument, Kind
 from isa_db.explain.causes.case import Case, Cause, sentence
 from isa_db.explain.causes.modifiers import encoding_name
 from isa_db.explain.causes.names import nearest, register_names
-from isa_db.explain.causes.reach import first_taking, having_register, holders
-from isa_db.explain.kin import ranges, with_kin
+from isa_db.explain.causes.support import first_taking, having_register, holders
+from isa_db.targets import ranges
 
 _INVALID = "invalid operand for instruction"
 _NO_SIGNS = "It has no bits for -x, |x| or sext(x): compute that with another instruction first."
@@ -195,7 +196,7 @@ def _reworded(attempt: Attempt, operand: Operand) -> str:
 def operand_cause(case: Case, best: Attempt) -> Cause | None:
     refusal, culprit = case.refusal, case.culprit
     if own := own_instruction(case):
-        where = ranges(with_kin(holders(own)))
+        where = ranges(with_equivalents(holders(own)))
         return Cause(refusal.code, refusal.message, [f"It has an instruction of its own, {own}, on {where}."])
     if not (operand := operand_at(case, best)) or not culprit:
         return None
@@ -301,4 +302,4 @@ def nearest_registers(case: Case) -> list[str]:
     # The letters that pass for digits, and a register's number after another architecture's prefix.
     if found := re.fullmatch(r"([vsa])(?:gpr|_)?([\dol]{1,3})", word):
         return [found[1] + found[2].replace("o", "0").replace("l", "1")]
-    return nearest(word, [*case.machine.profile.registers.named, "off"])
+    return nearest(word, [*case.subtarget.registers.named, "off"])

@@ -3,16 +3,16 @@
 from collections import Counter
 from itertools import islice
 
-from isa_db.inputs.pastes import directives, dumps, listings, numbers, other_radix, strings, tables
-from isa_db.inputs.pastes.furniture import is_furniture
-from isa_db.inputs.pastes.stream import ByteOrder, Paste
-from isa_db.inputs.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
+from isa_db.inputs.pastes import data_directives, dumps, listings, number_lists, other_radix, strings, tables
+from isa_db.inputs.pastes.boilerplate import is_furniture
+from isa_db.inputs.pastes.paste import ByteOrder, Paste
 from isa_db.results import Diagnostic, RequestError
+from isa_db.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
 
 __all__ = ["FORMATS", "Paste", "looks_like_code", "read_code"]
 
 #: "bytes" and "dwords" set the byte order of any form. The others choose the reader.
-FORMATS = ("auto", *numbers.FORMS, "directives", "string", *dumps.FORMS, *listings.FORMS)
+FORMATS = ("auto", *number_lists.FORMS, "directives", "string", *dumps.FORMS, *listings.FORMS)
 
 _ORDERS: dict[str, ByteOrder] = {"bytes": "memory", "dwords": "little-endian"}
 _ONE_INSTRUCTION = lazy_pattern(rf"\s*+{MNEMONIC}[^;/=\n\r]*+\s*+\Z")
@@ -28,7 +28,7 @@ def _kind(line: str) -> str | None:
         return f"comment {form}" if line.lstrip().startswith(("//", "#", ";")) else form
     if is_furniture(line):
         return None
-    if directives.is_directive(line):
+    if data_directives.is_directive(line):
         return "directives"
     if (row := dumps.parse_row(line)) and dumps.is_evident(row):
         return "dump"
@@ -36,7 +36,7 @@ def _kind(line: str) -> str | None:
         return "string"
     if _ASSEMBLY().search(line) and line.lstrip().startswith(("0000", "0x0000", "0x7f")):
         return "assembly"  # behind an address
-    if numbers.is_numbers(line):
+    if number_lists.is_numbers(line):
         return "numbers"
     return "assembly" if _ASSEMBLY().search(line) else None
 
@@ -76,7 +76,7 @@ def looks_like_code(text: str) -> bool:
     """Whether the text is machine code rather than assembly. A listing that has both counts as machine code."""
     if _ONE_INSTRUCTION().match(text):
         return False
-    if numbers.read_clean_line(text):
+    if number_lists.read_clean_line(text):
         return True
     votes = _survey(plain(text))
     kind = _commonest_code(votes)
@@ -86,7 +86,7 @@ def looks_like_code(text: str) -> bool:
 
 
 def _read(text: str, format: str) -> Paste:
-    if format == "auto" and (paste := numbers.read_clean_line(text)):
+    if format == "auto" and (paste := number_lists.read_clean_line(text)):
         return paste
     if format == "auto" and (paste := other_radix.refusal(text)):
         return paste
@@ -100,8 +100,8 @@ def _read(text: str, format: str) -> Paste:
     if kind == "dump":
         return dumps.read(text, None, order)
     if kind == "directives":
-        return directives.read(text)
-    return strings.read(text) if kind == "string" else numbers.read(text, order)
+        return data_directives.read(text)
+    return strings.read(text) if kind == "string" else number_lists.read(text, order)
 
 
 def read_code(text: str, format: str = "auto") -> Paste:

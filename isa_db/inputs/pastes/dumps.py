@@ -6,9 +6,9 @@ from collections.abc import Callable
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from isa_db.inputs.pastes.furniture import is_furniture
-from isa_db.inputs.pastes.stream import ByteOrder, Paste, Stream, extent, hex_bytes, quoted, swapped
-from isa_db.inputs.text import MNEMONIC, filled_lines, lazy_pattern
+from isa_db.inputs.pastes.boilerplate import is_furniture
+from isa_db.inputs.pastes.paste import ByteOrder, Paste, Stream, extent, hex_bytes, quoted, swapped
+from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
 
 #: How each tool orders the digits of a group, unless its text column shows otherwise.
 _ORDERS: dict[str, ByteOrder] = {

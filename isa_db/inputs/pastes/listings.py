@@ -2,10 +2,10 @@
 
 import re
 
-from isa_db.inputs.pastes import directives, tables
-from isa_db.inputs.pastes.furniture import is_furniture
-from isa_db.inputs.pastes.stream import ByteOrder, Paste, Stream, extent, hex_bytes, quoted, swapped
-from isa_db.inputs.text import MNEMONIC, filled_lines, lazy_pattern
+from isa_db.inputs.pastes import data_directives, tables
+from isa_db.inputs.pastes.boilerplate import is_furniture
+from isa_db.inputs.pastes.paste import ByteOrder, Paste, Stream, extent, hex_bytes, quoted, swapped
+from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
 
 _WORDS = r"(?P<words>[0-9a-f]{8}(?:[ \t]++[0-9a-f]{8}\b)*+)"
 _PAIRS = r"(?P<pairs>[0-9a-f]{2}(?:[ \t]++[0-9a-f]{2}\b)*+)"
@@ -152,14 +152,14 @@ class _Reader:
             self._zeros_follow = True
         elif _CONSTANT_DATA().match(line):
             stream.report("note", "not-code", "constant data is not read as code", number, extent(line))
-        elif (data := directives.directive_bytes(line)) is not None:
+        elif (data := data_directives.directive_bytes(line)) is not None:
             stream.add(data)
         elif _PADDING().match(line):
             if stream.code:
                 stream.report("note", "not-code", "the bytes of this directive are not listed", number, extent(line))
                 stream.interrupt()
         elif (
-            directives.is_directive(line)
+            data_directives.is_directive(line)
             or _DAMAGED().search(line)
             or not (is_furniture(line) or _HEADING().match(line))
         ):

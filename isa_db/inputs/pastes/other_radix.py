@@ -2,8 +2,8 @@
 
 from itertools import islice, pairwise
 
-from isa_db.inputs.pastes.stream import Paste, Stream, extent
-from isa_db.inputs.text import filled_lines, lazy_pattern
+from isa_db.inputs.pastes.paste import Paste, Stream, extent
+from isa_db.text import filled_lines, lazy_pattern
 
 _SHAPES = lazy_pattern(
     # gdb, which writes 0x before hex numbers, or else pairs that spaces part

@@ -2,9 +2,9 @@
 
 import re
 
-from isa_db.inputs.pastes.furniture import is_furniture
-from isa_db.inputs.pastes.stream import Paste, Stream, extent, quoted
-from isa_db.inputs.text import filled_lines, lazy_pattern
+from isa_db.inputs.pastes.boilerplate import is_furniture
+from isa_db.inputs.pastes.paste import Paste, Stream, extent, quoted
+from isa_db.text import filled_lines, lazy_pattern
 
 _OPENING = r"""[ \t]*+(?:\$?[\w \t*&:\[\]]{1,200}=[ \t]*+)?(?:0x\w++ )?(?:byte(?:s|array))?[( \t]*+"""
 _START = lazy_pattern(

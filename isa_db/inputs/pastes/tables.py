@@ -1,6 +1,6 @@
 """RGA's CSV under its header row, whose columns may have been moved or added to in a spreadsheet."""
 
-from isa_db.inputs.text import lazy_pattern
+from isa_db.text import lazy_pattern
 
 _HEADER = lazy_pattern(r'([,;\t|])[ "]*+Binary Encoding\b|^[ "]*+Binary Encoding[ "]*+([,;\t|])')
 _WORDS = lazy_pattern(r"[0-9a-f]{8}(?: ++[0-9a-f]{8})*+")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from isa_db.inputs.pastes.furniture import FURNITURE
-from isa_db.inputs.text import MAX_REPORTS, MNEMONIC, blanked, lazy_pattern
+from isa_db.inputs.pastes.boilerplate import BOILERPLATE
+from isa_db.text import MAX_REPORTS, MNEMONIC, blanked, lazy_pattern
 
 _COMMENT = lazy_pattern(
     r"/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)|//.*+|#(?![0-9a-f]{8}\b).*+"
@@ -22,7 +22,7 @@ _DECLARATION = (
 _INDEXED = r"\[(0x[0-9a-f]{1,16}|\d{1,20})\](?:[ \t]*+=|(?=[ \t]++[0-9a-f]))"
 _WRAPPER = lazy_pattern(
     r"\n(?![ \t]*+(?:0x|[0-9a-f]++[ ,]*+(?:[0-9a-f]|$)))"  # passes over lines of numbers quickly
-    rf"(?:{FURNITURE}.*+|[\w \t]{{0,200}}_(?:len|size)[ \t]*+=[ \t]*+\d++;"
+    rf"(?:{BOILERPLATE}.*+|[\w \t]{{0,200}}_(?:len|size)[ \t]*+=[ \t]*+\d++;"
     rf"|(?![ \t]*+[0-9a-f]++\b(?![ \t]*+[=\[])|[ \t]*+{_INDEXED})(?P<declaration>{_DECLARATION}))"
 )
 _DISASSEMBLY = lazy_pattern(

@@ -3,8 +3,8 @@
 from isa_db.inputs.source import inline, tool_output
 from isa_db.inputs.source.mapped import Placeholder, Source
 from isa_db.inputs.source.placeholders import find_bare
-from isa_db.inputs.text import lazy_pattern, plain
 from isa_db.results import Diagnostic
+from isa_db.text import lazy_pattern, plain
 
 __all__ = ["Placeholder", "Source", "read_source"]
 

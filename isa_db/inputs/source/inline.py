@@ -7,8 +7,8 @@ from itertools import accumulate
 
 from isa_db.inputs.source.mapped import Anchor, Source
 from isa_db.inputs.source.placeholders import Operand, Scope, check_count
-from isa_db.inputs.text import MAX_REPORTS, MNEMONIC, lazy_pattern
 from isa_db.results import Diagnostic, RequestError, Severity
+from isa_db.text import MAX_REPORTS, MNEMONIC, lazy_pattern
 
 #: Real statements have a few dozen operands at most, and real files are far smaller.
 MAX_OPERANDS = 256

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from isa_db.inputs.source.mapped import Placeholder
-from isa_db.inputs.text import MNEMONIC, lazy_pattern
 from isa_db.results import RequestError
+from isa_db.text import MNEMONIC, lazy_pattern
 
 MAX_PLACEHOLDERS = 100_000
 

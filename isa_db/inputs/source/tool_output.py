@@ -2,7 +2,7 @@
 
 import re
 
-from isa_db.inputs.text import MNEMONIC, PROMPT, blanked, lazy_pattern
+from isa_db.text import MNEMONIC, PROMPT, blanked, lazy_pattern
 
 _RAW = r"(?:(?:[0-9a-f]{8}|[0-9a-f]{2})[ \t]++)*+"
 _BEFORE_INSTRUCTION = [

@@ -8,9 +8,9 @@ from pathlib import Path
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.descriptions import Descriptions
+from isa_db.store.lines import read_lines
 from isa_db.store.schema import Table
 from isa_db.store.search_words import stems
-from isa_db.store.text import read_lines
 
 
 class Description(Table):

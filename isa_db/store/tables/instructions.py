@@ -10,9 +10,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.conditions import Conditions
 from isa_db.store.formats import Formats, options_of
+from isa_db.store.lines import read_lines
 from isa_db.store.opcodes import read_rows
 from isa_db.store.schema import Table
-from isa_db.store.text import read_lines
 
 
 class TargetSet(Table):

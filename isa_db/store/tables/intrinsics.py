@@ -8,9 +8,9 @@ from typing import Any
 from sqlalchemy import JSON
 from sqlalchemy.orm import Mapped, mapped_column
 
+from isa_db.store.lines import Line, read_lines
 from isa_db.store.schema import Table
 from isa_db.store.tables import targets
-from isa_db.store.text import Line, read_lines
 
 _FILES = {
     "intrinsic": ("intrinsics.txt", "llvm.amdgcn."),

@@ -6,10 +6,10 @@ from pathlib import Path
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
+from isa_db.store.lines import Line, SpecError, read_lines
 from isa_db.store.schema import Table
 from isa_db.store.tables import targets
 from isa_db.store.target_key import target_key
-from isa_db.store.text import Line, SpecError, read_lines
 
 
 class TargetTitle(Table):

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Mapped, mapped_column
 
+from isa_db.store.lines import Line
 from isa_db.store.patterns import Vocabularies
 from isa_db.store.schema import Table
 from isa_db.store.tables import targets
-from isa_db.store.text import Line
 
 _SIDE = re.compile(r"(\w+)(?:@(\w+)(?:-(\w+))?)?(?:\((.*)\))?((?:\+[^+]+)*)")
 _REORDERED = "The operands come in another order."

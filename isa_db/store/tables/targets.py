@@ -7,8 +7,8 @@ from pathlib import Path
 from sqlalchemy import JSON, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
+from isa_db.store.lines import Line, read_lines
 from isa_db.store.schema import Table
-from isa_db.store.text import Line, read_lines
 
 
 class Generation(Table):

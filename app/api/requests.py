@@ -1,0 +1,109 @@
+"""Reads a request to /encode or /decode, in any of its forms, into a job."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import orjson
+from pydantic import ValidationError
+
+import isa_db
+from app import parameters
+from app.api.schema import DecodeRequest, EncodeRequest
+from app.api.serialize import results_json
+from app.web.jobs import Reply, weigh
+from isa_db.results import RequestError
+
+#: The parameter that holds the input: "source" is encoded and "data" is decoded.
+Subject = Literal["source", "data"]
+
+_MODELS: dict[Subject, type[EncodeRequest | DecodeRequest]] = {"source": EncodeRequest, "data": DecodeRequest}
+_JSON_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*["}]')  # a C array starts with a brace too
+_FORM = re.compile(rb"(?:source|data|targets?|wave|true16|fields|format)=")
+
+
+@dataclass(slots=True)
+class Translation:
+    subject: Subject
+    given: Any
+    with_fields: bool
+    #: Keyword arguments for the library, which knows their defaults.
+    options: dict[str, Any]
+
+    def weight(self) -> int:
+        return weigh(self.given, self.options.get("targets", ("default", "default")))
+
+    def run(self) -> Reply:
+        translate = isa_db.encode if self.subject == "source" else isa_db.decode
+        results = translate(self.given, **self.options)
+        with_groups = any(target.strip().lower() == "all" for target in self.options.get("targets", ()))
+        return Reply(results_json(results, self.with_fields, with_groups), "application/json")
+
+
+def read(subject: Subject, query: bytes, media_type: str = "", body: bytes = b"") -> Translation:
+    options = _from_pairs(subject, parameters.pairs(query))
+    if body:
+        sent = _from_body(subject, media_type, body)
+        if twice := sent.keys() & options.keys():
+            raise RequestError("bad-parameter", f"{min(twice)} is given both in the URL and in the body")
+        options |= sent
+    if subject not in options:
+        raise RequestError("missing-parameter", f"{subject} is required")
+    return Translation(subject, options.pop(subject), options.pop("fields", True) is not False, options)
+
+
+def _from_pairs(subject: Subject, pairs: parameters.Pairs) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in ("target", "targets"):
+            options.setdefault("targets", []).extend(value.split(","))
+        elif name in options:
+            raise RequestError("bad-parameter", f"{name} is given twice")
+        elif name == subject or (name == "format" and subject == "data"):
+            options[name] = value
+        elif name == "wave":
+            options[name] = parameters.wave(value)
+        elif name in ("true16", "fields"):
+            options[name] = parameters.switch(name, value)
+        elif name != "_":  # the customary cache breaker
+            raise _unknown(subject, name)
+    return options
+
+
+def _from_body(subject: Subject, media_type: str, body: bytes) -> dict[str, Any]:
+    if media_type == "application/octet-stream" and subject == "data":
+        return {"data": body}
+    if media_type.startswith("multipart/"):
+        raise RequestError("bad-body", "send the file itself as the body, as curl --data-binary does, not a form")
+    # `curl -d` calls everything a form, so the type alone does not tell.
+    if media_type.endswith("json") or _JSON_OBJECT.match(body):
+        return _from_json(subject, body)
+    if media_type == "application/x-www-form-urlencoded" and _FORM.match(body):
+        return _from_pairs(subject, parameters.pairs(body))
+    try:
+        return {subject: body.decode("utf-8-sig")}
+    except UnicodeDecodeError:
+        advice = "raw machine code goes to /decode with Content-Type: application/octet-stream"
+        raise RequestError("not-utf-8", f"the body is not UTF-8 text; {advice}") from None
+
+
+def _from_json(subject: Subject, body: bytes) -> dict[str, Any]:
+    try:
+        request = _MODELS[subject].model_validate(orjson.loads(body.removeprefix(b"\xef\xbb\xbf")))
+    except orjson.JSONDecodeError as error:
+        raise RequestError("bad-json", f"the body is not valid JSON: {error}") from None
+    except ValidationError as error:
+        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        name = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            raise _unknown(subject, name) from None
+        if problem["type"] == "missing":
+            raise RequestError("missing-parameter", f"{name} is required") from None
+        message = f"{name}: {problem['msg']}" if name else "the body must be a JSON object"
+        raise RequestError("bad-parameter", message) from None
+    return request.model_dump(exclude_unset=True, exclude_none=True)
+
+
+def _unknown(subject: Subject, name: str) -> RequestError:
+    known = ", ".join(_MODELS[subject].model_fields)
+    return RequestError("unknown-parameter", f"unknown parameter {name[:40]!r}; the parameters are {known}")

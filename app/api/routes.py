@@ -1,0 +1,75 @@
+"""/encode and /decode. The endpoints read their own parameters, for speed, so OpenAPI is told of them here."""
+
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from app.api import requests
+from app.api.schema import Answer, DecodeRequest, EncodeRequest, Error
+from app.web import jobs
+from app.web.bodies import read_body
+
+router = APIRouter(
+    tags=["Encode and decode"],
+    responses={
+        200: {"model": Answer, "description": "One result for each target. Mistakes in the input are diagnostics."},
+        400: {"model": Error, "description": "The request is wrong or past a limit."},
+        413: {"model": Error, "description": "The body or the job is too large."},
+        503: {"model": Error, "description": "Too many large jobs are running. See Retry-After."},
+    },
+)
+
+
+def _in_query(model: type[EncodeRequest | DecodeRequest]) -> dict[str, Any]:
+    schema = model.model_json_schema()
+    parameters = [
+        {
+            "name": "target" if name == "targets" else name,
+            "in": "query",
+            "required": name in schema["required"],
+            "description": shape["description"],
+            "allowEmptyValue": name not in ("targets", "format"),  # as a form sends a choice that is left open
+            "schema": shape.get("anyOf", [shape])[0],  # a URL cannot say null
+        }
+        for name, shape in schema["properties"].items()
+    ]
+    return {"parameters": sorted(parameters, key=lambda parameter: not parameter["required"])}
+
+
+def _in_body(model: type[EncodeRequest | DecodeRequest], *plain_types: str) -> dict[str, Any]:
+    content = {"application/json": {"schema": model.model_json_schema()}}
+    content |= {media_type: {"schema": {"type": "string"}} for media_type in plain_types}
+    description = "With a body that is not JSON, the options go in the URL, as for GET."
+    return {"requestBody": {"required": True, "description": description, "content": content}}
+
+
+@router.get("/encode", summary="Assembly to machine code", openapi_extra=_in_query(EncodeRequest))
+async def encode(request: Request) -> Response:
+    return await _answer(request, "source")
+
+
+@router.post("/encode", summary="Assembly to machine code", openapi_extra=_in_body(EncodeRequest, "text/plain"))
+async def encode_body(request: Request) -> Response:
+    return await _answer(request, "source", await read_body(request))
+
+
+@router.get("/decode", summary="Machine code to assembly", openapi_extra=_in_query(DecodeRequest))
+async def decode(request: Request) -> Response:
+    return await _answer(request, "data")
+
+
+@router.post(
+    "/decode",
+    summary="Machine code to assembly",
+    openapi_extra=_in_body(DecodeRequest, "text/plain", "application/octet-stream"),
+)
+async def decode_body(request: Request) -> Response:
+    return await _answer(request, "data", await read_body(request))
+
+
+async def _answer(request: Request, subject: requests.Subject, body: bytes = b"") -> Response:
+    query = request.scope["query_string"]
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower() if body else ""
+    read = partial(requests.read, subject, query, media_type, body)
+    return await jobs.respond(request, read, len(query) + len(body))

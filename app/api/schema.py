@@ -1,0 +1,146 @@
+"""The API's shapes, for OpenAPI. JSON requests are checked against them; app/api/serialize.py writes the answers."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+from pydantic import Field as Describe
+
+from isa_db.results import Role, Severity
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+
+
+class Options(Shape):
+    targets: list[str] | None = Describe(None, min_length=1, max_length=200, examples=[["gfx900", "gfx1010"]])
+    """Processors, by any name that people use; `all` is every one. The default is the source's
+    `.amdgcn_target`, or else gfx900 and gfx1010."""
+    wave: Literal[32, 64] | None = Describe(None, examples=[None])
+    """The wave size. Left out, it is the target's default, or the size at which a line is valid."""
+    true16: bool | None = Describe(None, examples=[None])
+    """Whether 16-bit operands are register halves (`v0.l`), on targets that have them."""
+    fields: bool = True
+    """Whether to list each instruction's bit fields."""
+
+
+class EncodeRequest(Options):
+    source: str = Describe(examples=["global_load_dword v1, v[3:4], off offset:-1"])
+    """Assembly, one instruction a line."""
+
+
+class DecodeRequest(Options):
+    data: str = Describe(examples=["dc509fff 017f0003"])
+    """Machine code as text. Groups of eight hex digits are dwords, and pairs are bytes."""
+    format: str = "auto"
+    """The form of `data`, where the automatic choice is not wanted."""
+
+
+class Field(Shape):
+    """One run of bits. Bit 0 is the lowest bit of the first dword."""
+
+    name: str
+    msb: int
+    lsb: int
+    value: int
+    """The bits as an unsigned number."""
+    meaning: str
+    role: Role
+    span: tuple[int, int] | None = None
+    """Where `text` shows the field: start and end, from 0, the end excluded."""
+    parts: list["Field"] = []
+    """The sub-fields of a packed immediate."""
+    stray: bool = False
+    """The field is reserved or unused, and its bits are not those that an assembler writes."""
+
+
+class Instruction(Shape):
+    line: int | None = None
+    """From 1. Absent when decoding."""
+    offset: int
+    """In bytes."""
+    section: str | None = None
+    """In a program, the section that `offset` counts from. Absent for .text."""
+    text: str
+    bytes: str
+    """Hex, in memory order."""
+    canonical_bytes: str | None = None
+    """When decoding: what an assembler writes for `text`, if that is not `bytes`."""
+    format: str
+    fields: list[Field] = []
+    """Every bit once. Absent if the request turned `fields` off."""
+
+
+class Fix(Shape):
+    text: str
+    """The whole corrected line."""
+    exact: bool
+    """True only if the meaning is kept."""
+    note: str
+    """What changes, when it is not exact."""
+
+
+class Diagnostic(Shape):
+    """One about text has `line` and columns, from 1; one about machine code has `offset`."""
+
+    line: int | None = None
+    column: int | None = None
+    end_column: int | None = None
+    """The first column after the span."""
+    offset: int | None = None
+    severity: Severity
+    code: str
+    message: str
+    help: str
+    fixes: list[Fix]
+    bytes: str | None = None
+    """Only in an error: the bytes that it accounts for, which no instruction holds."""
+    canonical_bytes: str | None = None
+    """In a warning about an instruction: what an assembler writes instead."""
+    format: str | None = None
+    fields: list[Field] = []
+
+
+class Result(Shape):
+    target: str
+    """The processor that was used."""
+    instructions: list[Instruction]
+    diagnostics: list[Diagnostic]
+    input_format: str | None = None
+    """When decoding: the form that `data` was read as, by a name that `format` takes."""
+    byte_order: Literal["memory", "little-endian"] | None = None
+    """When decoding: whether the digits stood in memory order, or each group was a number."""
+    base_address: str | None = None
+    """The address that the paste gives for offset 0, in hex."""
+    pc_offsets: list[int] = []
+    """The offsets that the paste marks as a PC."""
+
+
+class Group(Shape):
+    """Targets with equal answers."""
+
+    targets: list[str]
+    rank: int
+    """From 1, the cleanest first. Groups that do equally well share a rank."""
+    errors: int
+    warnings: int
+    undecoded_bytes: int | None = None
+    """When decoding: the bytes that no instruction holds."""
+    doubtful_bytes: int | None = None
+    """When decoding: the bytes of instructions that no assembler would write so, zeros aside."""
+
+
+class Answer(Shape):
+    results: list[Result]
+    """One for each target, in the order asked."""
+    groups: list[Group] = []
+    """Only if `targets` has `all`."""
+
+
+class Cause(Shape):
+    code: str
+    message: str
+
+
+class Error(Shape):
+    error: Cause

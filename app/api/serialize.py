@@ -1,0 +1,96 @@
+"""Results as JSON. app/api/schema.py declares the same shape for OpenAPI, and a test holds the two together."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import orjson
+
+from isa_db.explain.groups import Group, grouped
+from isa_db.results import Diagnostic, Field, Instruction, Reading, Result
+
+_BATCH = 1000
+
+
+def results_json(results: Sequence[Result], with_fields: bool = True, with_groups: bool = False) -> Iterator[bytes]:
+    """The answer in pieces, so that a long one never exists as one tree of dictionaries."""
+    yield b'{"results":['
+    for position, result in enumerate(results):
+        yield b'%s{"target":%s,"instructions":[' % (b"," if position else b"", orjson.dumps(result.target))
+        for start in range(0, len(result.instructions), _BATCH):
+            yield _items([_instruction(i, with_fields) for i in result.instructions[start : start + _BATCH]], start)
+        yield b'],"diagnostics":['
+        for start in range(0, len(result.diagnostics), _BATCH):
+            yield _items([_diagnostic(d, with_fields) for d in result.diagnostics[start : start + _BATCH]], start)
+        yield b"],%s" % orjson.dumps(_reading(result.reading))[1:] if result.reading else b"]}"
+    yield b'],"groups":%s}' % orjson.dumps([_group(group) for group in grouped(results)]) if with_groups else b"]}"
+
+
+def _reading(reading: Reading) -> dict[str, Any]:
+    entry: dict[str, Any] = {"input_format": reading.form, "byte_order": reading.byte_order}
+    if reading.base_address is not None:
+        entry["base_address"] = hex(reading.base_address)  # JavaScript's numbers have too few bits
+    if reading.pcs:
+        entry["pc_offsets"] = reading.pcs
+    return entry
+
+
+def _group(group: Group) -> dict[str, Any]:
+    entry = {"targets": group.targets, "rank": group.rank, "errors": group.errors, "warnings": group.warnings}
+    if reading := group.result.reading:
+        entry |= {"undecoded_bytes": reading.undecoded, "doubtful_bytes": reading.doubtful}
+    return entry
+
+
+def _items(batch: list[dict[str, Any]], start: int) -> bytes:
+    return (b"," if start else b"") + orjson.dumps(batch)[1:-1]
+
+
+def _instruction(instruction: Instruction, with_fields: bool) -> dict[str, Any]:
+    entry: dict[str, Any] = {
+        "offset": instruction.offset,
+        "text": instruction.text,
+        "bytes": instruction.code.hex(),
+        "format": instruction.format,
+    }
+    if instruction.line is not None:
+        entry["line"] = instruction.line
+    if instruction.section:
+        entry["section"] = instruction.section
+    if instruction.canonical:
+        entry["canonical_bytes"] = instruction.canonical.hex()
+    if with_fields:
+        entry["fields"] = _fields(instruction.fields)
+    return entry
+
+
+def _fields(fields: Sequence[Field]) -> list[dict[str, Any]]:
+    entries = []
+    for name, msb, lsb, value, meaning, role, span, parts, stray in fields:
+        entry: dict[str, Any] = {"name": name, "msb": msb, "lsb": lsb, "value": value, "meaning": meaning, "role": role}
+        if span:
+            entry["span"] = span
+        if parts:
+            entry["parts"] = _fields(parts)
+        if stray:
+            entry["stray"] = True
+        entries.append(entry)
+    return entries
+
+
+def _diagnostic(diagnostic: Diagnostic, with_fields: bool) -> dict[str, Any]:
+    entry = {
+        "line": diagnostic.line,
+        "column": diagnostic.column,
+        "end_column": diagnostic.end_column,
+        "offset": diagnostic.offset,
+        "severity": diagnostic.severity,
+        "code": diagnostic.code,
+        "message": diagnostic.message,
+        "help": diagnostic.help,
+        "fixes": diagnostic.fixes,
+        "bytes": None if diagnostic.data is None else diagnostic.data.hex(),
+        "canonical_bytes": None if diagnostic.canonical is None else diagnostic.canonical.hex(),
+        "format": diagnostic.format,
+        "fields": _fields(diagnostic.fields) if with_fields and diagnostic.fields else None,
+    }
+    return {key: value for key, value in entry.items() if value is not None}

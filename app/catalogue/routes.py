@@ -1,0 +1,153 @@
+"""The reference pages. Each renders one value of isa_db.explain.catalogue, which is also its JSON twin."""
+
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import orjson
+from fastapi import APIRouter, Request, Response
+from starlette.responses import RedirectResponse
+
+from app import parameters
+from app.catalogue import view
+from app.web import jobs
+from app.web.pages import page, root_of
+from app.web.refusal import Refusal
+from isa_db.explain import catalogue
+from isa_db.explain.catalogue import UnknownName
+from isa_db.results import RequestError
+from isa_db.targets import resolve
+
+router = APIRouter(include_in_schema=False)
+
+_TWIN = ".json"
+
+
+@router.get("/instructions")
+@router.get("/instructions.json")
+async def search(request: Request) -> Response:
+    given = _given(request)
+    text, target, format, category = (given.get(name, "") for name in ("q", "target", "format", "category"))
+    found = catalogue.search(text, target=target, format=format, category=category, start=_start(given))
+    return _answer(request, "search", found)
+
+
+@router.get("/instructions/{name}")
+async def instruction(request: Request) -> Response:
+    name = _name(request)
+    try:
+        mnemonic = catalogue.mnemonic_of(name)
+    except UnknownName as unknown:
+        return _not_found(request, unknown)
+    if mnemonic != name:
+        return _redirect(request, "instructions", mnemonic)
+    return _answer(request, "instruction", catalogue.instruction(name, _given(request).get("target")))
+
+
+@router.get("/formats")
+@router.get("/formats.json")
+async def formats(request: Request) -> Response:
+    return _answer(request, "formats", {"formats": list(catalogue.formats().values())})
+
+
+@router.get("/formats/{name}")
+async def format_named(request: Request) -> Response:
+    try:
+        found = catalogue.format_named(_name(request), _given(request).get("target"))
+    except UnknownName as unknown:
+        return _not_found(request, unknown)
+    if found.summary.name != _name(request):
+        return _redirect(request, "formats", found.summary.name)
+    return _answer(request, "format", found)
+
+
+@router.get("/targets")
+@router.get("/targets.json")
+async def targets(request: Request) -> Response:
+    return _answer(request, "targets", {"targets": list(catalogue.target_list().values())})
+
+
+@router.get("/targets/{name}")
+async def target(request: Request) -> Response:
+    found = catalogue.target(_processor(_name(request)))
+    # No redirect: a family or a console only stands for this processor, and the page must say so.
+    return _answer(request, "target", found, note=resolve(_name(request)).note)
+
+
+@router.get("/compare")
+async def choose_comparison(request: Request) -> Response:
+    """Where the form with two targets is sent."""
+    given = _given(request)
+    before, after = (_processor(given.get(side) or usual) for side, usual in (("a", "gfx900"), ("b", "gfx1010")))
+    return RedirectResponse(f"{root_of(request)}/compare/{before}/{after}", 302)
+
+
+@router.get("/compare/{first}/{name}")
+async def compare(request: Request) -> Response:
+    """Worked out in a job process: a comparison binds every form of both targets."""
+    names = request.path_params["first"], _name(request)
+    found = await jobs.MEDIUM.run(request, catalogue.compare, *map(_processor, names))
+    return _answer(request, "comparison", found, notes=[note for name in names if (note := resolve(name).note)])
+
+
+@router.get("/intrinsics")
+@router.get("/intrinsics.json")
+async def intrinsics(request: Request) -> Response:
+    given = _given(request)
+    text, target, kind = (given.get(name, "") for name in ("q", "target", "kind"))
+    found = catalogue.intrinsic_list(text, target=target, kind=kind, start=_start(given))
+    return _answer(request, "intrinsics", found)
+
+
+@router.get("/intrinsics/{name}")
+async def intrinsic(request: Request) -> Response:
+    try:
+        return _answer(request, "intrinsic", catalogue.intrinsic(_name(request)))
+    except UnknownName as unknown:
+        return _not_found(request, unknown)
+
+
+def _given(request: Request) -> dict[str, str]:
+    return dict(parameters.pairs(request.scope["query_string"]))
+
+
+def _start(given: dict[str, str]) -> int:
+    return parameters.whole_number("start", given.get("start", "")) or 0
+
+
+def _name(request: Request) -> str:
+    return str(request.path_params["name"]).removesuffix(_TWIN)
+
+
+def _is_twin(request: Request) -> bool:
+    return bool(request.scope["path"].endswith(_TWIN))
+
+
+def _processor(name: str) -> str:
+    try:
+        return resolve(name).processor
+    except RequestError as error:
+        raise Refusal(404, error.code, error.message) from None
+
+
+def _query(request: Request) -> str:
+    encoded = urlencode(_given(request))
+    return f"?{encoded}" if encoded else ""
+
+
+def _answer(request: Request, template: str, found: object, **context: Any) -> Response:
+    if _is_twin(request):
+        return Response(orjson.dumps(found, default=view.field_as_json), media_type="application/json")
+    path = request.scope["path"].removeprefix(root_of(request))
+    twin = f"{root_of(request)}{quote(path)}{_TWIN}{_query(request)}"
+    return page(request, f"catalogue/{template}.html", it=found, twin=twin, text=view, **context)
+
+
+def _redirect(request: Request, area: str, name: str) -> Response:
+    # Not permanent: another spelling may become a mnemonic of its own on a later GPU.
+    return RedirectResponse(f"{root_of(request)}/{area}/{name}{_TWIN * _is_twin(request)}{_query(request)}", 302)
+
+
+def _not_found(request: Request, unknown: UnknownName) -> Response:
+    if _is_twin(request):
+        raise Refusal(404, unknown.code, unknown.message)
+    return page(request, "catalogue/unknown.html", status=404, unknown=unknown, twin=None)

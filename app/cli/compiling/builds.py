@@ -1,0 +1,147 @@
+"""One file compiled for one target with one set of flags, and how two such builds differ."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from app.cli.compiling.compilers import run_compiler
+from isa_db.codec.settings import settings_for
+from isa_db.explain import intrinsics
+from isa_db.explain.high_level import survey
+from isa_db.explain.listing import decode_compiled
+from isa_db.inputs.objects import is_code_object, read_code_objects
+from isa_db.results import Diagnostic, Result
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    code: bytes
+    wave: int | None
+    true16: bool | None
+    decoded: Result
+
+    def mnemonics(self) -> Counter[str]:
+        return Counter(instruction.text.split()[0] for instruction in self.decoded.instructions)
+
+
+@dataclass(slots=True)
+class Build:
+    target: str
+    flags: Sequence[str]
+    command: list[str]
+    #: By symbol name, in the order of the code object. Empty if the compiler failed.
+    functions: dict[str, Function] = field(default_factory=dict)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return " ".join([self.target, *self.flags])
+
+    @property
+    def failed(self) -> bool:
+        decoding = (each for function in self.functions.values() for each in function.decoded.diagnostics)
+        return any(each.severity == "error" for each in (*self.diagnostics, *decoding))
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """What a function gains and loses from one build to another."""
+
+    same_code: bool
+    size: int
+    instructions: int
+    added: dict[str, int]
+    removed: dict[str, int]
+
+
+def difference(before: Function, after: Function) -> Difference:
+    old, new = before.mnemonics(), after.mnemonics()
+    growth = len(after.code) - len(before.code)
+    return Difference(before.code == after.code, growth, new.total() - old.total(), dict(new - old), dict(old - new))
+
+
+def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[str]) -> Build:
+    output = run_compiler(compiler, file, source, target, flags)
+    made, program = Build(target, flags, output.command), Path(compiler).name
+    if output.code_object is None:
+        advice = " ".join(_lacking(source, target))
+        made.diagnostics.append(Diagnostic("error", "compiler-failed", f"{program} failed:\n{output.messages}", advice))
+        return made
+    if not is_code_object(output.code_object):
+        made.diagnostics.append(Diagnostic("error", "no-gpu-code", f"these flags make {program} write no code object"))
+        return made
+    if output.messages:
+        made.diagnostics.append(Diagnostic("warning", "compiler-message", output.messages))
+    code_object = next(read_code_objects(output.code_object))
+    if code_object.processor != target:  # llc only warns, and compiles for its oldest processor
+        made.diagnostics.append(Diagnostic("error", "unknown-processor", f"{program} does not know {target}"))
+        return made
+    made.diagnostics += _undefined_names(output.code_object, source, program)
+    if made.failed:
+        return made
+    wide = _wave64_functions(source)
+    wide_by_flag = any(re.search(r"\+wavefrontsize64|^-mwavefrontsize64", flag) for flag in flags)
+    for function in code_object.functions:
+        code = bytes(function.code)
+        # Only a kernel records its wave size; the reader lends that to other functions, which may differ.
+        wave = 64 if not function.is_kernel and (wide_by_flag or function.name in wide) else function.wave
+        decoded, settings = decode_compiled(code, *settings_for([target], wave, None))
+        made.functions[function.name] = Function(code, wave, settings.true16, decoded)
+    if made.failed:  # llc does not check everything that it selects
+        message = f"{program} wrote code that is not valid on {target}"
+        made.diagnostics.append(Diagnostic("error", "invalid-code", message, " ".join(_lacking(source, target))))
+    if not made.functions:
+        message = "the file has no kernel or device function (an unused static, inline or template one is dropped)"
+        made.diagnostics.append(Diagnostic("error", "no-functions", message))
+    return made
+
+
+def _wave64_functions(source: str) -> set[str]:
+    """The functions of LLVM IR whose own attributes ask for 64 lanes."""
+    marks = {"+wavefrontsize64", *re.findall(r"^attributes (#\d+) = .*\+wavefrontsize64", source, re.M)}
+    definitions = re.findall(r'^\s*define [^@\n]*@"?([^("\n]+)(.*)', source, re.M)
+    return {name for name, rest in definitions if marks & set(re.findall(r"#\d+|\+wavefrontsize64", rest))}
+
+
+def _lacking(source: str, target: str) -> Iterator[str]:
+    """What the catalogue knows that may explain a failure."""
+    surveyed = survey(source, [target])
+    for finding in surveyed.findings if surveyed else []:
+        if finding.intrinsic and finding.targets[0].status in ("absent", "without return"):
+            lack = "is absent" if finding.targets[0].status == "absent" else "cannot return a value"
+            yield f"{finding.name} (line {finding.lines[0]}) {lack} on {target}."
+        if finding.intrinsic and finding.intrinsic.kind == "retired":
+            yield intrinsics.retirement(finding.intrinsic)
+
+
+def _undefined_names(code_object: bytes, source: str, program: str) -> Iterator[Diagnostic]:
+    table = ELFFile(io.BytesIO(code_object)).get_section_by_name(".symtab")
+    symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else []
+    # The driver of a shader fills in SCRATCH_RSRC_DWORD0 and DWORD1.
+    names = [s.name for s in symbols if s["st_shndx"] == "SHN_UNDEF" and s.name and "SCRATCH_RSRC" not in s.name]
+    for name in names:
+        if name.startswith("llvm."):
+            yield _unknown_intrinsic(name, source, program)
+    if others := [name for name in names if not name.startswith("llvm.")]:
+        message = f"not defined in this file, so their code is not shown: {', '.join(others)}"
+        yield Diagnostic("warning", "undefined-name", message)
+
+
+def _unknown_intrinsic(name: str, source: str, program: str) -> Diagnostic:
+    message = f"{program} does not know {name}, and left a call to an undefined function"
+    known = intrinsics.find(name)
+    if known is None:
+        code, advice = "unknown-intrinsic", "Check its spelling."
+    elif known.kind == "retired":
+        code, message = "retired-intrinsic", f"{message}: use {' or '.join(known.replacements)}"
+        advice = f"The name is retired. LLVM {known.release} still has it."
+    else:
+        code, advice = "unknown-intrinsic", f"LLVM {known.release} has it: use a newer compiler."
+    use = re.search(rf'^[^;/\n]*[@"]{re.escape(name)}[("]', source, re.M)
+    return Diagnostic("error", code, message, advice, line=source.count("\n", 0, use.start()) + 1 if use else None)

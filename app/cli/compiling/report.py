@@ -1,0 +1,108 @@
+"""Builds as JSON and as terminal text. The text is made from the JSON, so that the two say the same."""
+
+import dataclasses
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import orjson
+
+from app.api.serialize import results_json
+from app.cli.compiling.builds import Build, Function, difference
+from app.exports import pasteable
+from app.permalinks import State, link_query
+from isa_db.results import Result
+
+Json = dict[str, Any]
+
+
+def _result(result: Result) -> Json:
+    """In the shape that the REST API answers with."""
+    entry: Json = orjson.loads(b"".join(results_json([result], with_fields=False)))["results"][0]
+    return entry
+
+
+def _link(code: bytes, function: Function, target: str, explorer: str) -> str | None:
+    # Machine code, not text: an unresolved address is a literal 0, which would assemble to an inline constant.
+    query = link_query(State(pasteable(code), (target,), function.wave, function.true16))
+    return query and f"{explorer.rstrip('/')}/?{query}"
+
+
+def _function(name: str, builds: Sequence[Build], explorer: str | None) -> Json:
+    having = [(index, build, build.functions[name]) for index, build in enumerate(builds) if name in build.functions]
+    first, _, baseline = having[0]
+    entries = []
+    for index, build, function in having:
+        entry = {"build": index, "size": len(function.code), **_result(function.decoded)}
+        for instruction in entry["instructions"]:
+            instruction["size"] = len(instruction["bytes"]) // 2
+            if explorer:
+                instruction["link"] = _link(bytes.fromhex(instruction["bytes"]), function, build.target, explorer)
+        if index != first:
+            entry["difference"] = {"from": first, **dataclasses.asdict(difference(baseline, function))}
+        if explorer:
+            entry["link"] = _link(function.code, function, build.target, explorer)
+        entries.append(entry)
+    return {"name": name, "builds": entries}
+
+
+def as_json(builds: Sequence[Build], names: Sequence[str], explorer: str | None) -> Json:
+    """`names` are the functions to show. With the address of an `explorer`, each gets a permalink, as
+    does each instruction."""
+    return {
+        "builds": [
+            {
+                "label": build.label,
+                "target": build.target,
+                "flags": list(build.flags),
+                "command": shlex.join(build.command),
+                "diagnostics": _result(Result(build.target, diagnostics=build.diagnostics))["diagnostics"],
+            }
+            for build in builds
+        ],
+        "functions": [_function(name, builds, explorer) for name in names],
+    }
+
+
+def diagnostic_lines(report: Json, file: str) -> Iterator[str]:
+    for build in report["builds"]:
+        for diagnostic in build["diagnostics"]:
+            place = f"{file}:{diagnostic['line']}" if "line" in diagnostic else file
+            yield from f"{place}: {diagnostic['severity']}: {build['label']}: {diagnostic['message']}".splitlines()
+            if diagnostic["help"]:
+                yield f"  help: {diagnostic['help']}"
+
+
+def _listing(entry: Json) -> Iterator[str]:
+    width = max((len(each["text"]) for each in entry["instructions"]), default=0)
+    rows = [
+        (each["offset"], f"{each['size']:>2}  {each['text']:<{width}}  {each.get('link', '')}".rstrip())
+        for each in entry["instructions"]
+    ]
+    rows += [(each.get("offset", 0), f"    {each['severity']}: {each['message']}") for each in entry["diagnostics"]]
+    yield from (f"    {offset:04x}  {text}" for offset, text in sorted(rows, key=lambda row: row[0]))
+    if "link" in entry:
+        yield f"    {entry['link'] or 'This function is too long for a link.'}"
+
+
+def _changes(change: Json) -> Iterator[str]:
+    for sign, counts in (("-", change["removed"]), ("+", change["added"])):
+        yield from (f"    {sign}{count:<3} {mnemonic}" for mnemonic, count in counts.items())
+
+
+def function_lines(report: Json) -> Iterator[str]:
+    labels = [build["label"] for build in report["builds"]]
+    for function in report["functions"]:
+        yield function["name"]
+        for entry in function["builds"]:
+            count = len(entry["instructions"])
+            yield f"  {labels[entry['build']]}: {count} instruction{'s' * (count != 1)}, {entry['size']} bytes"
+            yield from _listing(entry)
+        for entry in function["builds"][1:]:
+            change = entry["difference"]
+            summary = f"{change['instructions']:+} instructions, {change['size']:+} bytes"
+            if not change["added"] and not change["removed"]:
+                summary = "the same code" if change["same_code"] else f"the same mnemonics, {change['size']:+} bytes"
+            yield f"  from {labels[change['from']]} to {labels[entry['build']]}: {summary}"
+            yield from _changes(change)
+        yield ""

@@ -1,0 +1,52 @@
+"""The Jinja environment. It imports no web framework, so that job processes start quickly."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from app import exports
+from app.web import diagram
+from isa_db.analysis.differences import bit_range, raw_value
+
+#: (label, path) of each area in the top bar.
+NAVIGATION = [
+    ("Explorer", "/"),
+    ("Listing", "/listing"),
+    ("Instructions", "/instructions"),
+    ("Formats", "/formats"),
+    ("Targets", "/targets"),
+    ("Intrinsics", "/intrinsics"),
+    ("API", "/docs"),
+]
+
+_PACKAGE = Path(__file__).parents[1]
+# The wheel holds these folders inside the package; a checkout has them at its top.
+_HOME = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+STATIC = _HOME / "static"
+
+environment = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_HOME / "templates"),
+    autoescape=True,
+    auto_reload=False,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+environment.globals.update(
+    navigation=NAVIGATION,
+    diagram_rows=diagram.rows,
+    bit_marks=diagram.bit_marks,
+    breakable=diagram.breakable,
+    text_pieces=diagram.pieces,
+    field_key=diagram.field_key,
+    copy_forms=exports.copy_forms,
+    pasteable=exports.pasteable,
+    bit_range=bit_range,
+    raw_value=raw_value,
+)
+
+
+def render(template: str, root: str, **context: Any) -> str:
+    """`root` is the prefix that the service is published under; every link in a template starts with it."""
+    return environment.get_template(template).render(context, root=root)

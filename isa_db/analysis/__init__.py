@@ -1,0 +1,1 @@
+"""What follows from instructions and programs: differences, meaning and porting."""

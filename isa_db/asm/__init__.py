@@ -1,0 +1,1 @@
+"""The assembly language: statements, expressions, directives and layout."""

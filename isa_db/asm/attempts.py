@@ -1,0 +1,54 @@
+"""Assembles one statement, under whichever of the open settings it needs."""
+
+from collections.abc import Mapping
+
+from isa_db.budget import was_refused
+from isa_db.codec.assembler import Assembled, assemble, depends_on_setting
+from isa_db.codec.refusal import Refusal
+from isa_db.codec.settings import Settings
+from isa_db.results import Diagnostic, Severity
+
+Verdict = tuple[Assembled | None, list[Diagnostic]]
+
+
+def attempt(line: str, settings: Settings, symbols: Mapping[str, int] | None = None) -> Verdict | Refusal:
+    """Operands may be left unresolved. The diagnostics have columns in `line`, and no line number.
+
+    A refusal is for `explain_refusal` to word: it may be that of another processor, which cannot differ.
+    """
+    if was_refused(line) and (shared := _shared_refusal(line, settings, symbols or {})):
+        return shared
+    notes = []
+    try:
+        assembled = assemble(settings.subtarget, line, symbols)
+    except Refusal as refusal:
+        for setting, subtarget in settings.alternatives() if depends_on_setting(refusal) else ():
+            try:
+                assembled = assemble(subtarget, line, symbols)
+            except Refusal:
+                continue
+            note = Refusal("setting-chosen", f"encoded with {setting}, as the line requires")
+            notes.append(diagnostic_of("note", note, line))
+            break
+        else:
+            return refusal
+    if assembled.warnings:
+        notes += [diagnostic_of("warning", warning, line) for warning in assembled.warnings]
+    return assembled, notes
+
+
+def _shared_refusal(line: str, settings: Settings, symbols: Mapping[str, int]) -> Refusal | None:
+    """Refusing costs far more than assembling, and a line that one target refused is likely refused by others."""
+    from isa_db.explain.causes.equivalents import shared_answer
+
+    used = tuple(symbols.items())
+    if not isinstance(refusal := shared_answer(settings.subtarget, line, used), Refusal):
+        return None
+    others = settings.alternatives() if depends_on_setting(refusal) else ()
+    return refusal if all(isinstance(shared_answer(it, line, used), Refusal) for _, it in others) else None
+
+
+def diagnostic_of(severity: Severity, refusal: Refusal, text: str, line: int | None = None) -> Diagnostic:
+    start, end = refusal.span or (len(text) - len(text.lstrip()), len(text.rstrip()))
+    end = max(end, start + 1)
+    return Diagnostic(severity, refusal.code, refusal.message, refusal.help, [], line, start + 1, end + 1)

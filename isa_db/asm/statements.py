@@ -1,0 +1,59 @@
+"""Takes one line apart: labels, then an instruction, a directive or an assignment, then a comment."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from isa_db.text import lazy_pattern
+
+NAME = r"[a-z_.$][\w.$]*+"
+ASSIGNING = (".set", ".equ", ".equiv")
+
+#: No label, assignment, comment or second line.
+ONLY_INSTRUCTION = re.compile(r"[ \t]*+[A-Za-z]\w*+(?![ \t]*+[:=.$])[^#;/\n]*+\Z")
+_LABEL = lazy_pattern(rf'[ \t]*+({NAME}|\d{{1,18}}|"[^"]++")[ \t]*+:(?!:)')
+_BEFORE_COMMENT = lazy_pattern(r"""(?:[^;/#"']++|"(?:[^"\\]++|\\.)*+"?|'(?:\\?.')?|/(?!/)|(?<=\S)#|#(?=\S))*+""")
+_HEAD = lazy_pattern(
+    rf"[ \t]*+(?:(?P<assignment>{NAME})[ \t]*+=(?!=)|(?P<directive>\.[\w.]++"
+    r"|(?-i:#(?:if|ifn?def|elif|else|endif|define|undef|include)\b))|(?P<empty>#|\s*+\Z))"
+)
+
+
+class Statement(NamedTuple):
+    kind: Literal["instruction", "directive", "assignment", "empty"]
+    #: The line with spaces for its labels, and without its comment.
+    text: str
+    #: Each with its span.
+    labels: Sequence[tuple[str, tuple[int, int]]] = ()
+    #: The directive in lower case, or the symbol that is assigned, with its span.
+    name: str = ""
+    span: tuple[int, int] = (0, 0)
+    #: Where in `text` the directive's arguments or the symbol's value start.
+    rest: int = 0
+
+
+def defined_names(text: str) -> set[str]:
+    """The labels and symbols that a program defines, on any line."""
+    statements = [split_line(line) for line in set(text.split("\n")) if not ONLY_INSTRUCTION.match(line)]
+    names = {name for statement in statements for name, _ in statement.labels}
+    names.update(it.name for it in statements if it.kind == "assignment")
+    return names | {it.text[it.rest :].partition(",")[0].strip() for it in statements if it.name in ASSIGNING}
+
+
+def split_line(line: str) -> Statement:
+    if ONLY_INSTRUCTION.match(line):
+        return Statement("instruction", line)
+    labels, start = [], 0
+    while label := _LABEL().match(line, start):
+        labels.append((label[1].strip('"'), label.span(1)))
+        start = label.end()
+    code = _BEFORE_COMMENT().match(line, start)
+    assert code  # it may be empty
+    text = " " * start + code[0].rstrip()
+    if not (head := _HEAD().match(text)):
+        return Statement("instruction", text, labels)
+    if head["assignment"]:
+        return Statement("assignment", text, labels, head["assignment"], head.span("assignment"), head.end())
+    if head["directive"]:
+        return Statement("directive", text, labels, head["directive"].lower(), head.span("directive"), head.end())
+    return Statement("empty", "", labels)

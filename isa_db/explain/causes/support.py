@@ -1,0 +1,128 @@
+"""Where a line, a mnemonic or a modifier works. Processors that cannot differ are asked once."""
+
+import functools
+
+from isa_db.codec.assembler import Assembled, Rejection, is_modifier
+from isa_db.codec.equivalence import equivalence_classes, with_equivalents
+from isa_db.codec.forms import Form
+from isa_db.codec.operands.modifiers import ZeroOnly
+from isa_db.codec.refusal import Refusal
+from isa_db.codec.settings import Settings
+from isa_db.codec.subtarget import load_subtarget, split_suffix
+from isa_db.explain.causes.equivalents import first_equivalents, remembered_answer
+from isa_db.explain.causes.names import register_names
+from isa_db.explain.causes.parsed_line import Symbols, parse_line
+from isa_db.store.database import query
+from isa_db.targets import ranges
+
+SETTING_CODES = ("wave-size", "register-half")
+
+
+def is_complete(result: Assembled | Refusal) -> bool:
+    """Assembled, and waiting for nothing but a branch's label."""
+    return isinstance(result, Assembled) and all(
+        getattr(element, "kind", "") == "branch" for element, _ in result.unresolved
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def holders(mnemonic: str, or_spelling: bool = True) -> list[str]:
+    """The representatives that have a mnemonic, in either half of a dual instruction too."""
+    column = "partner" if mnemonic.startswith("v_dual_") else "mnemonic"
+    rows = query(
+        "SELECT target FROM target_set JOIN target ON name = target WHERE (generation, id) IN"
+        f" (SELECT generation, targets FROM form WHERE mnemonic = ?1 OR {column} = ?1)"
+        " OR id IN (SELECT targets FROM alias WHERE name = ?1 AND ?2) GROUP BY target ORDER BY position",
+        mnemonic,
+        or_spelling,
+    )
+    return [target for (target,) in rows if target in equivalence_classes()]
+
+
+@functools.lru_cache(maxsize=256)
+def proper_names(mnemonic: str) -> list[str]:
+    """The mnemonic, or what it stands for if it is only ever another spelling."""
+    sql = "SELECT DISTINCT mnemonic FROM alias WHERE name = ?1 AND NOT EXISTS (SELECT 1 FROM form WHERE mnemonic = ?1)"
+    return [split_suffix(name)[0] for (name,) in query(sql, mnemonic)] or [mnemonic]
+
+
+@functools.lru_cache(maxsize=1024)
+def _candidates(name: str, keywords: frozenset[str]) -> list[list[str]]:
+    """The representatives on which one form of the instruction has all these modifiers, grouped where they agree."""
+    groups: dict[str, list[str]] = {}
+    for target in holders(name.partition("::")[0]):
+        if not keywords or any(keywords <= form.syntax.by_keyword.keys() for form in _forms(target, name)):
+            groups.setdefault(first_equivalents(name)[target], []).append(target)
+    return list(groups.values())
+
+
+def _forms(target: str, name: str) -> list[Form]:
+    """True16 only adds forms."""
+    return load_subtarget(target, None, True).named[name]
+
+
+@functools.lru_cache(maxsize=1024)
+def working(line: str, symbols: Symbols, wave: int | None, true16: bool | None) -> dict[str, str]:
+    """Ranges of the processors that take the line: under "" as asked, otherwise by the setting that they need."""
+    found: dict[str, list[str]] = {"": []}
+    statement = parse_line(line, symbols)
+    # A bare word may yet be an operand, such as a label; a keyword or a flag that no register shares cannot.
+    keywords = frozenset(it.name for it in statement.modifiers if is_modifier(it) and it.name not in register_names())
+    for first, *alike in _candidates(statement.name, keywords) if statement.operations else ():
+        if (needed := _setting_needed(Settings(first, wave, true16), line, symbols)) is not None:
+            found.setdefault(needed, []).extend((first, *alike))
+    return {needed: ranges(with_equivalents(targets)) for needed, targets in found.items() if targets}
+
+
+def first_taking(line: str, symbols: Symbols) -> tuple[str, Assembled] | None:
+    """The first processor that takes the line under any setting."""
+    for target, *_ in _candidates(parse_line(line, symbols).name, frozenset()):
+        unset = Settings(target, None, None)
+        for subtarget in (unset.subtarget, *(subtarget for _, subtarget in unset.alternatives())):
+            if isinstance(result := remembered_answer(subtarget, line, symbols), Assembled):
+                return target, result
+    return None
+
+
+def _setting_needed(settings: Settings, line: str, symbols: Symbols) -> str | None:
+    asked = settings.subtarget
+    result = remembered_answer(asked, line, symbols)
+    if isinstance(result, Assembled):
+        return "" if is_complete(result) else None
+    if isinstance(result, Rejection) and not any(it.refusal.code in SETTING_CODES for it in result.attempts):
+        return None
+    allowed = [subtarget for _, subtarget in settings.alternatives()]
+    unset = Settings(settings.target, None, None)
+    for subtarget in dict.fromkeys([*allowed, unset.subtarget, *(subtarget for _, subtarget in unset.alternatives())]):
+        if subtarget is not asked and is_complete(remembered_answer(subtarget, line, symbols)):
+            if subtarget in allowed:
+                return ""
+            if settings.wave and subtarget.wave != asked.wave:
+                return f"wave{subtarget.wave}"
+            return f"true16 {'on' if subtarget.true16 else 'off'}"
+    return None
+
+
+def has_bits_for(form: Form, keyword: str) -> bool:
+    return keyword in form.syntax.by_keyword and not isinstance(form.syntax.by_keyword[keyword], ZeroOnly)
+
+
+@functools.lru_cache(maxsize=1024)
+def taking_modifier(name: str, modifier: str) -> list[str]:
+    """The processors on which some form of the instruction `name` has the modifier."""
+    return with_equivalents(
+        [
+            target
+            for target in holders(name.partition("::")[0])
+            if any(has_bits_for(form, modifier) for form in _forms(target, name))
+        ]
+    )
+
+
+@functools.lru_cache(maxsize=128)
+def having_register(name: str) -> list[str]:
+    """`name` is a bank, such as `a`, or a named register."""
+    known = {target: load_subtarget(target, None, None).registers for target in equivalence_classes()}
+    return with_equivalents(
+        [target for target, registers in known.items() if name in (*registers.banks, *registers.named)]
+    )

@@ -1,0 +1,298 @@
+"""Lists of numbers: bare hex, and arrays of C and other languages.
+
+Whole runs of numbers are checked by one pattern and converted by one call: a list may be one line of many megabytes.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from isa_db.inputs.pastes.paste import ByteOrder, Paste, Stream, hex_bytes, quoted, swapped
+from isa_db.inputs.pastes.wrappers import unwrapped
+from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
+
+FORMS = ("bytes", "dwords", "array")
+
+_INSTRUCTION = lazy_pattern(rf"\b{MNEMONIC}")
+_ELEMENT_TYPES = {
+    1: lazy_pattern(r"\b(?:u?char|byte|bytes|bytearray|u?int8(?:_t|array)?|_*[ui]8)\b"),
+    2: lazy_pattern(r"\b(?:u?short|u?int16(?:_t)?|_*[ui]16)\b"),
+    8: lazy_pattern(r"\b(?:long long|u?int64(?:_t)?|_*[ui]64)\b"),
+    4: lazy_pattern(r"\b(?:u?int|unsigned|dword|u?int32(?:_t|array)?|_*[ui]32)\b"),
+}
+_REPEATS = lazy_pattern(r"<repeats (\d{1,20}) times>")
+_WORD = lazy_pattern(r"[^ \n]++")
+_NUMBER = lazy_pattern(r"(?<![^ \n])(?:0x[0-9a-f]++|-?[0-9a-f]++)(?![^ \n])")
+_NUMBERS_ONLY = lazy_pattern(r"(?: *+(?:0x[0-9a-f]++|-?[0-9a-f]++)(?![^ ]))++ *+")
+_BYTE_RUN = lazy_pattern(r"0x[0-9a-f]{2}(?: ++0x[0-9a-f]{2}\b){3}")
+#: Lines made of one of these mean the same in any list.
+#: A stray pair before a dword is likely a line number or an offset, so pairs come in fours or last.
+_PLAIN_WORDS = (
+    r"[0-9a-f]{8}|[0-9a-f]{2}(?:(?: ++[0-9a-f]{2}){3}|(?: ++[0-9a-f]{2}){0,2}(?= *+$))",
+    "0x[0-9a-f]{8}",
+    "0x[0-9a-f]{2}",
+)
+_DWORDS_OR_BYTES = lazy_pattern(r"(?P<dwords>(?:(?:0x)?[0-9a-f]{8} *+)++)|(?:(?:0x)?[0-9a-f]{2}\b *+)++")
+_CLEAN_LINE = lazy_pattern(
+    r"(?:(?P<dwords>[0-9a-f]{8}(?: [0-9a-f]{8})*+)|(?P<pairs>[0-9a-f]{2}(?: [0-9a-f]{2})*+)"
+    r"|\[?(?P<listed>0x[0-9a-f]{2}(?:, ?0x[0-9a-f]{2})*+)\]?)\s*+"
+)
+_BINARY = lazy_pattern(r"0b[01]{8}|(?:0b)?[01]{32}")
+_QWORDS = lazy_pattern(r"^ *+[0-9a-f]{16} ++[0-9a-f]{16}\b")
+_SAMPLE = 1 << 16
+_STAR = "without addresses, nothing says how many rows this `*` stands for; give od or hexdump -v"
+
+
+def is_numbers(line: str) -> bool:
+    """Words made of the letters a to f are not enough: one must have a digit, or the length of a byte or a dword."""
+    numbers = _REPEATS().sub("", unwrapped(line)[0])
+    if _INSTRUCTION().search(numbers):
+        return False
+    words = numbers.split()
+    if words and _run(_PLAIN_WORDS[0] + "|0x[0-9a-f]++").fullmatch(words[0]) and len(words[0]) > 2:
+        return ":" not in numbers
+    hexadecimal = sum(1 for word in words if _NUMBER().fullmatch(word) or word[:2].lower() == "0x")
+    return 2 * hexadecimal > len(words) and any(len(word) in (2, 8) or not word.isalpha() for word in words)
+
+
+def _packed(value: int, size: int) -> bytes:
+    """Raises OverflowError if it does not fit."""
+    return value.to_bytes(size, "little", signed=value < 0)
+
+
+class _Style(NamedTuple):
+    """How the numbers of one list are written."""
+
+    #: A pattern for one number.
+    word: str
+    convert: Callable[[str], bytes]
+    #: What was expected, for messages.
+    name: str
+    size: int
+    order: ByteOrder
+    #: The size of the groups, if they might be meant in the other order.
+    doubtful: int | None = None
+
+
+def _hex_word(size: int, prefixed: bool) -> str:
+    return rf"{'0x' * prefixed}[0-9a-f]{{{2 * size}}}"
+
+
+@lru_cache(maxsize=64)
+def _run(word: str) -> re.Pattern[str]:
+    return lazy_pattern(rf"(?:[ \n]*+(?:{word})(?![^ \n]))*+[ \n]*+")()
+
+
+def _pieces(text: str) -> Iterator[list[str]]:
+    """The words, some thousands at a time, so that a long list never becomes millions of strings at once."""
+    start = 0
+    while start < len(text):
+        word = _WORD().match(text, start + _SAMPLE)
+        end = word.end() if word else start + _SAMPLE
+        yield text[start:end].split()
+        start = end
+
+
+def _converter(size: int, radix: int, order: ByteOrder, padded: str) -> Callable[[str], bytes]:
+    """Numbers of `size` bytes. Radix 0 goes by each number's prefix; `padded` matches a number with all its digits."""
+
+    def convert(text: str) -> bytes:
+        if _run(padded).fullmatch(text):
+            return hex_bytes(text) if order == "memory" else swapped(hex_bytes(text), size)
+        data = bytearray()
+        for words in _pieces(text):
+            packed = {word: _packed(int(word, radix), size) for word in set(words)}
+            data += b"".join(map(packed.__getitem__, words))
+        return swapped(bytes(data), size) if size > 1 and order == "memory" else bytes(data)
+
+    return convert
+
+
+_SIZE_NAMES = {1: "a byte", 2: "a 16-bit number", 4: "a dword", 8: "a 64-bit number"}
+
+
+def _sized(size: int, order: ByteOrder | None, decimal: bool, doubtful: bool = False) -> _Style:
+    """Numbers with 0x, beside either decimal numbers or hex digits of full width."""
+    order = "memory" if size == 1 else order or "little-endian"
+    word = rf"0x0{{0,16}}[0-9a-f]{{1,{2 * size}}}|" + (r"0|-?[1-9]\d{0,19}" if decimal else _hex_word(size, False))
+    padded = _hex_word(size, True) if decimal else "(?:0x)?" + _hex_word(size, False)
+    return _Style(
+        word,
+        _converter(size, 0 if decimal else 16, order, padded),
+        _SIZE_NAMES[size],
+        size,
+        order,
+        size if doubtful else None,
+    )
+
+
+def _digit_stream(order: ByteOrder | None) -> _Style:
+    if order == "little-endian":
+        return _Style("(?:[0-9a-f]{8})++", lambda text: swapped(hex_bytes(text), 4), "whole dwords", 4, order)
+    return _Style(
+        f"{'(?:0x)?' * bool(order)}(?:[0-9a-f]{{2}})++", hex_bytes, "whole bytes", 1, "memory", None if order else 4
+    )
+
+
+def _from_binary(text: str) -> bytes:
+    words = (word.lower().removeprefix("0b") for piece in _pieces(text) for word in piece)
+    return b"".join(_packed(int(word, 2), len(word) // 8) for word in words)
+
+
+def _prefixed_style(widths: Counter[int], decimal: bool, order: ByteOrder | None) -> _Style:
+    """Leading zeros are often left out, so the longest numbers decide, unless they are rare enough to be slips."""
+    total, widest = widths.total(), max(widths)
+    if widest > 16 and order:
+        return _digit_stream(order)
+    if sum(widths[width] for width in range(12, 17)) > widths[7] + widths[8]:
+        return _sized(8, order, decimal, doubtful=not order)
+    if order == "little-endian" or widths[7] or widths[8] or 5 * sum(widths[n] for n in (5, 6, 9)) > widths[2]:
+        return _sized(4, order, decimal)
+    return _sized(2 if 2 * (widths[3] + widths[4]) > total else 1, order, decimal)
+
+
+def _style(text: str, declarations: str, order: ByteOrder | None) -> _Style:
+    sample = text.lstrip()[: 4 * _SAMPLE]
+    lines = [line for line in sample.split("\n", 4000)[:4000] if _NUMBERS_ONLY().fullmatch(line)]
+    words = _NUMBER().findall(" ".join(lines) or sample)[:8000]
+    if len(sample) == 4 * _SAMPLE and len(words) == 1:  # one run of digits, which the sample cut short
+        return _digit_stream(order)
+    bare = [word for word in words if word[:2].lower() != "0x"]
+    prefixed = Counter(len(word) - 2 for word in words if word[:2].lower() == "0x")
+    widths = Counter(map(len, bare))
+    if words and all(map(_BINARY().fullmatch, words)) and sum(word.count("1") for word in words) > 3:
+        return _Style(_BINARY().pattern, _from_binary, "8 or 32 binary digits", 4, "little-endian")
+    may_be_decimal = all(word.lstrip("-").isdigit() and (word == "0" or word[0] != "0") for word in bare)
+    declared = next((size for size, pattern in _ELEMENT_TYPES.items() if pattern().search(declarations)), None)
+    if declared and may_be_decimal and "fromhex" not in declarations:
+        return _sized(4 if order == "little-endian" and declared < 4 else declared, order, decimal=True)
+    if prefixed.total() >= max(len(bare), 1) or (prefixed and may_be_decimal):
+        return _prefixed_style(prefixed, may_be_decimal and bool(declarations or set(bare) == {"0"}), order)
+    if may_be_decimal and bare and any(width > 2 and width % 8 for width in widths):
+        largest = max(abs(int(word[:21])) for word in bare)
+        if largest < 256 or 1 << 24 <= largest < 1 << 32:
+            return _sized(1 if largest < 256 else 4, order, decimal=True)
+    if "fromhex" in declarations:
+        return _digit_stream(order or "memory")
+    if order and len(widths) > 1 and min(widths) > 1 and not any(width % 2 for width in widths):
+        return _digit_stream(order)
+    width = max(widths, key=lambda width: (widths[width] * width, width), default=8)
+    # Eight digits are a dword, except as the last line of a long run that was wrapped.
+    if width > 9 and widths[8] and not (width > 16 and widths[8] == 1 and len(bare[-1]) == 8):
+        width = 8
+    if width <= 2:
+        if order == "little-endian":
+            return _Style("[0-9a-f]{2}", lambda text: swapped(hex_bytes(text), 4), "a byte", 4, order)
+        # Without a letter or a leading zero, single digits could as well be decimal.
+        unpadded = widths[1] and not may_be_decimal and not any(len(word) == 2 and word[0] == "0" for word in bare)
+        style = _sized(1, order, decimal=False)
+        return style._replace(word=style.word + "|[0-9a-f]") if unpadded else style._replace(name="two hex digits")
+    # Without their addresses, xxd's groups of this width are in memory order, and od's and hexdump's are numbers.
+    if width == 4 or (len(widths) == 1 and any(map(_QWORDS().search, lines))):
+        if order == "little-endian":
+            return _sized(width // 2, order, decimal=False)
+        style = _digit_stream(order)._replace(doubtful=None if order else width // 2)
+        return style._replace(word="[0-9a-f]{4}|[0-9a-f]{2}", name="a group of 4 hex digits") if width == 4 else style
+    if width > 9:
+        return _digit_stream(order)
+    return _sized(4, order, decimal=False, doubtful=not order)._replace(name="a group of 8 hex digits")
+
+
+class _Reader:
+    def __init__(self, style: _Style, sizes_are_declared: bool) -> None:
+        self.stream = Stream()
+        self.mixed = False
+        self._style, self._sizes_are_declared = style, sizes_are_declared
+
+    def read(self, text: str) -> None:
+        """Takes all the lines up to the next doubtful one at once."""
+        start, number = 0, 1
+        watch_bytes = self._style.size > 1 and not self._sizes_are_declared
+        byte_run = -1
+        run = _run(self._style.word)
+        while start < len(text):
+            if byte_run < start:
+                found = _BYTE_RUN().search(text, start) if watch_bytes else None
+                byte_run = found.start() if found else len(text)
+            sound = run.match(text, start, byte_run)
+            fault = sound.end() if sound else start
+            line_start = len(text) if fault == len(text) else max(start, text.rfind("\n", start, fault) + 1)
+            number = self._add_lines(text[start:line_start], number)
+            line_end = text.find("\n", fault) if text.find("\n", fault) >= 0 else len(text)
+            if line_start < line_end:
+                self._read_line(text[line_start:line_end], number)
+            start, number = line_end + 1, number + 1
+
+    def _add_lines(self, text: str, number: int) -> int:
+        try:
+            self.stream.add(self._style.convert(text))
+        except OverflowError:
+            for offset, line in filled_lines(text):
+                self._read_line(line, number + offset - 1)
+        return number + text.count("\n")
+
+    def _read_line(self, line: str, number: int) -> None:
+        """A line in another plain style, with gdb's repeat marks, or with a fault."""
+        style = self._style
+        if not self._sizes_are_declared and any(_run(word).fullmatch(line) for word in _PLAIN_WORDS):
+            self._add_plain(line)
+            return
+        if style.size > 1 and not self._sizes_are_declared and (found := _BYTE_RUN().search(line)):
+            self.stream.refuse("this line mixes bytes with longer numbers", number, found.span())
+            return
+        parts: list[tuple[bytes, int]] = []
+        start = 0
+        for mark in [*_REPEATS().finditer(line), None]:
+            end = mark.start() if mark else len(line)
+            if fault := self._fault(line, start, end):
+                message = _STAR if line.strip() == "*" else f"expected {style.name}, not {quoted(fault[0])}"
+                self.stream.refuse(message, number, fault.span())
+                return
+            parts.append((style.convert(line[start:end]), max(int(mark[1]) - 1, 0) if mark else 0))
+            start = mark.end() if mark else end
+        for data, times in parts:
+            self.stream.add(data)
+            self.stream.repeat(data[-style.size :], times, number)
+
+    def _add_plain(self, line: str) -> None:
+        self.mixed = True
+        for run in _DWORDS_OR_BYTES().finditer(line):
+            self.stream.add(swapped(hex_bytes(run[0]), 4) if run["dwords"] else hex_bytes(run[0]))
+
+    def _fault(self, line: str, start: int, end: int) -> re.Match[str] | None:
+        sound = _run(self._style.word).match(line, start, end)
+        if fault := _WORD().search(line, sound.end() if sound else start, end):
+            return fault
+        try:
+            self._style.convert(line[start:end])
+        except OverflowError:
+            words = _WORD().finditer(line, start, end)
+            limit = 256**self._style.size
+            return next(word for word in words if not -limit // 2 <= int(word[0], 0) < limit)
+        return None
+
+
+def read_clean_line(text: str) -> Paste | None:
+    """A short cut for the commonest pastes: one line of dwords, of pairs, or of bytes as llvm-mc lists them."""
+    if not (line := _CLEAN_LINE().fullmatch(text)):
+        return None
+    data = hex_bytes(line[line.lastgroup or 0].replace(",", " "))
+    if line.lastgroup == "dwords":
+        return Paste(swapped(data, 4), "dwords", "little-endian", other_order=data)
+    return Paste(data, "bytes", "memory")
+
+
+def read(text: str, order: ByteOrder | None) -> Paste:
+    numbers, declarations = unwrapped(text)
+    style = _style(_REPEATS().sub("", numbers) if "<" in numbers else numbers, declarations, order)
+    declared = any(pattern().search(declarations) for pattern in _ELEMENT_TYPES.values())
+    reader = _Reader(style, declared or order is not None)
+    reader.read(numbers)
+    is_array = "{" in declarations or ("=" in declarations and "[" in declarations)
+    form = "array" if is_array else "bytes" if style.order == "memory" else "dwords"
+    paste = reader.stream.finish(form, style.order, None if reader.mixed else style.doubtful)
+    if style.doubtful == 4 and _run("[0-9a-f]{16}").fullmatch(numbers):
+        paste.as_qwords = swapped(paste.code, 8)
+    return paste

@@ -1,0 +1,139 @@
+"""The bytes read from a paste, and the builder that every reader writes them to."""
+
+from array import array
+from dataclasses import dataclass, field
+from typing import Literal
+
+from isa_db.results import Diagnostic, RequestError, Severity
+from isa_db.text import MAX_REPORTS
+
+ByteOrder = Literal["memory", "little-endian"]
+
+#: Bytes that repeat marks may add to one paste.
+MAX_REPEATED_BYTES = 16 << 20
+
+
+@dataclass(slots=True)
+class Paste:
+    #: In memory order.
+    code: bytes
+    #: One of FORMATS.
+    form: str
+    #: "memory" if the digits stood in memory order, "little-endian" if each group was a number.
+    byte_order: ByteOrder
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    #: Rising offsets inside `code` where something is missing. No instruction spans one.
+    breaks: list[int] = field(default_factory=list)
+    #: Offsets of the PC markers. A hang dump has one for each place where a wave stopped.
+    pcs: list[int] = field(default_factory=list)
+    #: The address that the paste gives for offset 0.
+    base_address: int | None = None
+    #: The reading in the other byte order, where the paste's shape does not settle the order.
+    other_order: bytes | None = None
+    #: A third reading, where bare groups of 16 digits may be 64-bit numbers.
+    as_qwords: bytes | None = None
+
+    @property
+    def pc(self) -> int | None:
+        """The offset of the first PC marker."""
+        return self.pcs[0] if self.pcs else None
+
+
+def swapped(data: bytes, size: int) -> bytes:
+    """Each group of `size` bytes reversed, a shorter last group too."""
+    if size not in (2, 4, 8):
+        return b"".join(data[start : start + size][::-1] for start in range(0, len(data), size))
+    whole = len(data) - len(data) % size
+    groups = array({2: "H", 4: "I", 8: "Q"}[size], data[:whole])
+    groups.byteswap()
+    return groups.tobytes() + data[whole:][::-1]
+
+
+def hex_bytes(groups: str) -> bytes:
+    """Groups of hex digits, with or without 0x, in the order written."""
+    return bytes.fromhex(groups.replace("0x", "").replace("0X", ""))
+
+
+class Stream:
+    def __init__(self) -> None:
+        self.code = bytearray()
+        #: Where the next byte belongs, while that is known.
+        self.next_address: int | None = None
+        self._base_address: int | None = None
+        self._diagnostics: list[Diagnostic] = []
+        self._breaks: list[int] = []
+        self._pcs: set[int] = set()
+        self._repeated = 0
+
+    @property
+    def faulty(self) -> bool:
+        return bool(self._diagnostics)
+
+    def add(self, data: bytes) -> None:
+        self.code += data
+        if self.next_address is not None:
+            self.next_address += len(data)
+
+    def locate(self, address: int, line: int) -> None:
+        """Says where the next byte belongs. A jump interrupts the stream."""
+        if not self.code:
+            self._base_address = address
+        elif self.next_address not in (None, address):
+            message = f"the address jumps from {self.next_address:#x} to {address:#x}"
+            self.report("note", "address-gap", message, line, help="Offsets count only the bytes that were pasted.")
+            self.interrupt()
+        self.next_address = address
+
+    def repeat(self, data: bytes, times: int, line: int) -> None:
+        self._repeated += len(data) * times
+        if self._repeated > MAX_REPEATED_BYTES:
+            raise RequestError(
+                "repeat-limit", f"line {line}: repeats expand to more than {MAX_REPEATED_BYTES >> 20} MiB"
+            )
+        if data:
+            self.add(data * times)
+
+    def mark_pc(self, offset: int) -> None:
+        self._pcs.add(offset)
+
+    def interrupt(self) -> None:
+        self.next_address = None
+        if self.code and self._breaks[-1:] != [len(self.code)]:
+            self._breaks.append(len(self.code))
+
+    def report(
+        self, severity: Severity, code: str, message: str, line: int, span: tuple[int, int] = (0, 1), help: str = ""
+    ) -> None:
+        if len(self._diagnostics) == MAX_REPORTS:
+            first = self._diagnostics[0]
+            raise RequestError(
+                "unreadable-paste",
+                f"more than {MAX_REPORTS:,} lines cannot be read as they are; line {first.line}: {first.message}",
+            )
+        self._diagnostics.append(
+            Diagnostic(severity, code, message, help, line=line, column=span[0] + 1, end_column=span[1] + 1)
+        )
+
+    def refuse(self, message: str, line: int, span: tuple[int, int]) -> None:
+        """Reports a line that gives no bytes."""
+        self.report("error", "unreadable-line", message, line, span, "Nothing on this line was read as machine code.")
+        self.interrupt()
+
+    def finish(self, form: str, byte_order: ByteOrder, doubtful_size: int | None = None) -> Paste:
+        """`doubtful_size` is the size of the groups, if they might be meant the other way round."""
+        code = bytes(self.code)
+        breaks = [offset for offset in self._breaks if offset < len(code)]
+        other = None
+        if doubtful_size and code and not any(offset % doubtful_size for offset in breaks):
+            other = swapped(code, doubtful_size)
+        return Paste(code, form, byte_order, self._diagnostics, breaks, sorted(self._pcs), self._base_address, other)
+
+
+def extent(line: str) -> tuple[int, int]:
+    """The span of a line without its margins."""
+    return len(line) - len(line.lstrip(" \t")), len(line.rstrip(" \t"))
+
+
+def quoted(word: str) -> str:
+    """A user's word, short and free of control characters, for a message."""
+    return repr(word if len(word) <= 24 else word[:21] + "...")

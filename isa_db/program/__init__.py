@@ -1,0 +1,1 @@
+"""A whole program, and how machine code becomes one."""
