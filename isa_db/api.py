@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 
-from isa_db.codec.settings import Settings, settings_for
+from isa_db.budget import MAX_WORK, Budget
+from isa_db.codec.settings import settings_for
 from isa_db.codec.subtarget import load_subtarget
-from isa_db.results import RequestError, Result
+from isa_db.program.program import Result
+from isa_db.results import RequestError
 from isa_db.targets import resolve
 
 DEFAULT_TARGETS = ("gfx900", "gfx1010")
 
-#: Lines (or dwords) times targets, in one call.
-MAX_WORK = 20_000_000
-
 
 def encode(
-    source: str, targets: Sequence[str] | None = None, *, wave: int | None = None, true16: bool | None = None
+    source: str,
+    targets: Sequence[str] | None = None,
+    *,
+    wave: int | None = None,
+    true16: bool | None = None,
+    budget: Budget | None = None,
 ) -> list[Result]:
     """Assembles `source` for each target. A mistake in it is a diagnostic; a bad request raises RequestError.
 
@@ -22,15 +26,14 @@ def encode(
     With `wave` or `true16` left out, each line takes the target's default, or else the setting that makes it valid.
     """
     from isa_db.analysis.meaning import warn_of_differences
-    from isa_db.budget import limited_search
     from isa_db.explain.encoding import encode_source
     from isa_db.inputs.source import read_source
 
     chosen = settings_for(default_targets(source) if targets is None else targets, wave, true16)
     pasted = read_source(source)
-    _check_work(pasted.text.count("\n"), "lines", chosen)
-    with limited_search():
-        results = [encode_source(pasted, settings, source, MAX_WORK // len(chosen)) for settings in chosen]
+    budget = budget or Budget(MAX_WORK)
+    budget.charge(pasted.text.count("\n"), "lines", len(chosen))
+    results = [Result(encode_source(pasted, settings, source, budget)) for settings in chosen]
     warn_of_differences(results, source)
     return results
 
@@ -53,6 +56,7 @@ def decode(
     format: str = "auto",
     wave: int | None = None,
     true16: bool | None = None,
+    budget: Budget | None = None,
 ) -> list[Result]:
     """Disassembles raw bytes, or a paste of hex in any known `format`, for each target."""
     from isa_db.explain.decoding import decode_paste
@@ -60,8 +64,8 @@ def decode(
 
     chosen = settings_for(targets, wave, true16)
     paste = read_code(data, format) if isinstance(data, str) else Paste(bytes(data), "bytes", "memory")
-    _check_work(len(paste.code) // 4, "dwords", chosen)
-    return [decode_paste(paste, settings) for settings in chosen]
+    (budget or Budget(MAX_WORK)).charge(len(paste.code) // 4, "dwords", len(chosen))
+    return [Result(decode_paste(paste, settings)) for settings in chosen]
 
 
 def mnemonics(target: str) -> list[tuple[str, str]]:
@@ -71,9 +75,3 @@ def mnemonics(target: str) -> list[tuple[str, str]]:
     for form in load_subtarget(settings.target, None, None).all_forms():
         synopses.setdefault(form.mnemonic, form.synopsis())
     return sorted(synopses.items())
-
-
-def _check_work(size: int, unit: str, chosen: list[Settings]) -> None:
-    if size * len(chosen) > MAX_WORK:
-        message = f"{size:,} {unit} on {len(chosen)} targets is more than the limit of {MAX_WORK:,} in all"
-        raise RequestError("too-much-work", message)

@@ -1,33 +1,40 @@
-"""Bounds the search for fixes in one request, whatever the number of its targets and mistakes."""
+"""The limits on one piece of work. A budget is passed in, and charged as the work runs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from isa_db.results import RequestError
 
-#: Distinct refused lines in one request for which fixes and other targets are searched.
+#: Lines or dwords, times targets.
+MAX_WORK = 20_000_000
+#: Distinct refused lines for which fixes and other targets are searched. Each search costs a hundred lines' work.
 MAX_SEARCHED = 100
 
-_searched: ContextVar[set[str] | None] = ContextVar("searched", default=None)
+
+class OverBudget(RequestError):
+    """The work was stopped. A larger budget may let it finish."""
 
 
-@contextmanager
-def limited_search() -> Iterator[None]:
-    """Within it, lines past the first MAX_SEARCHED get their cause alone. Nested, it shares the outer count."""
-    outer = _searched.get()
-    token = _searched.set(set() if outer is None else outer)
-    try:
-        yield
-    finally:
-        _searched.reset(token)
+class Budget:
+    """Serves one request, whatever the number of its targets and mistakes."""
 
+    __slots__ = ("_searched", "searches", "spent", "work")
 
-def was_refused(line: str) -> bool:
-    """Whether a target has had the line searched in this request."""
-    return line in (_searched.get() or ())
+    def __init__(self, work: int = MAX_WORK, searches: int = MAX_SEARCHED) -> None:
+        self.work = work
+        self.searches = searches
+        self.spent = 0
+        self._searched: set[str] = set()
 
+    def charge(self, amount: int, unit: str, targets: int = 1) -> None:
+        """Call it before the work is done. `unit` says what `amount` counts, such as "lines"."""
+        self.spent += amount * targets
+        if self.spent > self.work:
+            what = f"{amount:,} {unit}" + f" on {targets} targets" * (targets > 1)
+            raise OverBudget("too-much-work", f"with {what}, the work passes the limit of {self.work:,} in all")
 
-def may_search(line: str) -> bool:
-    searched = _searched.get()
-    if searched is not None and len(searched) < MAX_SEARCHED:
-        searched.add(line)
-    return searched is None or line in searched
+    def may_search(self, line: str) -> bool:
+        """Whether a refused line gets a search for fixes. Past the limit, it gets its cause alone."""
+        if len(self._searched) < self.searches:
+            self._searched.add(line)
+        return line in self._searched
+
+    def was_searched(self, line: str) -> bool:
+        return line in self._searched

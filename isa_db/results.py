@@ -1,6 +1,5 @@
-"""What encoding and decoding return. These values render as JSON, HTML and terminal text."""
+"""The plain values in an answer. They render as JSON, HTML and terminal text."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -23,27 +22,6 @@ class Field(NamedTuple):
     parts: tuple["Field", ...] = ()
     #: True if the field is reserved or unused here, and its bits are not those that an assembler writes.
     stray: bool = False
-
-
-@dataclass(slots=True)
-class Instruction:
-    text: str
-    code: bytes
-    format: str
-    #: Bytes from the start of the input (decoding) or of the output (encoding).
-    offset: int
-    #: Counts from 1; None when decoding.
-    line: int | None
-    _describe: Callable[[bytes], list[Field]] = field(repr=False, compare=False)
-    #: In a program, the section that `offset` counts from, if it is not .text.
-    section: str | None = None
-    #: When decoding: what an assembler writes for this text, if that is not `code`.
-    canonical: bytes | None = None
-
-    @property
-    def fields(self) -> list[Field]:
-        """Every bit once, lowest first. Worked out on each use."""
-        return self._describe(self.code)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,22 +71,19 @@ class Reading:
     base_address: int | None = None
     pcs: list[int] = field(default_factory=list)
 
-
-@dataclass(slots=True)
-class Result:
-    """One target's answer."""
-
-    target: str
-    instructions: list[Instruction] = field(default_factory=list)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-    #: Only when decoding.
-    reading: Reading | None = None
+    @property
+    def description(self) -> str:
+        order = "bytes in memory order" if self.byte_order == "memory" else "each group a little-endian number"
+        return f"read as {self.form}, with {order}"
 
 
 class RequestError(ValueError):
     """The question cannot be asked at all: an unknown target, a mode that it lacks, input past a limit."""
 
     def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
+        super().__init__(code, message)  # what pickle calls the class with
         self.code = code
         self.message = message
+
+    def __str__(self) -> str:
+        return self.message

@@ -11,8 +11,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from isa_db import Instruction
 from isa_db.codec.assembler import assemble
-from isa_db.codec.disassembler import Decoded
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import load_subtarget
 from isa_db.inputs.objects import CodeObject, open_code_objects
@@ -58,10 +58,10 @@ def check(path: Path) -> tuple[int, list[str]]:
         texts = set()
         for index, text in compared:
             ours = splitters[mode].distinct[index]
-            if isinstance(ours, Decoded) and ours.text == " ".join((text or "").split()):
+            if isinstance(ours, Instruction) and ours.text == " ".join((text or "").split()):
                 texts.add(ours.text)
             else:
-                differences.append(f"{mode}: llvm-objdump has {text}; we have {ours[-1] or ours}")
+                differences.append(f"{mode}: llvm-objdump has {text}; we have {ours}")
         lines = sorted(texts)
         for line, answer in zip(lines, llvm.assemble(lines, mode.target, mode.attrs), strict=True):
             if _encoded(mode, line) != getattr(answer, "code", None):

@@ -5,8 +5,9 @@ from typing import Any
 
 import orjson
 
+from isa_db import Data, Instruction, Result
 from isa_db.explain.groups import Group, grouped
-from isa_db.results import Diagnostic, Field, Instruction, Reading, Result
+from isa_db.results import Diagnostic, Field, Reading
 
 _BATCH = 1000
 
@@ -45,7 +46,7 @@ def _items(batch: list[dict[str, Any]], start: int) -> bytes:
     return (b"," if start else b"") + orjson.dumps(batch)[1:-1]
 
 
-def _instruction(instruction: Instruction, with_fields: bool) -> dict[str, Any]:
+def _instruction(instruction: Instruction | Data, with_fields: bool) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "offset": instruction.offset,
         "text": instruction.text,

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from app.cli.drawing import diagram
 from app.cli.terminal import quoted, write_lines
-from isa_db.results import Diagnostic, Instruction, Result
+from isa_db import Invalid, Result
+from isa_db.results import Diagnostic
 from isa_db.text import plain
 
 _LONGEST_QUOTE = 400
@@ -53,22 +54,16 @@ def show(results: Sequence[Result], arguments: argparse.Namespace, name: str, te
 
 
 def _rows(result: Result, draws: bool, base: int) -> Iterator[str]:
-    failures = [it for it in result.diagnostics if it.data and it.severity == "error"]
-    entries: list[Instruction | Diagnostic] = [*result.instructions, *failures]
-    if failures:
-        entries.sort(key=lambda entry: entry.offset or 0)
+    entries = [it for it in result.program.fragments if it.size]
     if entries:
         yield f"{result.target}:"
     section = None
     for entry in entries:
-        if isinstance(entry, Diagnostic):
-            rest = undecoded(entry.data or b"", entry.message)
-        else:
-            if entry.section != section:
-                section = entry.section
-                yield f"section {section or '.text'}:"
-            rest = row(entry.code, entry.text)
-        yield f"{base + (entry.offset or 0):08x}:{rest}{f'  ; {entry.format}' if draws and entry.format else ''}"
+        if entry.section != section:
+            section = entry.section
+            yield f"section {section or '.text'}:"
+        rest = undecoded(entry.code, entry.error.message) if isinstance(entry, Invalid) else row(entry.code, entry.text)
+        yield f"{base + entry.offset:08x}:{rest}{f'  ; {entry.format}' if draws and entry.format else ''}"
         if draws and entry.fields:
             yield from diagram(entry.fields)
 

@@ -1,6 +1,5 @@
 """Lists machine code by the million instructions. Python sees each distinct one once, and NumPy does the rest."""
 
-import functools
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -10,9 +9,9 @@ from numpy.typing import NDArray
 
 from app.cli.answers import shown_row, undecoded
 from app.cli.terminal import printable
-from isa_db.codec.disassembler import LONGEST, Decoded, disassemble
+from isa_db import Instruction
+from isa_db.codec.disassembler import LONGEST, disassemble
 from isa_db.codec.subtarget import Subtarget
-from isa_db.explain.listing import branch_of
 from isa_db.program.splitter import Split, Splitter
 
 #: Of distinct instructions, on all targets together. Each takes about 700 bytes.
@@ -49,7 +48,6 @@ class Lister:
     """Remembers its rows from one piece of code to the next."""
 
     def __init__(self, subtarget: Subtarget) -> None:
-        self._branch_of = functools.cache(branch_of)
         self._splitter = Splitter(subtarget)
         self._rows: list[bytes] = []
         #: For each row: its length, whether it is an error, whether it is a branch, and how far that leads.
@@ -88,10 +86,10 @@ class Lister:
         whole = np.frombuffer(code, "<u4", len(code) // 4)
         shown, facts = whole.byteswap().tobytes().hex(" ", 4), np.zeros((len(fresh), 4), np.int64)
         for index, (found, start) in enumerate(zip(fresh, firsts.tolist(), strict=True)):
-            if isinstance(found, Decoded):
-                form, word, size, text = found
-                if branch := self._branch_of(form):
-                    text, facts[index, 2:] = f"{text}  ; -> {_ADDRESS}", (True, size + branch.distance(word))
+            if isinstance(found, Instruction):
+                size, text = found.size, found.text
+                if branch := found.form.branch:
+                    text, facts[index, 2:] = f"{text}  ; -> {_ADDRESS}", (True, size + branch.distance(found.word))
                 text = shown_row(shown[9 * start >> 2 : (9 * (start + size) >> 2) - 1], text)
             else:
                 text, facts[index, 1] = undecoded(bytes(code[start : start + found.size]), found.cause), True

@@ -12,9 +12,10 @@ from app.cli import answers
 from app.cli.parallel_output import Job, write_all
 from app.cli.reading import Given
 from app.cli.terminal import printable, progress, write_lines
+from isa_db import Result
 from isa_db.codec.settings import Settings, settings_for
-from isa_db.explain.listing import TRUE16_NOTE, decode_compiled, with_true16
 from isa_db.inputs.objects import CodeObject, Function, objects_for
+from isa_db.program.disassembly import TRUE16_NOTE, disassemble_compiled, with_true16
 from isa_db.results import RequestError
 
 _MOST_NAMED = 10
@@ -153,7 +154,9 @@ def _explain(pieces: Iterable[Piece], arguments: argparse.Namespace) -> bool:
 
     failed, write, before = False, sys.stdout.buffer.write, b'{"results":['
     for piece in pieces:
-        results = [decode_compiled(piece.code, *settings_for([piece.target], piece.wave, arguments.true16))[0]]
+        results = [
+            Result(disassemble_compiled(piece.code, *settings_for([piece.target], piece.wave, arguments.true16)))
+        ]
         failed |= answers.has_errors(results)
         if arguments.json:
             # Without the first and last chunks, which open and close a document.

@@ -7,11 +7,12 @@ from contextlib import ExitStack
 
 from app.cli import reading
 from app.cli.terminal import printable, progress, quoted, write_lines
+from isa_db import Instruction
 from isa_db.asm.assembly import Assembly, Step
 from isa_db.asm.outline import Outline, declared_target, read_outline
 from isa_db.asm.statements import ASSIGNING
-from isa_db.budget import limited_search
-from isa_db.codec.assembler import Assembled, assemble
+from isa_db.budget import Budget
+from isa_db.codec.assembler import assemble
 from isa_db.codec.operands.immediates import Branch
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings, settings_for
@@ -73,7 +74,6 @@ def run(arguments: argparse.Namespace) -> int:
     printer = Printer(arguments.show_encoding)
     with ExitStack() as stack:
         advance = stack.enter_context(progress(len(text)))
-        stack.enter_context(limited_search())
         output = sys.stdout.buffer if arguments.output == "-" else stack.enter_context(open(arguments.output, "wb"))
         if arguments.disassemble:
             from app.cli.mc_bytes import disassembled
@@ -112,7 +112,7 @@ class Printer:
             return f"\t{text}\n".encode()
         return f"\t{text:<{_COMMENT_COLUMN - 1}} ; encoding: [0x{code.hex(',').replace(',', ',0x')}]\n".encode()
 
-    def _with_fixup(self, assembled: Assembled, written: str) -> str:
+    def _with_fixup(self, assembled: Instruction, written: str) -> str:
         element, argument = assembled.unresolved[0]
         value, size = written[slice(*argument.core)], assembled.form.layout.size
         if isinstance(element, Branch):
@@ -154,7 +154,7 @@ def _assembled(
     advance: Callable[[int], object],
 ) -> Iterator[bytes]:
     """No offsets are printed, so a plain instruction is assembled once and never enters the layout."""
-    text, subtarget, assembly = outline.text, settings.subtarget, Assembly(outline, settings)
+    text, subtarget, assembly = outline.text, settings.subtarget, Assembly(outline, settings, Budget())
     known: dict[str, bytes | None] = {}
     start, first_number = 0, 1
     while start < len(text):

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
 
-from isa_db.codec.disassembler import Decoded
+from isa_db import Instruction
 from isa_db.codec.subtarget import Subtarget
 from isa_db.program.splitter import Splitter
 from isa_db.results import Diagnostic
@@ -55,10 +55,7 @@ def disassembled(
     splitter, rows, start = Splitter(subtarget), list[bytes](), 0
     for cut in sorted(cuts - {0}):
         starts, which, distinct = splitter.split(code[start:cut])
-        rows += [
-            printed(it.text, it.word.to_bytes(it.size, "little")) if isinstance(it, Decoded) else b""
-            for it in distinct[len(rows) :]
-        ]
+        rows += [printed(it.text, it.code) if isinstance(it, Instruction) else b"" for it in distinct[len(rows) :]]
         for first in range(0, len(which), _BATCH):
             batch = list(map(rows.__getitem__, which[first : first + _BATCH].tolist()))
             yield b"".join(batch)

@@ -77,9 +77,9 @@ def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespac
                 if (key := (label, state.wave, target)) in found:
                     found[key].state = None
                 else:
-                    report = new_report(opened.listing.settings, opened.decoding, target, arguments.to_wave)
+                    report = new_report(opened.program.settings, opened.decoding, target, arguments.to_wave)
                     found[key] = _Ported(label, report, replace(opened.state, to=target, to_wave=arguments.to_wave))
-                found[key].report.add(opened.listing, state.subject.name)
+                found[key].report.add(opened.program, state.subject.name)
             advance(len(state.subject.given))
     if not any(any(it.report.counts.values()) for it in found.values()):
         lacking = f"function with {' or '.join(arguments.kernel)} in its name" if arguments.kernel else "instructions"

@@ -2,8 +2,9 @@
 
 import isa_db
 from app.permalinks import State
+from isa_db import Result
 from isa_db.inputs.pastes import looks_like_code
-from isa_db.results import Diagnostic, RequestError, Result
+from isa_db.results import Diagnostic, RequestError
 from isa_db.targets import resolve
 
 
@@ -46,4 +47,4 @@ def _unknown(name: str) -> Result | None:
 
 
 def _refusal(target: str, error: RequestError) -> Result:
-    return Result(target, [], [Diagnostic("error", error.code, error.message)])
+    return Result.without_code(target, [Diagnostic("error", error.code, error.message)])

@@ -10,10 +10,10 @@ from app.explorer.answers import ask, asks_all, is_machine_code
 from app.explorer.overview import Standing, standing
 from app.exports import pasteable
 from app.permalinks import State, link_query
+from isa_db import Data, Instruction, Result
 from isa_db.analysis.differences import Difference, differences
-from isa_db.explain.decoding import how_read
 from isa_db.explain.groups import grouped
-from isa_db.results import Diagnostic, Field, Instruction, Reading, Result
+from isa_db.results import Diagnostic, Field, Reading
 from isa_db.targets import processors
 
 ROWS_A_PAGE = 100
@@ -38,7 +38,7 @@ class Drawing(NamedTuple):
 class Entry:
     """What one target makes of one row of the input."""
 
-    instructions: list[Instruction] = field(default_factory=list)
+    instructions: list[Instruction | Data] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
     @property
@@ -84,7 +84,7 @@ class View:
 
     @property
     def how_read(self) -> str:
-        return how_read(self.reading) if self.reading else ""
+        return self.reading.description if self.reading else ""
 
     @property
     def page(self) -> range:

@@ -5,31 +5,32 @@ from typing import Any
 
 from app.listing.contents import Build
 from app.listing.opening import Opened
+from isa_db import Instruction, Invalid, Program
 from isa_db.analysis.porting import SCOPE, Finding, Report
-from isa_db.explain.listing import Row
 from isa_db.results import Diagnostic
 
 
 def listing_json(opened: Opened) -> dict[str, Any]:
-    listing = opened.listing
+    program = opened.program
     return {
-        "target": listing.settings.target,
+        "target": program.settings.target,
         "name": opened.state.subject.name,
         "address": None if opened.address is None else f"{opened.address:#x}",
-        "pcs": [listing.rows[position].offset for position in opened.pcs],
-        "rows": [_row(row) for row in listing.rows],
-        "diagnostics": _diagnostics(listing.notes),
+        "pcs": [program.fragments[position].offset for position in opened.pcs],
+        "rows": [_row(program, position) for position in range(len(program.fragments))],
+        "diagnostics": _diagnostics(program.diagnostics_by_fragment.get(None, [])),
     }
 
 
-def _row(row: Row) -> dict[str, Any]:
+def _row(program: Program, position: int) -> dict[str, Any]:
+    row = program.fragments[position]
     entry = {
         "offset": row.offset,
         "line": row.line,
         "bytes": row.code.hex(),
-        "text": row.instruction and row.text,
-        "destination": row.destination,
-        "diagnostics": _diagnostics(row.diagnostics) or None,
+        "text": None if isinstance(row, Invalid) else row.text,
+        "destination": row.destination if isinstance(row, Instruction) and position in program.branches else None,
+        "diagnostics": _diagnostics(program.diagnostics_by_fragment.get(position, [])) or None,
     }
     return {key: value for key, value in entry.items() if value is not None}
 

@@ -6,19 +6,20 @@ from typing import NamedTuple
 import isa_db
 from app.listing.state import ListingState
 from app.permalinks import DEFAULT_TARGETS
+from isa_db import Program
 from isa_db.analysis.porting import Report
-from isa_db.asm.outline import declared_target, read_outline
+from isa_db.asm.outline import declared_target
 from isa_db.codec.settings import Settings, settings_for
-from isa_db.explain.listing import Listing, code_listing, decode_compiled, source_listing
-from isa_db.inputs.pastes import looks_like_code, read_code
+from isa_db.inputs.pastes import looks_like_code
 from isa_db.inputs.source import read_source
+from isa_db.program.disassembly import disassemble_compiled
 from isa_db.results import RequestError
 
 
 class Opened(NamedTuple):
     #: With the target filled in.
     state: ListingState
-    listing: Listing
+    program: Program
     decoding: bool
     #: The form that the input was taken for.
     form: str
@@ -46,15 +47,15 @@ def open_listing(state: ListingState) -> Opened:
     named, state = state.target, replace(state, target=state.target or DEFAULT_TARGETS[0])
     settings = one_target(state.target, state.wave, state.true16)
     if isinstance(given, bytes):
-        listing = code_listing(*decode_compiled(given, settings))
-        state = replace(state, true16=listing.settings.true16)
-        return Opened(state, listing, True, "machine code", [], state.subject.address, bool(named))
+        program = disassemble_compiled(given, settings)
+        state = replace(state, true16=program.settings.true16)
+        return Opened(state, program, True, "machine code", [], state.subject.address, bool(named))
     [result] = isa_db.decode(given, [state.target], format=state.format, wave=state.wave, true16=state.true16)
-    paste = read_code(given, state.format)
-    listing = code_listing(result, settings, paste.breaks)
-    pcs = [listing.at_offset(offset) for offset in paste.pcs if offset < len(paste.code)]
-    address = None if paste.breaks else paste.base_address
-    return Opened(state, listing, True, f"machine code ({paste.form})", pcs, address, bool(named))
+    program, reading = result.program, result.reading
+    assert reading
+    pcs = [program.at_offset(offset) for offset in reading.pcs if offset < reading.size]
+    address = None if program.breaks else reading.base_address
+    return Opened(state, program, True, f"machine code ({reading.form})", pcs, address, bool(named))
 
 
 def _open_source(state: ListingState, text: str) -> Opened:
@@ -63,19 +64,16 @@ def _open_source(state: ListingState, text: str) -> Opened:
     settings = one_target(named or DEFAULT_TARGETS[0], state.wave, state.true16)
     state = replace(state, target=state.target or settings.target)
     [result] = isa_db.encode(text, [state.target], wave=state.wave, true16=state.true16)
-    if state.wave is None and len(waves := set(read_outline(source.text).waves.values())) == 1:
-        settings = settings._replace(wave=waves.pop())  # as its kernel descriptors say
-    listing = source_listing(result, settings, text.split("\n"))
-    pcs = [listing.at_line(source.pc_line)] if source.pc_line and listing.rows else []
-    return Opened(state, listing, False, "assembly", pcs, None, bool(named))
+    pcs = [result.program.at_line(source.pc_line)] if source.pc_line and result.program.fragments else []
+    return Opened(state, result.program, False, "assembly", pcs, None, bool(named))
 
 
 def port(opened: Opened) -> Report:
-    state, source = opened.state, opened.listing.settings
+    state, source = opened.state, opened.program.settings
     if not state.to:
         raise RequestError("missing-parameter", "name the target to port to")
     report = new_report(source, opened.decoding, state.to, state.to_wave)
-    report.add(opened.listing, state.subject.name)
+    report.add(opened.program, state.subject.name)
     return report
 
 

@@ -8,8 +8,8 @@ from app.exports import pasteable
 from app.listing.opening import Opened
 from app.listing.state import ListingState
 from app.permalinks import State, link_query
+from isa_db import Diagnostic, Fragment, Instruction
 from isa_db.asm.statements import split_line
-from isa_db.explain.listing import Row
 
 ROWS_A_PAGE = 200
 #: Of the notes above a listing, and of the branches to its selected row. The page says how many more there are.
@@ -23,23 +23,23 @@ class ListingView:
     opened: Opened
 
     @property
-    def rows(self) -> list[Row]:
-        return self.opened.listing.rows
+    def rows(self) -> list[Fragment]:
+        return self.opened.program.fragments
 
     @cached_property
     def position(self) -> int:
         """The selected row's. With none asked for, that of the PC or else the first."""
-        state, listing = self.opened.state, self.opened.listing
+        state, program = self.opened.state, self.opened.program
         if state.row is not None:
             return max(min(state.row, len(self.rows)) - 1, 0)
         if state.line is not None and not self.opened.decoding:
-            return listing.at_line(state.line)
+            return program.at_line(state.line)
         if state.offset is not None:
-            return listing.at_offset(state.offset)
+            return program.at_offset(state.offset)
         return next(iter(self.opened.pcs), 0)
 
     @property
-    def selected(self) -> Row | None:
+    def selected(self) -> Fragment | None:
         return self.rows[self.position] if self.rows else None
 
     def place(self, position: int) -> tuple[str, int]:
@@ -64,7 +64,7 @@ class ListingView:
         """The selected row alone."""
         state, row = self.opened.state, self.rows[self.position]
         # Only bytes hold stray bits and the distance to a label; only text says which wave size a line needs.
-        as_bytes = self.opened.decoding or row.destination is not None
+        as_bytes = self.opened.decoding or self.position in self.opened.program.branches
         text = pasteable(row.code) if as_bytes else row.text[:1000]
         targets = tuple(dict.fromkeys(filter(None, (state.target, state.to))))
         return link_query(State(text, targets, state.wave, state.true16)) or ""
@@ -76,15 +76,21 @@ class ListingView:
 
     @cached_property
     def errors(self) -> list[int]:
-        return [position for position, row in enumerate(self.rows) if row.diagnostics and row.error]
+        marked = (position for position in self.opened.program.diagnostics_by_fragment if position is not None)
+        return sorted(position for position in marked if self.diagnostics(position)[0].severity == "error")
+
+    def diagnostics(self, position: int | None) -> list[Diagnostic]:
+        """A row's, errors first; with None, those that concern no row."""
+        found = self.opened.program.diagnostics_by_fragment.get(position, [])
+        return found if position is None else sorted(found, key=lambda it: it.severity != "error")
 
     @property
     def instruction_count(self) -> int:
-        return sum(row.instruction is not None and not row.is_data for row in self.rows)
+        return sum(isinstance(row, Instruction) for row in self.rows)
 
     @property
     def size(self) -> int:
-        return sum(len(row.code) for row in self.rows)
+        return sum(row.size for row in self.rows)
 
     def next_of(self, positions: list[int]) -> int:
         """The first after the selected row, starting over at the end."""
@@ -94,18 +100,13 @@ class ListingView:
     def arrivals(self) -> dict[int, list[int]]:
         """By a row's position, those of the branches to it."""
         arrivals: dict[int, list[int]] = {}
-        for position, row in enumerate(self.rows):
-            if row.destination_row is not None:
-                arrivals.setdefault(row.destination_row, []).append(position)
+        for position, destination in self.opened.program.branches.items():
+            if destination is not None:
+                arrivals.setdefault(destination, []).append(position)
         return arrivals
-
-    @cached_property
-    def lines(self) -> list[str]:
-        given = self.opened.state.subject.given
-        return given.split("\n") if isinstance(given, str) else []
 
     def labels(self, position: int) -> list[str]:
         """Those written just before a row."""
         first = (self.rows[position - 1].line or 0) if position else 0
-        lines = self.lines[first : self.rows[position].line or 0][-_LABEL_REACH:]
+        lines = self.opened.program.lines[first : self.rows[position].line or 0][-_LABEL_REACH:]
         return [name[:200] for line in lines for name, _ in split_line(line).labels][-3:]

@@ -104,7 +104,7 @@ class Lane:
 
 def _within_limits(work: int, memory: int, function: Callable[..., T], *arguments: object) -> T:
     """Runs in a job process, which serves nothing else, so the limits are set for all of it."""
-    api.MAX_WORK = work  # the library checks it once repeats and fills are expanded
+    api.MAX_WORK = work  # type: ignore[attr-defined]
     if sys.platform == "linux":
         import resource
 

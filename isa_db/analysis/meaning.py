@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from isa_db.codec.assembler import Assembled, assemble
-from isa_db.codec.disassembler import Decoded, disassemble
+from isa_db.codec.assembler import assemble
+from isa_db.codec.disassembler import disassemble
 from isa_db.codec.equivalence import representative
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.base import Element
 from isa_db.codec.operands.buffers import BufferFormat
 from isa_db.codec.operands.packed import Packed
@@ -15,7 +16,9 @@ from isa_db.codec.operands.shuffles import BoundControl, Swizzle
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import Subtarget, load_subtarget, split_suffix
 from isa_db.explain.relations import newest_name, reused_names
-from isa_db.results import Diagnostic, Instruction, Result
+from isa_db.program.fragments import Fragment
+from isa_db.program.program import Result
+from isa_db.results import Diagnostic
 from isa_db.targets import ranges
 from isa_db.text import plain
 
@@ -47,7 +50,7 @@ def warn_of_differences(results: Sequence[Result], source: str = "") -> None:
         return
     suspects = {it.line for result in results for it in result.instructions if may_differ(it.text, it.format)}
     # The instructions of one line are paired by their order, among the targets that took equally many.
-    by_line: dict[tuple[int, int, int], list[tuple[Result, Instruction]]] = {}
+    by_line: dict[tuple[int, int, int], list[tuple[Result, Fragment]]] = {}
     for result in results if suspects else ():
         for line, group in groupby((it for it in result.instructions if it.line in suspects), lambda it: it.line):
             for nth, instruction in enumerate(together := list(group)):
@@ -64,7 +67,7 @@ def warn_of_differences(results: Sequence[Result], source: str = "") -> None:
         result.diagnostics.sort(key=lambda diagnostic: diagnostic.line or 0)
 
 
-def changed_meaning(before: tuple[str, Assembled], after: tuple[str, Assembled]) -> str:
+def changed_meaning(before: tuple[str, Instruction], after: tuple[str, Instruction]) -> str:
     """Sentences on an operand that kept its text in a move from one target to another, but not its meaning."""
     for difference in _of_operands([_Encoding(target, it.text, it.code) for target, it in (before, after)]):
         there, here = difference.readings
@@ -111,7 +114,7 @@ def _differences(encodings: list[_Encoding]) -> Iterator[_Difference]:
 
 
 def _of_operands(encodings: list[_Encoding]) -> Iterator[_Difference]:
-    decoded = [found for it in encodings if isinstance(found := disassemble(it.subtarget, it.code), Decoded)]
+    decoded = [found for it in encodings if isinstance(found := disassemble(it.subtarget, it.code), Instruction)]
     if len(decoded) < len(encodings):
         return
     if all(packed := [_element(it, (Packed, Swizzle, BufferFormat)) for it in decoded]):
@@ -131,11 +134,11 @@ def _of_operands(encodings: list[_Encoding]) -> Iterator[_Difference]:
         yield _Difference("the offset", [f"it is {_offset_bytes(it)} bytes" for it in decoded], help)
 
 
-def _element(decoded: Decoded, kinds: tuple[type[Element], ...]) -> Element | None:
+def _element(decoded: Instruction, kinds: tuple[type[Element], ...]) -> Element | None:
     return next((element for element in decoded.form.syntax.elements if isinstance(element, kinds)), None)
 
 
-def _offset_bytes(decoded: Decoded) -> int:
+def _offset_bytes(decoded: Instruction) -> int:
     """0 for an offset in a register, which counts bytes everywhere."""
     syntax = decoded.form.syntax
     constant = next((operand for operand in syntax.operands if operand.kind == "int"), None)

@@ -8,15 +8,16 @@ from typing import Literal, NamedTuple
 
 from isa_db.analysis.meaning import warn_of_differences
 from isa_db.asm.statements import split_line
-from isa_db.codec.assembler import Assembled, assemble
-from isa_db.codec.disassembler import Decoded, disassemble
-from isa_db.codec.instruction import describer
+from isa_db.codec.assembler import assemble
+from isa_db.codec.disassembler import disassemble
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import Subtarget
 from isa_db.explain.causes import explain_refusal
-from isa_db.explain.listing import Listing, Row
-from isa_db.results import Diagnostic, Fix, Instruction, Result
+from isa_db.program.fragments import Data, Fragment, Invalid
+from isa_db.program.program import Program, Result
+from isa_db.results import Diagnostic, Fix
 
 #: "changed" encodes, but with another meaning. "unread" is what the source target itself does not take.
 Verdict = Literal["refused", "changed", "unread", "different", "same"]
@@ -129,22 +130,21 @@ class Report:
         self._explained = 0
         self._data_size = 0
 
-    def add(self, listing: Listing, function: str = "") -> None:
-        rows = listing.rows
-        findings = [self._finding(row) for row in rows]
+    def add(self, program: Program, function: str = "") -> None:
+        rows = program.fragments
+        findings = [self._finding(row, program) for row in rows]
         # A refused instruction is taken to keep its size.
         growths = (len(it.ported or it.code) - len(it.code) for it in findings)
         shifts = list(accumulate(growths, initial=0))
         for position, (row, finding) in enumerate(zip(rows, findings, strict=True)):
-            if row.is_data:
+            if isinstance(row, Data):
                 self._data_size += len(row.code)
                 continue
-            if finding.ported and row.destination_row is not None:
-                assert row.destination is not None
-                if moved := shifts[row.destination_row] - shifts[position + 1]:
-                    finding = self._moved_branch(row, finding, row.destination - row.offset - len(row.code) + moved)
+            destination = program.branches.get(position) if finding.ported else None
+            if destination is not None and (moved := shifts[destination] - shifts[position + 1]):
+                finding = self._moved_branch(row, finding, rows[destination].offset - row.offset - row.size + moved)
             self._count(finding, Place(function, position, row.offset, row.line))
-        for note in listing.notes:
+        for note in program.diagnostics_by_fragment.get(None, []):
             if note.severity == "error":
                 unread = self._findings.setdefault((note.message, b"", None), _refusal("unread", "", b"", note))
                 self._count(unread, Place(function, 0, note.offset or 0, note.line))
@@ -205,18 +205,17 @@ class Report:
         if len(finding.places) < MOST_PLACES:
             finding.places.append(place)
 
-    def _finding(self, row: Row) -> Finding:
-        if row.is_data:
+    def _finding(self, row: Fragment, program: Program) -> Finding:
+        if isinstance(row, Data):
             return _DATA
-        written = row.written and split_line(row.written).text.strip()
+        written = split_line(program.lines[row.line - 1]).text.strip() if row.line else ""
         key = written, row.code, None
         if key not in self._findings:
             self._findings[key] = self._judge(row, written)
         return self._findings[key]
 
-    def _judge(self, row: Row, written: str) -> Finding:
-        if row.instruction is None:
-            assert row.error
+    def _judge(self, row: Instruction | Invalid, written: str) -> Finding:
+        if isinstance(row, Invalid):
             return _refusal("unread", written, row.code, row.error)
         for text in self._spellings(row, written):
             if not isinstance(found := _assemble(self._source_subtargets, text), Refusal):
@@ -229,15 +228,14 @@ class Report:
         # The bytes break a rule that only the assembler enforces, which the other target may or may not have.
         return self._port(row.text, row.code, None)
 
-    def _spellings(self, row: Row, written: str) -> Iterator[str]:
+    def _spellings(self, row: Instruction, written: str) -> Iterator[str]:
         """The line as written leaves the choice of encoding open, and is what a fix should replace."""
         if written:
             yield written
         yield row.text
-        if isinstance(decoded := disassemble(self.source.subtarget, row.code), Decoded):
-            yield decoded.text
+        yield row.form.text(row.word)
 
-    def _port(self, text: str, code: bytes, original: Assembled | None) -> Finding:
+    def _port(self, text: str, code: bytes, original: Instruction | None) -> Finding:
         found = _assemble(self._subtargets, text)
         if isinstance(found, Refusal):
             return self._refused(text, code, found)
@@ -260,9 +258,9 @@ class Report:
             message += f"; {self.destination.target} calls it {after.mnemonic}"
         return Finding("different", cause, text, code, ported.code, message)
 
-    def _other_meaning(self, original: Assembled, ported: Assembled) -> Diagnostic | None:
+    def _other_meaning(self, original: Instruction, ported: Instruction) -> Diagnostic | None:
         results = [
-            Result(settings.target, [Instruction(it.text, it.code, it.form.layout.name, 0, 1, describer(it.form))])
+            Result(Program(settings, [it.placed(0, 1)]))
             for settings, it in ((self.source, original), (self.destination, ported))
         ]
         warn_of_differences(results)
@@ -278,7 +276,7 @@ class Report:
         self._causes.setdefault(kind, error.code)
         return _refusal("refused", text, code, error)
 
-    def _moved_branch(self, row: Row, finding: Finding, distance: int) -> Finding:
+    def _moved_branch(self, row: Fragment, finding: Finding, distance: int) -> Finding:
         key = finding.text, row.code, distance
         if key not in self._findings:
             dwords = distance // 4
@@ -299,7 +297,7 @@ def _refusal(verdict: Verdict, text: str, code: bytes, error: Diagnostic) -> Fin
     return Finding(verdict, error.code, text, code, b"", error.message, error.help, error.fixes)
 
 
-def _assemble(subtargets: list[Subtarget], text: str) -> tuple[Subtarget, Assembled] | Refusal:
+def _assemble(subtargets: list[Subtarget], text: str) -> tuple[Subtarget, Instruction] | Refusal:
     """On the first subtarget that takes the statement; or else the first one's refusal."""
     refusals = []
     for subtarget in subtargets:

@@ -14,17 +14,16 @@ from isa_db.asm.attempts import Verdict, attempt, diagnostic_of
 from isa_db.asm.outline import BLOCKS, Outline
 from isa_db.asm.statements import ASSIGNING, NAME, Statement, defined_names, split_line
 from isa_db.asm.symbols import Expression, Place, Symbols, names_in, without_local_references
-from isa_db.codec.assembler import Assembled
-from isa_db.codec.instruction import describer
+from isa_db.budget import Budget
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.base import Element
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
-from isa_db.results import Diagnostic, Field, Instruction, RequestError, Severity
+from isa_db.program.fragments import Data, Fragment
+from isa_db.results import Diagnostic, Severity
 
 #: Bytes that the directives of one program may add to its code.
 MAX_DATA = 4 << 20
-
-_Entry = tuple[str, bytes, str, Callable[[bytes], list[Field]]]
 
 
 class Step(NamedTuple):
@@ -32,13 +31,13 @@ class Step(NamedTuple):
 
     statement: Statement
     accepted: bool
-    assembled: Assembled | None = None
+    assembled: Instruction | None = None
     #: The line will give the same again, wherever it stands, and has nothing to report.
     is_plain: bool = False
 
 
 class _Fixup(NamedTuple):
-    instruction: Instruction
+    fragment: Instruction | Data
     element: Element | None
     expression: Expression
 
@@ -46,12 +45,12 @@ class _Fixup(NamedTuple):
 class Assembly:
     """Add the lines, then call `finish`."""
 
-    def __init__(self, outline: Outline, settings: Settings, most_data: int | None = None) -> None:
-        self.instructions: list[Instruction] = []
+    def __init__(self, outline: Outline, settings: Settings, budget: Budget) -> None:
+        self.fragments: list[Fragment] = []
         self.diagnostics: list[Diagnostic] = []
         self.settings = self._asked = settings
         self._outline = outline
-        self._most_data = most_data
+        self._budget = budget
         self._data_size = 0
         self._sections = directives.Sections()
         self._symbols = Symbols(settings.subtarget.constants)
@@ -64,17 +63,15 @@ class Assembly:
             self._use_wave(waves.pop())
 
     def add_lines(self, lines: Iterable[str]) -> None:
-        by_wave: dict[int | None, dict[str, _Entry]] = defaultdict(dict)
-        known, append = by_wave[self.settings.wave], self.instructions.append
+        by_wave: dict[int | None, dict[str, Instruction]] = defaultdict(dict)
+        known, append = by_wave[self.settings.wave], self.fragments.append
         section, label = self._sections.current, None
         for number, line in enumerate(lines, 1):
-            if entry := known.get(line):
-                text, code, format, describe = entry
-                append(Instruction(text, code, format, section.size, number, describe, label))
-                section.size += len(code)
-            elif line and self.add_line(number, line).is_plain:
-                last = self.instructions[-1]
-                known[line] = last.text, last.code, last.format, last._describe
+            if seen := known.get(line):
+                append(Instruction(seen.form, seen.word, seen.size, seen.text, section.size, number, label))
+                section.size += seen.size
+            elif line and (step := self.add_line(number, line)).is_plain and step.assembled:
+                known[line] = step.assembled
             else:
                 known, section, label = by_wave[self.settings.wave], self._sections.current, self._section_label()
 
@@ -119,10 +116,11 @@ class Assembly:
         name = self._sections.current.name
         return None if name == ".text" else name
 
-    def _emit(self, line: int, text: str, code: bytes, format: str, describe: Callable[[bytes], list[Field]]) -> None:
+    def _emit_data(self, line: int, text: str, code: bytes) -> Data:
         section = self._sections.current
-        self.instructions.append(Instruction(text, code, format, section.size, line, describe, self._section_label()))
+        self.fragments.append(data := Data(text, code, section.size, line, self._section_label()))
         section.size += len(code)
+        return data
 
     def _instruction(self, statement: Statement, place: Place) -> Step:
         text, symbols = statement.text, self._symbols.used_by(statement.text)
@@ -139,21 +137,26 @@ class Assembly:
             from isa_db.asm.fixups import with_room
 
             assembled = with_room(assembled)
-        self._emit(place.line, assembled.text, assembled.code, assembled.form.layout.name, describer(assembled.form))
+        self.fragments.append(placed := assembled.placed(place.offset, place.line, self._section_label()))
+        self._sections.current.size += placed.size
         for element, argument in assembled.unresolved:
-            self._fixups.append(_Fixup(self.instructions[-1], element, Expression(text, *argument.core, place)))
+            self._fixups.append(_Fixup(placed, element, Expression(text, *argument.core, place)))
         return Step(statement, True, assembled, is_plain)
 
     def _judge(self, text: str, symbols: dict[str, int]) -> Verdict:
-        verdict = attempt(text, self.settings, symbols)
+        verdict = attempt(text, self.settings, symbols, self._budget)
         if not isinstance(verdict, Refusal):
             return verdict
         if (start := text.find("/*")) >= 0:
             raise Refusal("syntax", "unterminated comment: no */ follows", (start, start + 2))
         renamed, locals_ = without_local_references(text)
-        if locals_ and not isinstance(again := attempt(renamed, self.settings, symbols), Refusal) and again[0]:
-            shown = re.sub(r"(?<![\w.$])\$\w+", lambda name: locals_.get(name[0], name[0]), again[0].text)
-            return again[0]._replace(text=shown), again[1]
+        if (
+            locals_
+            and not isinstance(again := attempt(renamed, self.settings, symbols, self._budget), Refusal)
+            and again[0]
+        ):
+            restore = partial(re.sub, r"(?<![\w.$])\$\w+", lambda name: locals_.get(name[0], name[0]))
+            return _respelt(again[0], restore), again[1]
         if verdict.code in ("undefined-symbol", "operand-kind") and verdict.span:
             start, end = verdict.span
             names = names_in(text[start:end]) - symbols.keys()
@@ -168,12 +171,14 @@ class Assembly:
     def _awaiting(self, text: str, start: int, end: int, symbols: dict[str, int]) -> Verdict:
         """The codec takes a lone name for a misspelt register, but lets an expression wait in a literal."""
         name = text[start:end]
-        verdict = attempt(f"{text[:start]}({name}){text[end:]}", self.settings, symbols)
+        verdict = attempt(f"{text[:start]}({name}){text[end:]}", self.settings, symbols, self._budget)
         if not isinstance(verdict, Refusal) and (assembled := verdict[0]) and assembled.unresolved:
             waiting = [(element, copy(argument)) for element, argument in assembled.unresolved]  # parses are shared
             for _, argument in waiting:
                 argument.core = start, end
-            return assembled._replace(text=assembled.text.replace(f"({name})", name), unresolved=waiting), verdict[1]
+            assembled = _respelt(assembled, lambda echo: echo.replace(f"({name})", name))
+            assembled.unresolved = waiting
+            return assembled, verdict[1]
         message = (
             f"invalid operand for instruction: {name} depends on a label or a later symbol, "
             "and only a branch or a literal can wait for one"
@@ -183,7 +188,7 @@ class Assembly:
     def _explain(self, refusal: Refusal, text: str, symbols: dict[str, int]) -> Diagnostic:
         from isa_db.explain.causes import explain_refusal
 
-        return explain_refusal(refusal, text, self.settings, symbols)
+        return explain_refusal(refusal, text, self.settings, symbols, self._budget)
 
     def _assign(self, statement: Statement, name: str, span: tuple[int, int], start: int, place: Place) -> None:
         if name == ".":
@@ -237,39 +242,35 @@ class Assembly:
             if pending:
                 here = place._replace(offset=section.size)
                 text = f"{statement.name} {pending.text[pending.start : pending.end]}"
-                self._emit(place.line, text, pattern, "DATA", _data_fields)
-                self._fixups.append(_Fixup(self.instructions[-1], None, pending._replace(place=here)))
+                data = self._emit_data(place.line, text, pattern)
+                self._fixups.append(_Fixup(data, None, pending._replace(place=here)))
                 continue
             code = pattern * repeats
             for start in range(0, len(code), 4):
-                self._emit(
-                    place.line, _data_text(code[start : start + 4]), code[start : start + 4], "DATA", _data_fields
-                )
+                self._emit_data(place.line, _data_text(code[start : start + 4]), code[start : start + 4])
 
     def _count_data(self, size: int) -> None:
         if self._data_size + size > MAX_DATA:
             message = f"directives may add {MAX_DATA >> 20} MiB to a program's code, and this one adds {size:,} bytes"
             raise Refusal("data-limit", message)
         self._data_size += size
-        if self._most_data is not None and self._data_size > 4 * self._most_data:
-            message = f"the directives give more than {self._most_data:,} dwords, the limit for each of these targets"
-            raise RequestError("too-much-work", message)
+        self._budget.charge(size // 4, "dwords of data")
 
     def finish(self) -> None:
         """Resolves the labels, and puts the diagnostics in order."""
-        refused = {id(fixup.instruction) for fixup in self._fixups if not self._resolve(fixup)}
+        refused = {id(fixup.fragment) for fixup in self._fixups if not self._resolve(fixup)}
         if refused:
-            self.instructions = [instruction for instruction in self.instructions if id(instruction) not in refused]
+            self.fragments = [it for it in self.fragments if id(it) not in refused]
         self.diagnostics.sort(key=lambda diagnostic: diagnostic.line or 0)
 
     def _resolve(self, fixup: _Fixup) -> bool:
         from isa_db.asm.fixups import patched
 
-        instruction, element, expression = fixup
+        fragment, element, expression = fixup
         text, start, end, place = expression
         try:
             value = self._symbols.evaluate(expression)
-            code = patched(instruction.code, element, value, expression)
+            code = patched(fragment.code, element, value, expression)
         except Refusal as refusal:
             self._report("error", refusal, text, place.line)
             return False
@@ -277,10 +278,10 @@ class Assembly:
             message = f"{text[start:end]} is unresolved: its bits are 0 until a linker fills them in"
             self._report("note", Refusal("unresolved", message, (start, end)), text, place.line)
             return True
-        instruction.code = code
-        if element:
-            shown_at = instruction.text.rfind(text[start:end])
-            instruction._describe = partial(_fields_as_written, instruction._describe, shown_at, end - start)
+        if isinstance(fragment, Data):
+            fragment.code = code
+        else:
+            fragment.word, fragment.unresolved = int.from_bytes(code, "little"), ()
         gaps, (low, high) = self._gaps[place.section], sorted((place.offset, value.number))
         if value.section and bisect_left(gaps, low) != bisect_left(gaps, high + 1):
             message = "a refused line lies on the way to this label, and the distance does not count it"
@@ -288,21 +289,12 @@ class Assembly:
         return True
 
 
-def _fields_as_written(describe: Callable[[bytes], list[Field]], start: int, length: int, code: bytes) -> list[Field]:
-    """The codec's spans are for text with a number, where this text has an expression at `start`."""
-    fields = describe(code)
-    end = max((field.span[1] for field in fields if field.span and field.span[0] == start), default=start + length)
-
-    def moved(edge: int) -> int:
-        return edge + start + length - end if edge >= end else edge
-
-    return [it._replace(span=(moved(it.span[0]), moved(it.span[1]))) if it.span else it for it in fields]
+def _respelt(instruction: Instruction, change: Callable[[str], str]) -> Instruction:
+    respelt = instruction.placed(0, None)
+    respelt.echoes = {element: change(echo) for element, echo in instruction.echoes.items()}
+    respelt.text = respelt.form.echoed(respelt.word, respelt.echoes)
+    return respelt
 
 
 def _data_text(code: bytes) -> str:
     return f".long 0x{code[::-1].hex()}" if len(code) == 4 else ".byte " + ", ".join(f"{byte:#04x}" for byte in code)
-
-
-def _data_fields(code: bytes) -> list[Field]:
-    value = int.from_bytes(code, "little")
-    return [Field("DATA", 8 * len(code) - 1, 0, value, str(value), "immediate")]

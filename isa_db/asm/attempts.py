@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping
 
-from isa_db.budget import was_refused
-from isa_db.codec.assembler import Assembled, assemble, depends_on_setting
+from isa_db.budget import Budget
+from isa_db.codec.assembler import assemble, depends_on_setting
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.results import Diagnostic, Severity
 
-Verdict = tuple[Assembled | None, list[Diagnostic]]
+Verdict = tuple[Instruction | None, list[Diagnostic]]
 
 
-def attempt(line: str, settings: Settings, symbols: Mapping[str, int] | None = None) -> Verdict | Refusal:
+def attempt(line: str, settings: Settings, symbols: Mapping[str, int], budget: Budget) -> Verdict | Refusal:
     """Operands may be left unresolved. The diagnostics have columns in `line`, and no line number.
 
     A refusal is for `explain_refusal` to word: it may be that of another processor, which cannot differ.
     """
-    if was_refused(line) and (shared := _shared_refusal(line, settings, symbols or {})):
+    if budget.was_searched(line) and (shared := _shared_refusal(line, settings, symbols)):
         return shared
     notes = []
     try:

@@ -2,18 +2,20 @@
 
 from isa_db.asm.data import number_bytes
 from isa_db.asm.symbols import Expression, Value
-from isa_db.codec.assembler import Assembled
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.numbers import LITERAL, LITERAL64
 from isa_db.codec.operands.base import Element
 from isa_db.codec.operands.immediates import Branch
 from isa_db.codec.refusal import Refusal
 
 
-def with_room(assembled: Assembled) -> Assembled:
+def with_room(assembled: Instruction) -> Instruction:
     """A value that is not known yet gets the widest literal that its operand can have."""
     for element, _ in assembled.unresolved:
         if (size := element.owned.bit_length() // 8) > assembled.size:
-            return assembled._replace(word=assembled.word ^ element.bits.put(LITERAL ^ LITERAL64), size=size)
+            wide = assembled.placed(0, None)
+            wide.word, wide.size = assembled.word ^ element.bits.put(LITERAL ^ LITERAL64), size
+            return wide
     return assembled
 
 

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from operator import getitem
 
 from isa_db.codec.fast_encode import REFUSED, RESPELLED, TALLY_BITS, UNUSUAL, shortcuts_for
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.matching import (
     MAX_LINE,
-    Assembled,
     Attempt,
     Rejection,
     depends_on_setting,
@@ -20,12 +20,12 @@ from isa_db.codec.matching import (
 )
 from isa_db.codec.subtarget import Subtarget
 
-__all__ = ["MAX_LINE", "Assembled", "Attempt", "Rejection", "assemble", "depends_on_setting", "is_modifier"]
+__all__ = ["MAX_LINE", "Attempt", "Rejection", "assemble", "depends_on_setting", "is_modifier"]
 
 _LONGEST_KEPT = 160
 
 
-def assemble(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None = None) -> Assembled:
+def assemble(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None = None) -> Instruction:
     """One statement, without a label. Raises Refusal, with spans that index `line`."""
     name, _, rest = line.strip().partition(" ")
     if len(rest) < _LONGEST_KEPT > len(name):
@@ -48,5 +48,5 @@ def assemble(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None 
             if rules and any(rule.check(word) for rule in rules):
                 break
             text = f"{form.name} {rest}" if rest and tally < RESPELLED else form.text(word)
-            return tuple.__new__(Assembled, (form, word, form.layout.size + (tally >> 6 & 0x3C), text, (), ()))
+            return Instruction(form, word, form.layout.size + (tally >> 6 & 0x3C), text)
     return match_statement(subtarget, line, symbols)

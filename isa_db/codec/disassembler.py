@@ -4,6 +4,7 @@ import functools
 from typing import NamedTuple
 
 from isa_db.codec.forms import Form
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.numbers import LITERAL, LITERAL64
 from isa_db.codec.operands.base import NO_BITS
 from isa_db.codec.refusal import Undecodable
@@ -17,13 +18,6 @@ LONGEST = 20
 KEEP = [(1 << 8 * size) - 1 for size in range(LONGEST + 1)]
 
 
-class Decoded(NamedTuple):
-    form: Form
-    word: int
-    size: int
-    text: str
-
-
 class Unreadable(NamedTuple):
     """What is known of bytes that are no whole instruction. `size` may be more than there was."""
 
@@ -34,7 +28,7 @@ class Unreadable(NamedTuple):
     form: Form | None = None
 
 
-def disassemble(subtarget: Subtarget, code: bytes | memoryview) -> Decoded | Unreadable:
+def disassemble(subtarget: Subtarget, code: bytes | memoryview) -> Instruction | Unreadable:
     """The instruction at the start of `code`."""
     word, available = int.from_bytes(code[:LONGEST], "little"), len(code)
     for form, mask, expected, size, sizers, printers in subtarget.likeliest[
@@ -52,11 +46,11 @@ def disassemble(subtarget: Subtarget, code: bytes | memoryview) -> Decoded | Unr
                     text += texts[own & bits]
             except Undecodable:
                 break
-            return tuple.__new__(Decoded, (form, own, size, text))
+            return Instruction(form, own, size, text)
     return _search(subtarget, word, available)
 
 
-def _search(subtarget: Subtarget, word: int, available: int) -> Decoded | Unreadable:
+def _search(subtarget: Subtarget, word: int, available: int) -> Instruction | Unreadable:
     """Bits that a form does not use may hold anything; the form with the fewest such strays wins."""
     if available < 4:
         return Unreadable("truncated", "an instruction has at least 4 bytes", 4)
@@ -76,7 +70,7 @@ def _search(subtarget: Subtarget, word: int, available: int) -> Decoded | Unread
                 if own & form.syntax.marker_mask != form.syntax.marker:
                     needed = next(modifier for modifier in form.syntax.modifiers if modifier.marker[0])
                     raise Undecodable(f"{form.name} has no encoding with this value of {needed.name}")
-                return Decoded(form, own, size, form.text(own))
+                return Instruction(form, own, size, form.text(own))
             except Undecodable as problem:
                 size = _claimed_size(subtarget, layout, form, word)
                 failure = failure or Unreadable("invalid-field", str(problem), size, layout, form)

@@ -1,6 +1,7 @@
 """Describes an instruction's bits field by field, for the diagram."""
 
 import functools
+from collections.abc import Mapping
 from operator import or_
 
 from isa_db.codec.field_labels import code_meaning, companion_meaning, fixed_meaning, literal_meaning, value_meaning
@@ -27,9 +28,9 @@ _Reading = tuple[Field, tuple[object, ...], Element | None]
 _Reader = tuple[int, Memo[int, _Reading]]
 
 
-def describe(form: Form, word: int, size: int, strays: int = 0) -> list[Field]:
+def describe(form: Form, word: int, size: int, strays: int = 0, echoes: Mapping[Element, str] = {}) -> list[Field]:
     """Every bit of an instruction once, lowest first. `strays` are bits to mark beyond those that the form fixes."""
-    readers, spans = _readers[form], form.printed_spans(word)
+    readers, spans = _readers[form], form.printed_spans(word, echoes)
     if size > form.layout.size:
         readers = readers + [_reader(form, field) for field in form.syntax.tail(word)]
     strays |= (word ^ form.fixed) & form.fixed_mask

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from isa_db.codec.memo import Memo, own_memo
 from isa_db.codec.operands import MODIFIER_KINDS, OPERAND_KINDS
 from isa_db.codec.operands.base import Element, Modifier, Operand
+from isa_db.codec.operands.immediates import Branch
 from isa_db.codec.operands.values import Value
 from isa_db.codec.rules import RULES, Rule
 from isa_db.store.layouts import Layout, LayoutField
@@ -137,6 +138,7 @@ class Form:
         self.fixed = (
             layout.select_values[0] & ~layout.opcode.mask | layout.opcode.put(opcode) | syntax.fills
         ) & self.fixed_mask
+        self.branch = next((operand for operand in syntax.operands if isinstance(operand, Branch)), None)
         self._rule_names = rules
 
     @cached_property
@@ -147,17 +149,17 @@ class Form:
     def text(self, word: int) -> str:
         return self.name + "".join([memo[word & mask] for mask, memo in self.syntax.printers])
 
-    def printed_spans(self, word: int) -> dict[Element | None, tuple[int, int]]:
-        """Where `text` shows each element."""
+    def printed_spans(self, word: int, echoes: Mapping[Element, str]) -> dict[Element | None, tuple[int, int]]:
+        """Where `echoed` shows each element."""
         syntax, end = self.syntax, len(self.name)
         spans: dict[Element | None, tuple[int, int]] = {MNEMONIC: (0, end)}
         for element, gap, mask, texts in syntax.element_printers:
-            if length := len(texts[word & mask]):
+            if length := gap + len(echoes[element]) if echoes and element in echoes else len(texts[word & mask]):
                 spans[element] = (end + gap, end + length)
                 end += length
         return spans
 
-    def echoed(self, word: int, echoes: dict[Element, str]) -> str:
+    def echoed(self, word: int, echoes: Mapping[Element, str]) -> str:
         """The text, with `echoes` in place of what the bits would print."""
         separators = self.syntax.separators + [" "] * len(self.syntax.modifiers)
         shown = (echoes.get(element) or element.show(word) for element in self.syntax.elements)

@@ -1,21 +1,66 @@
-"""Turns what the codec found into a result."""
+"""One instruction: a form and its bits. All else is worked out from those two when it is asked for."""
 
-import functools
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
 
 from isa_db.codec.fields import describe
 from isa_db.codec.forms import Form
+from isa_db.codec.operands.base import Element
+from isa_db.codec.refusal import Refusal
+from isa_db.codec.syntax import Argument
 from isa_db.results import Field
 
 
-def _describe(form: Form, strays: int, code: bytes) -> list[Field]:
-    return describe(form, int.from_bytes(code, "little"), len(code), strays)
+class _Unusual:
+    """What few instructions have. The defaults are the class's, so that the others are quick to make."""
+
+    #: When decoding: what an assembler writes for this text, if that is not `code`, and the bits that it would not.
+    canonical: bytes | None = None
+    strays = 0
+    #: When assembling: the text of elements that is printed as it was typed, such as a label.
+    echoes: Mapping[Element, str] = MappingProxyType({})
+    warnings: Sequence[Refusal] = ()
+    #: Operands that name a label or a relocation whose value is not known. Their bits are 0.
+    unresolved: Sequence[tuple[Element, Argument]] = ()
 
 
-@functools.cache
-def describer(form: Form) -> Callable[[bytes], list[Field]]:
-    return functools.partial(_describe, form, 0)
+@dataclass
+class Instruction(_Unusual):
+    form: Form = field(repr=False, compare=False)
+    #: The bytes as one little-endian number.
+    word: int
+    size: int
+    text: str
+    #: Bytes from the start of its section, or of the input when decoding.
+    offset: int = 0
+    #: Counts from 1; None when decoding.
+    line: int | None = None
+    #: The section that `offset` counts from, if it is not .text.
+    section: str | None = None
 
+    @property
+    def code(self) -> bytes:
+        return self.word.to_bytes(self.size, "little")
 
-def stray_describer(form: Form, strays: int) -> Callable[[bytes], list[Field]]:
-    return functools.partial(_describe, form, strays)
+    @property
+    def format(self) -> str:
+        return self.form.layout.name
+
+    @property
+    def fields(self) -> list[Field]:
+        """Every bit once, lowest first. Worked out on each use."""
+        return describe(self.form, self.word, self.size, self.strays, self.echoes)
+
+    @property
+    def destination(self) -> int | None:
+        """The offset that a branch leads to. None for any other instruction, and while its label has no value."""
+        branch = self.form.branch
+        return self.offset + self.size + branch.distance(self.word) if branch and not self.unresolved else None
+
+    def placed(self, offset: int, line: int | None, section: str | None = None) -> "Instruction":
+        """A copy for one place in a program. What the codec returns may be shared, and must not be changed."""
+        copy = Instruction(self.form, self.word, self.size, self.text, offset, line, section)
+        if self.echoes or self.warnings or self.unresolved:
+            copy.echoes, copy.warnings, copy.unresolved = self.echoes, self.warnings, self.unresolved
+        return copy

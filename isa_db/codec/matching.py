@@ -2,10 +2,11 @@
 
 import functools
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple, cast
 
 from isa_db.codec.forms import Form, Syntax
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.base import Element, Modifier, Operand, Piece
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.subtarget import Subtarget, flag_names, split_suffix
@@ -15,20 +16,6 @@ MAX_LINE = 4096
 
 #: An operand that is right for the other wave size or true16 setting is reported only if nothing else is wrong.
 _OTHER_SETTING = ("wave-size", "register-half")
-
-
-class Assembled(NamedTuple):
-    form: Form
-    word: int
-    size: int
-    text: str
-    warnings: Sequence[Refusal] = ()
-    #: Operands that name a label or a relocation. Their bits are 0.
-    unresolved: Sequence[tuple[Element, Argument]] = ()
-
-    @property
-    def code(self) -> bytes:
-        return self.word.to_bytes(self.size, "little")
 
 
 class Attempt(NamedTuple):
@@ -55,7 +42,7 @@ def depends_on_setting(refusal: Refusal) -> bool:
     return any(it.refusal.code in _OTHER_SETTING or it.form.needs_setting for it in refusal.attempts)
 
 
-def match_statement(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None) -> Assembled:
+def match_statement(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None) -> Instruction:
     if len(line) > MAX_LINE:
         raise Refusal("too-long", f"a statement has at most {MAX_LINE} characters", (MAX_LINE, len(line)))
     constants = subtarget.constants
@@ -162,7 +149,7 @@ def _closeness(attempt: Attempt, arguments: list[Argument]) -> tuple[int, ...]:
     )
 
 
-def match(form: Form, operands: list[Operand], arguments: list[Argument]) -> Assembled:
+def match(form: Form, operands: list[Operand], arguments: list[Argument]) -> Instruction:
     syntax = form.syntax
     given, rest = _divide(syntax, operands, arguments)
     # Modifiers go first because they decide some operands' widths, but an earlier mistake is the one to report.
@@ -265,7 +252,7 @@ def _is_operand(syntax: Syntax, name: Argument) -> bool:
     return name.name == "off" or any(name.name in element.subtarget.registers.named for element in syntax.elements)
 
 
-def _finish(form: Form, placed: list[Placed]) -> Assembled:
+def _finish(form: Form, placed: list[Placed]) -> Instruction:
     word = claimed = 0
     for element, argument, piece in placed:
         if clash := (word ^ piece.bits) & claimed & piece.claimed:
@@ -284,14 +271,11 @@ def _finish(form: Form, placed: list[Placed]) -> Assembled:
                 raise refusal
             warnings.append(refusal)
     echoes = {element: piece.echo for element, _, piece in placed if piece.echo}
-    return Assembled(
-        form,
-        word,
-        max(form.layout.size, claimed.bit_length() // 8),
-        form.echoed(word, echoes) if echoes else form.text(word),
-        warnings,
-        [(element, piece.unresolved) for element, _, piece in placed if piece.unresolved],
-    )
+    size = max(form.layout.size, claimed.bit_length() // 8)
+    instruction = Instruction(form, word, size, form.echoed(word, echoes) if echoes else form.text(word))
+    instruction.echoes, instruction.warnings = echoes, warnings
+    instruction.unresolved = [(element, piece.unresolved) for element, _, piece in placed if piece.unresolved]
+    return instruction
 
 
 def _conflict(form: Form, element: Element, argument: Argument, other: Argument, bits: int) -> Refusal:

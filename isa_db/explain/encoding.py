@@ -1,17 +1,20 @@
 """Assembles a paste for one target, and reports in the paste's own lines and columns."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from isa_db import targets
 from isa_db.asm.outline import declared_target, read_outline
 from isa_db.asm.statements import ONLY_INSTRUCTION, split_line
-from isa_db.budget import was_refused
-from isa_db.codec.assembler import Assembled, assemble
-from isa_db.codec.instruction import describer
+from isa_db.budget import Budget
+from isa_db.codec.assembler import assemble
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.inputs.source import Source
-from isa_db.results import Diagnostic, Fix, Instruction, RequestError, Result
+from isa_db.program.fragments import Fragment, Invalid
+from isa_db.program.program import Program
+from isa_db.results import Diagnostic, Fix, RequestError
 from isa_db.text import plain
 
 _FORMS = {
@@ -22,10 +25,10 @@ _FORMS = {
 _MOST_CHOICES_TOLD = 24
 
 
-def encode_source(source: Source, settings: Settings, paste: str | None = None, most_data: int | None = None) -> Result:
-    """`source` was read from `paste`. Raises RequestError if directives give more than `most_data` dwords."""
-    if lone := _lone_instruction(source, settings):
-        return Result(settings.target, [lone], settings.opening_notes())
+def encode_source(source: Source, settings: Settings, paste: str, budget: Budget) -> Program:
+    """`source` was read from `paste`."""
+    if lone := _lone_instruction(source, settings, budget):
+        return Program(settings, [lone], settings.opening_notes(), source=paste)
     notes = [*settings.opening_notes(), *_target_note(source, settings.target)]
     if source.form in _FORMS:
         notes.append(Diagnostic("note", "input-form", _FORMS[source.form]))
@@ -36,37 +39,55 @@ def encode_source(source: Source, settings: Settings, paste: str | None = None, 
 
     outline = read_outline(source.text)
     lines = outline.text.split("\n")
-    assembly = Assembly(outline, settings, most_data)
+    assembly = Assembly(outline, settings, budget)
+    settings = assembly.settings  # with the wave size that all its kernel descriptors name
     assembly.add_lines(lines)
     assembly.finish()
     if any(diagnostic.fixes for diagnostic in assembly.diagnostics):
-        pasted = plain(source.text if paste is None else paste).split("\n")
+        pasted = plain(paste).split("\n")
         for diagnostic in assembly.diagnostics:
             number = diagnostic.line or 0
             spliced = (_spliced(fix, lines[number - 1], number, source, pasted) for fix in diagnostic.fixes)
             diagnostic.fixes = [fix for fix in spliced if fix]
     if source.anchors:
-        _relocate(Result(settings.target, assembly.instructions, assembly.diagnostics), source)
+        _relocate(assembly.fragments, assembly.diagnostics, source)
     if source.pc_line:
         notes.append(Diagnostic("note", "pc", "the paste marks the PC here", line=source.pc_line))
-    return Result(settings.target, assembly.instructions, [*notes, *source.diagnostics, *assembly.diagnostics])
+    diagnostics = [*notes, *source.diagnostics, *assembly.diagnostics]
+    program = Program(settings, assembly.fragments, diagnostics, source=paste)
+    _add_refused_lines(program)
+    return program
 
 
-def _lone_instruction(source: Source, settings: Settings) -> Instruction | None:
+def _add_refused_lines(program: Program) -> None:
+    """Each line that gave only an error takes its place among the fragments, at the end of the one before it."""
+    if not (errors := {it.line: it for it in reversed(program.diagnostics) if it.line and it.severity == "error"}):
+        return
+    for line in errors.keys() - {it.line for it in program.fragments}:
+        program.fragments.append(Invalid(errors[line], 0, "".join(program.lines[line - 1 : line]).strip(), line))
+    program.fragments.sort(key=lambda it: it.line or 0)
+    for before, fragment in pairwise(program.fragments):
+        if isinstance(fragment, Invalid):
+            fragment.offset, fragment.section = before.offset + before.size, before.section
+
+
+def _lone_instruction(source: Source, settings: Settings, budget: Budget) -> Instruction | None:
     """The commonest input needs no layout: one line that is right as it stands."""
     line = source.text.rstrip()
     if source.form != "assembly" or source.placeholders or not ONLY_INSTRUCTION.match(line):
         return None
     try:
-        found = _shared_answer(line, settings) if was_refused(line) else assemble(settings.shared_subtarget, line)
+        found = (
+            _shared_answer(line, settings) if budget.was_searched(line) else assemble(settings.shared_subtarget, line)
+        )
     except Refusal:
         return None
     if isinstance(found, Refusal) or found.unresolved or found.warnings:
         return None
-    return Instruction(found.text, found.code, found.form.layout.name, 0, 1, describer(found.form))
+    return found.placed(0, 1)
 
 
-def _shared_answer(line: str, settings: Settings) -> Assembled | Refusal:
+def _shared_answer(line: str, settings: Settings) -> Instruction | Refusal:
     """Once a refusal has been explained, most targets' answers are known."""
     from isa_db.explain.causes.equivalents import shared_answer
 
@@ -120,10 +141,10 @@ def _shared_length(one: str, other: str) -> int:
     return next((index for index in range(shortest) if one[index] != other[index]), shortest)
 
 
-def _relocate(result: Result, source: Source) -> None:
-    for instruction in result.instructions:
-        instruction.line = source.locate(instruction.line or 1)[0]
-    for diagnostic in result.diagnostics:
+def _relocate(fragments: list[Fragment], diagnostics: list[Diagnostic], source: Source) -> None:
+    for fragment in fragments:
+        fragment.line = source.locate(fragment.line or 1)[0]
+    for diagnostic in diagnostics:
         if diagnostic.line:
             last_line, end = source.locate(diagnostic.line, diagnostic.end_column or 1)
             diagnostic.line, diagnostic.column = source.locate(diagnostic.line, diagnostic.column or 1)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from isa_db.results import Result
+from isa_db.program.program import Result
 
 
 class Group(NamedTuple):

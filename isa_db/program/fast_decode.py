@@ -1,29 +1,26 @@
 """Decodes a run of ordinary instructions: those whose text plainly assembles to the same bytes.
 
 One look-up for each operand gives its text and what that text assembles to. Anything else ends the run, and is left to
-the disassembler and `review`.
+the disassembler and `check_round_trip`.
 """
 
 import functools
-from collections.abc import Callable
 
 from isa_db.codec.disassembler import KEEP, LONGEST
 from isa_db.codec.fast_encode import TALLY_BITS, RoundTrip, round_trips
 from isa_db.codec.forms import Form, Sizer
-from isa_db.codec.instruction import describer
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.memo import Memo
 from isa_db.codec.refusal import Undecodable
 from isa_db.codec.rules import Rule
 from isa_db.codec.subtarget import Subtarget
-from isa_db.results import Field, Instruction
+from isa_db.program.fragments import Fragment
 
-_Candidate = tuple[int, int, int, list[Sizer], Form, list[RoundTrip], int, list[Rule], Callable[[bytes], list[Field]]]
+_Candidate = tuple[int, int, int, list[Sizer], Form, list[RoundTrip], int, list[Rule]]
 
 
-def decode_run(
-    subtarget: Subtarget, code: bytes, offset: int, end: int, instructions: list[Instruction], forms: list[Form]
-) -> int:
-    """Appends each instruction and its form. Returns the offset at which the run ends."""
+def decode_run(subtarget: Subtarget, code: bytes, offset: int, end: int, fragments: list[Fragment]) -> int:
+    """Appends each instruction. Returns the offset at which the run ends."""
     candidates, key_masks, from_bytes = _candidates(subtarget), subtarget.key_masks, int.from_bytes
     try:
         while offset < end:
@@ -33,7 +30,7 @@ def decode_run(
                     break
             else:
                 break
-            _, _, size, sizers, form, trips, spare_reads, rules, describe = candidate
+            _, _, size, sizers, form, trips, spare_reads, rules = candidate
             for bits, sizes in sizers:
                 if (longer := sizes[word & bits]) > size:
                     size = longer
@@ -50,10 +47,7 @@ def decode_run(
             for rule in rules:
                 if rule.check(word):
                     return offset
-            instructions.append(
-                Instruction(text, code[offset : offset + size], form.layout.name, offset, None, describe)
-            )
-            forms.append(form)
+            fragments.append(Instruction(form, word, size, text, offset))
             offset += size
     except Undecodable:
         pass
@@ -69,7 +63,7 @@ def _candidates(subtarget: Subtarget) -> Memo[int, list[_Candidate]]:
         for form, mask, expected, size, sizers, _ in subtarget.likeliest[key]:
             if not (shortcut := round_trips(subtarget, form)):
                 break
-            found.append((mask, expected, size, sizers, form, *shortcut, describer(form)))
+            found.append((mask, expected, size, sizers, form, *shortcut))
         return found
 
     return Memo(with_trips)

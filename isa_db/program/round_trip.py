@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from isa_db.codec.assembler import assemble
-from isa_db.codec.disassembler import Decoded, disassemble
+from isa_db.codec.disassembler import disassemble
 from isa_db.codec.forms import Form
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.syntax import parse_statement
-from isa_db.results import Diagnostic, Field, Instruction
+from isa_db.results import Diagnostic, Field
 
 
 class Mismatch(NamedTuple):
@@ -24,9 +25,9 @@ class Mismatch(NamedTuple):
     other_encoding: str = ""
 
 
-def check_round_trip(subtarget: Subtarget, decoded: Decoded) -> Mismatch | None:
+def check_round_trip(subtarget: Subtarget, decoded: Instruction) -> Mismatch | None:
     """None if the text assembles to the same bytes."""
-    form, word, size, text = decoded
+    form, word, size, text = decoded.form, decoded.word, decoded.size, decoded.text
     strays = (word ^ form.fixed) & form.fixed_mask
     try:
         again = assemble(subtarget, text)
@@ -38,7 +39,7 @@ def check_round_trip(subtarget: Subtarget, decoded: Decoded) -> Mismatch | None:
     if (again.word, again.size) == (word, size):
         return None
     reread = disassemble(subtarget, again.code)
-    if isinstance(reread, Decoded) and reread.text != text:
+    if isinstance(reread, Instruction) and reread.text != text:
         return Mismatch(strays, again.code, other_encoding=f"bytes that read as {reread.text}")
     if (again.form.layout, again.form.opcode, again.size) != (form.layout, form.opcode, size):
         return Mismatch(strays, again.code, other_encoding=f"{again.size} bytes of {again.form.layout.name}")

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isa_db.codec.disassembler import LONGEST, Decoded, Unreadable, disassemble
+from isa_db.codec.disassembler import LONGEST, Unreadable, disassemble
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.subtarget import Subtarget
 
 
@@ -13,14 +14,14 @@ class Split(NamedTuple):
     #: Each instruction's offset in bytes, and its index in `distinct`.
     starts: NDArray[np.int64]
     which: NDArray[np.int64]
-    distinct: list[Decoded | Unreadable]
+    distinct: list[Instruction | Unreadable]
 
 
 class Splitter:
     """Remembers instructions from one piece of code to the next, so `distinct` grows and is shared by its splits."""
 
     def __init__(self, subtarget: Subtarget) -> None:
-        self.distinct: list[Decoded | Unreadable] = []
+        self.distinct: list[Instruction | Unreadable] = []
         self._subtarget = subtarget
         self._dwords = bytearray()
         #: By first dword: an index in `distinct`, or a dictionary of the same kind for the next dword.

@@ -3,9 +3,10 @@
 import functools
 from collections import defaultdict
 
-from isa_db.codec.disassembler import Decoded, Unreadable, disassemble
+from isa_db.codec.disassembler import Unreadable, disassemble
 from isa_db.codec.fields import describe_unreadable
 from isa_db.codec.forms import Form
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import layouts_of, load_subtarget
 from isa_db.results import Diagnostic
@@ -51,7 +52,7 @@ def _shortfall(layout: Layout | None, size: int, there: int) -> str:
 def _other_wave(code: bytes, settings: Settings) -> list[str]:
     subtarget = settings.subtarget
     for wave in set(subtarget.waves) - {subtarget.wave}:
-        if isinstance(found := disassemble(load_subtarget(settings.target, wave, settings.true16), code), Decoded):
+        if isinstance(found := disassemble(load_subtarget(settings.target, wave, settings.true16), code), Instruction):
             return [f"With wave{wave} it is {found.text}."]
     return []
 

@@ -8,7 +8,6 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 import isa_db
-from isa_db import api
 from tests.cli.conftest import compiled, tool
 
 
@@ -139,10 +138,9 @@ def test_repeated_asm_statements_do_not_use_up_the_search():
     assert (len(result.instructions), errors(result)) == (500, [])
 
 
-def test_data_counts_as_work(monkeypatch):
-    monkeypatch.setattr(api, "MAX_WORK", 100)
-    with pytest.raises(isa_db.RequestError, match="50 dwords"):
-        isa_db.encode(".fill 51, 4")
+def test_data_counts_as_work():
+    with pytest.raises(isa_db.RequestError, match=r"51 dwords.*limit of 100"):
+        isa_db.encode(".fill 51, 4", budget=isa_db.Budget(100))
 
 
 def test_each_kernel_has_its_descriptors_wave_size():

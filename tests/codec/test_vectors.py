@@ -4,8 +4,9 @@ import random
 
 import pytest
 
+from isa_db import Instruction
 from isa_db.codec.assembler import assemble
-from isa_db.codec.disassembler import Decoded, _search, disassemble
+from isa_db.codec.disassembler import _search, disassemble
 from isa_db.codec.fields import describe
 from isa_db.codec.matching import match_statement
 from isa_db.codec.refusal import Refusal
@@ -24,7 +25,7 @@ def test_every_form_encodes_and_decodes_as_in_llvm(generation):
         subtarget = load_subtarget(*mode)
         assembled, decoded = assemble(subtarget, text), disassemble(subtarget, code)
         assert assembled.code == code, (mode, text)
-        assert isinstance(decoded, Decoded), (mode, text)
+        assert isinstance(decoded, Instruction), (mode, text)
         assert (decoded.text, decoded.size) == (decoded_text, len(code)), mode
         exercised.add(vectors.identity(assembled.form))
     forms = {

@@ -8,12 +8,12 @@ import pytest
 from app.api.serialize import results_json
 from isa_db.api import decode, encode
 from isa_db.asm.attempts import attempt
-from isa_db.budget import MAX_SEARCHED
+from isa_db.budget import MAX_SEARCHED, Budget
 from isa_db.codec.assembler import assemble
 from isa_db.codec.equivalence import equivalence_classes, representative
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings, settings_for
-from isa_db.explain import causes, encoding
+from isa_db.explain import causes
 from isa_db.explain.causes import explain_refusal
 from isa_db.explain.causes.support import working
 from isa_db.results import Diagnostic
@@ -231,7 +231,11 @@ def test_the_short_cuts_find_what_asking_every_processor_finds(wave):
     lines = [text for _, line, _, fix in CASES for text in (line, fix[1:]) if text]
     lines += ["v_fma_mix_f32 v0, v1, v2, v3", "s_add_f32 s0, s1, s2", "v_add_f16 v0.h, v1.l, v2.l", "s_mov_b32 s0, scc"]
     for line in lines:
-        taking = [it.target for it in settings_for(["all"], wave, None) if not isinstance(attempt(line, it), Refusal)]
+        taking = [
+            it.target
+            for it in settings_for(["all"], wave, None)
+            if not isinstance(attempt(line, it, {}, Budget()), Refusal)
+        ]
         assert working(line, (), wave, None).get("", "") == ranges(taking), line
 
 
@@ -262,7 +266,7 @@ def test_a_target_that_shares_its_kins_forms_reads_as_its_own_would(monkeypatch)
 
     shared = answers()
     monkeypatch.setattr(Settings, "shared_subtarget", Settings.subtarget)
-    monkeypatch.setattr(encoding, "was_refused", lambda line: False)
+    monkeypatch.setattr(Budget, "was_searched", lambda budget, line: False)
     assert answers() == shared
 
 

@@ -52,7 +52,7 @@ def test_one_click_applies_a_fix(page, client, monkeypatch):
     """The first page is given a known fix, whatever the library offers; the click goes to the real server."""
     fix = isa_db.Fix("v_fmac_f32 v10, v11, v12", exact=False, note="rounds once")
     refusal = isa_db.Diagnostic("error", "gone", "no such instruction", fixes=[fix], line=2, column=1, end_column=10)
-    monkeypatch.setattr(isa_db, "encode", lambda *_, **__: [isa_db.Result("gfx1030", [], [refusal])])
+    monkeypatch.setattr(isa_db, "encode", lambda *_, **__: [isa_db.Result.without_code("gfx1030", [refusal])])
     start = link("s_nop 0\nv_mac_f32 v10, v11, v12", "gfx1030")
     html = client.get(start).text
     page.route(re.compile("v_mac"), lambda route: route.fulfill(content_type="text/html", body=html), times=1)

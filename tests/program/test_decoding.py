@@ -5,7 +5,7 @@ import random
 import pytest
 
 import isa_db
-from isa_db.explain import decoding
+from isa_db.program import disassembly
 from isa_db.targets import processors
 from tools import vectors
 
@@ -179,7 +179,7 @@ def test_any_operand_code_in_any_instruction_is_accounted_for(generation):
 
 
 def test_many_faults_are_summed_up_and_no_byte_is_lost(monkeypatch):
-    monkeypatch.setattr(decoding, "MOST_EXPLAINED", 20)
+    monkeypatch.setattr(disassembly, "MOST_EXPLAINED", 20)
     code = code_of("ffffffff ffffffff ffffffff be800103 " * 30)
     result = decode(code, "gfx900")
     assert_each_byte_once(result, code)

@@ -11,12 +11,13 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from app.cli.compiling.compilers import run_compiler
+from isa_db import Result
 from isa_db.codec.settings import settings_for
 from isa_db.explain import intrinsics
 from isa_db.explain.high_level import survey
-from isa_db.explain.listing import decode_compiled
 from isa_db.inputs.objects import is_code_object, read_code_objects
-from isa_db.results import Diagnostic, Result
+from isa_db.program.disassembly import disassemble_compiled
+from isa_db.results import Diagnostic
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,8 +92,8 @@ def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[s
         code = bytes(function.code)
         # Only a kernel records its wave size; the reader lends that to other functions, which may differ.
         wave = 64 if not function.is_kernel and (wide_by_flag or function.name in wide) else function.wave
-        decoded, settings = decode_compiled(code, *settings_for([target], wave, None))
-        made.functions[function.name] = Function(code, wave, settings.true16, decoded)
+        decoded = disassemble_compiled(code, *settings_for([target], wave, None))
+        made.functions[function.name] = Function(code, wave, decoded.settings.true16, Result(decoded))
     if made.failed:  # llc does not check everything that it selects
         message = f"{program} wrote code that is not valid on {target}"
         made.diagnostics.append(Diagnostic("error", "invalid-code", message, " ".join(_lacking(source, target))))

@@ -11,7 +11,7 @@ from app.api.serialize import results_json
 from app.cli.compiling.builds import Build, Function, difference
 from app.exports import pasteable
 from app.permalinks import State, link_query
-from isa_db.results import Result
+from isa_db import Result
 
 Json = dict[str, Any]
 
@@ -56,7 +56,7 @@ def as_json(builds: Sequence[Build], names: Sequence[str], explorer: str | None)
                 "target": build.target,
                 "flags": list(build.flags),
                 "command": shlex.join(build.command),
-                "diagnostics": _result(Result(build.target, diagnostics=build.diagnostics))["diagnostics"],
+                "diagnostics": _result(Result.without_code(build.target, build.diagnostics))["diagnostics"],
             }
             for build in builds
         ],

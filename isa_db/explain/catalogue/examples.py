@@ -2,10 +2,12 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import Enum, auto
 
-from isa_db.codec.assembler import Assembled, assemble
+from isa_db.codec.assembler import assemble
 from isa_db.codec.forms import Form
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.base import Modifier, Operand
 from isa_db.codec.operands.images import ImageAddress
 from isa_db.codec.operands.values import Value
@@ -52,7 +54,7 @@ class _Way(Enum):
     LITERAL = auto()
 
 
-def example(subtarget: Subtarget, form: Form) -> Assembled | None:
+def example(subtarget: Subtarget, form: Form) -> Instruction | None:
     """None if no choice of operands gives this very form, as when an earlier form takes all that it does."""
     for way in _Way:
         for modifiers, word in _modifier_choices(form):
@@ -65,7 +67,7 @@ def example(subtarget: Subtarget, form: Form) -> Assembled | None:
                 # v_nop_e64 is printed as v_nop, which is another form.
                 lost_suffix = form.name != form.mnemonic + form.layout.suffix
                 misleads = lost_suffix and assemble(subtarget, assembled.text).form is not form
-                return assembled._replace(text=line) if misleads else assembled
+                return replace(assembled, text=line) if misleads else assembled
     return None
 
 

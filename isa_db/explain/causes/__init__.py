@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from isa_db.budget import MAX_SEARCHED, limited_search, may_search
+from isa_db.budget import Budget
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import Subtarget
@@ -23,7 +23,7 @@ from isa_db.explain.causes.parsed_line import Span, Symbols, parse_line
 from isa_db.explain.causes.support import SETTING_CODES, working
 from isa_db.results import Diagnostic, Fix
 
-__all__ = ["explain_refusal", "limited_search"]
+__all__ = ["explain_refusal"]
 
 _SLIPS = ("syntax", "unknown-instruction", "unknown-modifier", "undefined-symbol")
 _NAME = re.compile(r"[A-Za-z_.$][\w.$]*")
@@ -37,14 +37,18 @@ class _Explanation(NamedTuple):
 
 
 def explain_refusal(
-    refusal: Refusal, line: str, settings: Settings, symbols: Mapping[str, int] | None = None
+    refusal: Refusal,
+    line: str,
+    settings: Settings,
+    symbols: Mapping[str, int] | None = None,
+    budget: Budget | None = None,
 ) -> Diagnostic:
     """`refusal` is that of `settings.subtarget`. The diagnostic has columns in `line`, and no line number."""
     if refusal.code in ("too-long", "too-deep"):
         return _diagnostic(_Explanation(Cause(refusal.code, refusal.message), refusal.span, ()), line)
     used = tuple((name, symbols[name]) for name in _NAME.findall(line) if name in symbols) if symbols else ()
-    if not may_search(line):
-        return _diagnostic(_briefly(refusal, line, settings, used), line)
+    if budget and not budget.may_search(line):
+        return _diagnostic(_briefly(refusal, line, settings, used, budget), line)
     peer = Settings(first_equivalents(parse_line(line, used).name)[settings.target], settings.wave, settings.true16)
     diagnostic = _diagnostic(_as_assembled(line, peer, used) or _thoroughly(refusal, line, peer, used), line)
     diagnostic.message = diagnostic.message.replace(peer.target, settings.target)
@@ -58,10 +62,10 @@ def _as_assembled(line: str, settings: Settings, symbols: Symbols) -> _Explanati
     return _thoroughly(refusal, line, settings, symbols) if isinstance(refusal, Refusal) else None
 
 
-def _briefly(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> _Explanation:
+def _briefly(refusal: Refusal, line: str, settings: Settings, symbols: Symbols, budget: Budget) -> _Explanation:
     subtarget, refusal = _furthest(refusal, line, settings, symbols)
     cause = _cause(Case(refusal, parse_line(line, symbols), subtarget, thorough=False), ())
-    closing = f"Fixes and other targets are searched for the first {MAX_SEARCHED} refused lines only."
+    closing = f"Fixes and other targets are searched for the first {budget.searches} refused lines only."
     return _Explanation(cause._replace(help=[*cause.help, closing]), refusal.span, ())
 
 

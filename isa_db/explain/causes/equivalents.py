@@ -3,8 +3,9 @@
 import functools
 import json
 
-from isa_db.codec.assembler import Assembled, assemble
+from isa_db.codec.assembler import assemble
 from isa_db.codec.equivalence import equivalence_classes, operand_rules
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import Subtarget, load_subtarget, split_suffix
 from isa_db.explain.causes.names import similar_mnemonics
@@ -13,7 +14,7 @@ from isa_db.explain.relations import relatives
 from isa_db.store.database import query
 
 
-def answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Assembled | Refusal:
+def answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Instruction | Refusal:
     try:
         return assemble(subtarget, line, dict(symbols))
     except Refusal as refusal:
@@ -24,7 +25,7 @@ def answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Assembled | Ref
 remembered_answer = functools.lru_cache(maxsize=64)(answer)
 
 
-def shared_answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Assembled | Refusal:
+def shared_answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Instruction | Refusal:
     """The answer of the first equivalent processor, whose name a message may hold."""
     first = first_equivalents(parse_line(line, symbols).name)[subtarget.target]
     return remembered_answer(load_subtarget(first, subtarget.wave, subtarget.true16), line, symbols)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from isa_db.analysis.meaning import changed_meaning, may_differ
-from isa_db.codec.assembler import Assembled
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.explain.causes.atomics import atomic_edits
 from isa_db.explain.causes.case import Case, Edit
@@ -80,15 +80,15 @@ class _Search:
         self._line = case.statement.line
         self._tried = {self._line}
 
-    def _answer(self, line: str) -> Assembled | Refusal:
+    def _answer(self, line: str) -> Instruction | Refusal:
         """A line keeps its own wave size if the request allows it."""
         result = answer(self._subtarget, line, self._symbols)
         if self._other_wave and isinstance(result, Refusal) and result.code == "wave-size":
             other = answer(self._other_wave, line, self._symbols)
-            return other if isinstance(other, Assembled) else result
+            return other if isinstance(other, Instruction) else result
         return result
 
-    def mended(self, line: str, refusal: Refusal, done: tuple[Edit, ...]) -> Iterator[tuple[Assembled, Fix]]:
+    def mended(self, line: str, refusal: Refusal, done: tuple[Edit, ...]) -> Iterator[tuple[Instruction, Fix]]:
         """For each edit, the first way in which it leads to a line that assembles."""
         for edit in _edits(Case(refusal, parse_line(line, self._symbols), self._subtarget)):
             if len(self._tried) > _MAX_TRIALS:
@@ -98,7 +98,7 @@ class _Search:
                 continue
             self._tried.add(edit.line)
             steps, result = (*done, edit), self._answer(edit.line)
-            if isinstance(result, Assembled):
+            if isinstance(result, Instruction):
                 if is_complete(result) and not result.warnings:
                     note = " ".join(dict.fromkeys(step.note for step in steps if not step.exact))
                     yield result, Fix(edit.line, all(step.exact for step in steps), note)
@@ -108,7 +108,7 @@ class _Search:
                 yield found
 
 
-def _change_of_meaning(case: Case, text: str, fixed: Assembled) -> str:
+def _change_of_meaning(case: Case, text: str, fixed: Instruction) -> str:
     """A rename keeps the operands' text, which the line's own target may read otherwise than this one."""
     suspect = may_differ(text.strip().lower(), fixed.form.layout.name)
     home = first_taking(case.statement.line, case.statement.symbols) if suspect else None

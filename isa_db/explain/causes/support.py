@@ -2,9 +2,10 @@
 
 import functools
 
-from isa_db.codec.assembler import Assembled, Rejection, is_modifier
+from isa_db.codec.assembler import Rejection, is_modifier
 from isa_db.codec.equivalence import equivalence_classes, with_equivalents
 from isa_db.codec.forms import Form
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.modifiers import ZeroOnly
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
@@ -18,9 +19,9 @@ from isa_db.targets import ranges
 SETTING_CODES = ("wave-size", "register-half")
 
 
-def is_complete(result: Assembled | Refusal) -> bool:
+def is_complete(result: Instruction | Refusal) -> bool:
     """Assembled, and waiting for nothing but a branch's label."""
-    return isinstance(result, Assembled) and all(
+    return isinstance(result, Instruction) and all(
         getattr(element, "kind", "") == "branch" for element, _ in result.unresolved
     )
 
@@ -74,12 +75,12 @@ def working(line: str, symbols: Symbols, wave: int | None, true16: bool | None) 
     return {needed: ranges(with_equivalents(targets)) for needed, targets in found.items() if targets}
 
 
-def first_taking(line: str, symbols: Symbols) -> tuple[str, Assembled] | None:
+def first_taking(line: str, symbols: Symbols) -> tuple[str, Instruction] | None:
     """The first processor that takes the line under any setting."""
     for target, *_ in _candidates(parse_line(line, symbols).name, frozenset()):
         unset = Settings(target, None, None)
         for subtarget in (unset.subtarget, *(subtarget for _, subtarget in unset.alternatives())):
-            if isinstance(result := remembered_answer(subtarget, line, symbols), Assembled):
+            if isinstance(result := remembered_answer(subtarget, line, symbols), Instruction):
                 return target, result
     return None
 
@@ -87,7 +88,7 @@ def first_taking(line: str, symbols: Symbols) -> tuple[str, Assembled] | None:
 def _setting_needed(settings: Settings, line: str, symbols: Symbols) -> str | None:
     asked = settings.subtarget
     result = remembered_answer(asked, line, symbols)
-    if isinstance(result, Assembled):
+    if isinstance(result, Instruction):
         return "" if is_complete(result) else None
     if isinstance(result, Rejection) and not any(it.refusal.code in SETTING_CODES for it in result.attempts):
         return None

@@ -1,50 +1,14 @@
-"""Says when the same input would read otherwise: under another wave size or true16 setting, or byte order."""
+"""Says when a paste would decode better in another byte order."""
 
-import functools
-from itertools import compress
-
-from isa_db.codec.disassembler import Decoded, disassemble
-from isa_db.codec.forms import Form
-from isa_db.codec.memo import Memo
-from isa_db.codec.settings import Settings
+from isa_db.codec.disassembler import disassemble
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.subtarget import Subtarget
 from isa_db.inputs.pastes import Paste
 from isa_db.program.round_trip import check_round_trip, dwords
-from isa_db.results import Diagnostic, Fix, Instruction, Reading, Severity
+from isa_db.results import Diagnostic, Fix, Reading, Severity
 
 #: A fix repeats the whole input, once for each target. Longer input is told of `format` instead.
 LONGEST_FIX = 4096
-
-
-def other_settings(settings: Settings, instructions: list[Instruction], forms: list[Form]) -> list[Diagnostic]:
-    """At most one note for each setting left open. `forms` has each instruction's form."""
-    ours, notes = settings.subtarget, []
-    for words, subtarget in settings.alternatives():
-        changes_wave = subtarget.wave != ours.wave
-        if changes_wave and subtarget.true16 != ours.true16:
-            continue
-        for instruction in compress(instructions, map(_may_differ(settings.subtarget, subtarget).__getitem__, forms)):
-            found = disassemble(subtarget, instruction.code)
-            if not isinstance(found, Decoded) or found.text != instruction.text:
-                used = f"wave{ours.wave}" if changes_wave else f"true16 {'on' if ours.true16 else 'off'}"
-                reads = found.text if isinstance(found, Decoded) else "no instruction"
-                message = f"decoded with {used}; with {words} this is {reads}"
-                help = f"The bytes do not say which; set {'wave' if changes_wave else 'true16'} to choose."
-                help += " Only the first instruction that differs is named."
-                notes.append(Diagnostic("note", "other-setting", message, help, offset=instruction.offset))
-                break
-    return notes
-
-
-@functools.cache
-def _may_differ(ours: Subtarget, theirs: Subtarget) -> Memo[Form, bool]:
-    """Spares most instructions a second decoding."""
-
-    def operands(subtarget: Subtarget, form: Form) -> list[list[tuple[int, str]]]:
-        rivals = subtarget.numbered[form.layout.name, form.opcode]
-        return [[(operand.owned, operand.expects()) for operand in rival.syntax.operands] for rival in rivals]
-
-    return Memo(lambda form: operands(ours, form) != operands(theirs, form))
 
 
 def other_order(paste: Paste, subtarget: Subtarget, reading: Reading) -> list[Diagnostic]:
@@ -74,7 +38,7 @@ def _how_it_decodes(code: bytes, subtarget: Subtarget, ours: Reading) -> str:
     mismatched: dict[int, bool] = {}
     while offset < len(code):
         found = disassemble(subtarget, view[offset:])
-        if not isinstance(found, Decoded):
+        if not isinstance(found, Instruction):
             return ""
         if found.word not in mismatched:
             mismatched[found.word] = bool(found.word and check_round_trip(subtarget, found))

@@ -1,0 +1,118 @@
+"""Disassembles machine code for one target. Each byte ends up in one instruction or in one error."""
+
+from collections.abc import Sequence
+
+from isa_db.codec.disassembler import LONGEST, Unreadable, disassemble
+from isa_db.codec.instruction import Instruction
+from isa_db.codec.settings import Settings
+from isa_db.program.fast_decode import decode_run
+from isa_db.program.fragments import Fragment, Invalid
+from isa_db.program.other_settings import other_settings
+from isa_db.program.program import Program
+from isa_db.program.round_trip import Mismatch, check_round_trip, warnings
+from isa_db.results import Diagnostic, Reading
+
+#: In one result, this many errors are explained, and this many instructions get warnings.
+MOST_EXPLAINED = 2000
+#: And of the same instruction, such as padding, this many.
+MOST_REPEATS = 8
+
+TRUE16_NOTE = "decoded with true16 on, as the code requires"
+
+
+def disassemble_program(code: bytes, settings: Settings, reading: Reading, breaks: Sequence[int] = ()) -> Program:
+    """Counts in `reading` what does not decode. No instruction spans one of `breaks`."""
+    subtarget, shared = settings.subtarget, settings.shared_subtarget
+    findings, offset = _Findings(settings, reading), 0
+    fragments: list[Fragment] = []
+    mismatches: dict[int, Mismatch | None] = {}
+    for end in (*breaks, len(code)):
+        while (offset := decode_run(shared, code, offset, end, fragments)) < end:
+            ahead = code[offset : min(offset + LONGEST, end)]
+            found = disassemble(subtarget, ahead)
+            if isinstance(found, Unreadable):
+                ahead = ahead[: found.size]
+                findings.add_unreadable(found, ahead, offset, fragments)
+                offset += len(ahead)
+                continue
+            found.offset = offset
+            fragments.append(found)
+            if found.word not in mismatches:
+                mismatches[found.word] = check_round_trip(subtarget, found)
+            if mismatch := mismatches[found.word]:
+                findings.add_mismatch(mismatch, found)
+            offset += found.size
+    return Program(settings, fragments, findings.finish() + other_settings(settings, fragments), reading, breaks)
+
+
+def with_true16(settings: Settings) -> Settings | None:
+    """With true16 on, if that was left open and is off by default.
+
+    Compilers newer than LLVM 22 use register halves on gfx12, where `v_mov_b16` decodes under no other setting.
+    """
+    is_open = any(other.true16 and not settings.subtarget.true16 for _, other in settings.alternatives())
+    return settings._replace(true16=True) if is_open else None
+
+
+def disassemble_compiled(code: bytes | memoryview, settings: Settings) -> Program:
+    """A compiler's code: with true16, if more of it decodes that way."""
+    first, second = Reading("bytes", "memory", len(code)), Reading("bytes", "memory", len(code))
+    program = disassemble_program(bytes(code), settings, first)
+    if first.undecoded and (other := with_true16(settings)):
+        again = disassemble_program(bytes(code), other, second)
+        if second.undecoded < first.undecoded:
+            program = again
+            program.diagnostics.insert(0, Diagnostic("note", "setting-chosen", TRUE16_NOTE))
+    program.diagnostics[:0] = settings.opening_notes()
+    return program
+
+
+class _Findings:
+    """The errors and warnings about one target's bytes, counted in `reading` and kept to a useful number."""
+
+    def __init__(self, settings: Settings, reading: Reading) -> None:
+        self._settings = settings
+        self._reading = reading
+        self._diagnostics: list[Diagnostic] = []
+        self._errors = self._warned = self._unwarned = 0
+        self._repeats: dict[int, int] = {}
+        #: The runs of unreadable bytes past the last explained error.
+        self._runs: list[tuple[Invalid, bytearray]] = []
+
+    def add_unreadable(self, found: Unreadable, code: bytes, offset: int, fragments: list[Fragment]) -> None:
+        """`code` is what there is of its bytes. Errors past the last explained one are joined into runs."""
+        from isa_db.program.unreadable import explain_unreadable
+
+        self._reading.undecoded += len(code)
+        self._errors += 1
+        if self._errors <= MOST_EXPLAINED:
+            self._diagnostics.append(explain_unreadable(found, code, offset, self._settings))
+            fragments.append(Invalid(self._diagnostics[-1], offset))
+        elif self._runs and fragments[-1] is self._runs[-1][0]:
+            self._runs[-1][1].extend(code)
+        else:
+            message = f"no instruction; only the first {MOST_EXPLAINED:,} errors are explained"
+            self._runs.append(
+                (Invalid(Diagnostic("error", "undecoded", message, offset=offset), offset), bytearray(code))
+            )
+            fragments.append(self._runs[-1][0])
+
+    def add_mismatch(self, mismatch: Mismatch, instruction: Instruction) -> None:
+        instruction.canonical, instruction.strays = mismatch.canonical, mismatch.strays
+        self._reading.doubtful += instruction.size if instruction.word else 0  # zeros pad code for any target
+        if self._warned < MOST_EXPLAINED and (repeats := self._repeats.get(instruction.word, 0)) < MOST_REPEATS:
+            self._warned += 1
+            self._repeats[instruction.word] = repeats + 1
+            self._diagnostics += warnings(mismatch, instruction, self._settings.subtarget)
+        else:
+            self._unwarned += 1
+
+    def finish(self) -> list[Diagnostic]:
+        for run, code in self._runs:
+            run.error.data = bytes(code)
+            self._diagnostics.append(run.error)
+        if self._unwarned:
+            message = f"warnings about {self._unwarned:,} more instructions are left out"
+            help = "Their stray bits are still marked, and their canonical bytes given."
+            self._diagnostics.append(Diagnostic("note", "more-warnings", message, help))
+        return self._diagnostics
