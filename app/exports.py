@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from isa_db.analysis.differences import bit_range, raw_value
-from isa_db.results import Field
+from isa_db import Field, bit_range, raw_value
 
 
 def dwords(code: bytes) -> list[str]:

@@ -2,7 +2,7 @@
 
 from urllib.parse import parse_qsl
 
-from isa_db.results import RequestError
+from isa_db import RequestError
 
 Pairs = list[tuple[str, str]]
 

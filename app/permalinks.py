@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from app import parameters
-from isa_db.results import RequestError
+from isa_db import RequestError
 
 DEFAULT_TARGETS = ("gfx900", "gfx1010")
 #: Proxies commonly refuse a request line or a header past 8 KB.

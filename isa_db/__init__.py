@@ -1,26 +1,43 @@
-"""AMD GPU instruction encodings: `encode` assembly or `decode` machine code, for any processors at once."""
+"""AMD GPU instruction encodings: `encode` assembly or `decode` machine code, for any processors at once.
 
-from isa_db.api import decode, encode, mnemonics
-from isa_db.budget import Budget, OverBudget
-from isa_db.codec.instruction import Instruction
-from isa_db.program.fragments import Data, Fragment, Invalid
-from isa_db.program.program import Program, Result
-from isa_db.results import Diagnostic, Field, Fix, RequestError
+The names here are the library's public face (docs/library.md). Each is imported when it is first used, so that a
+command pays only for what it calls. A new one goes in both lists below.
+"""
 
-__all__ = [
-    "Budget",
-    "Data",
-    "Diagnostic",
-    "Field",
-    "Fix",
-    "Fragment",
-    "Instruction",
-    "Invalid",
-    "OverBudget",
-    "Program",
-    "RequestError",
-    "Result",
-    "decode",
-    "encode",
-    "mnemonics",
-]
+import importlib
+from typing import TYPE_CHECKING
+
+_EXPORTS = {
+    "analysis.differences": "Difference bit_range differences raw_value",
+    "api": "DEFAULT_TARGETS decode default_targets encode mnemonics",
+    "budget": "Budget OverBudget",
+    "codec.instruction": "Instruction",
+    "codec.settings": "Settings settings_for",
+    "explain.groups": "Group grouped",
+    "program.fragments": "Data Fragment Invalid",
+    "program.program": "Program Result",
+    "results": "Diagnostic Field Fix Reading RequestError Role Severity",
+}
+
+if TYPE_CHECKING:
+    from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
+    from isa_db.api import DEFAULT_TARGETS, decode, default_targets, encode, mnemonics
+    from isa_db.budget import Budget, OverBudget
+    from isa_db.codec.instruction import Instruction
+    from isa_db.codec.settings import Settings, settings_for
+    from isa_db.explain.groups import Group, grouped
+    from isa_db.program.fragments import Data, Fragment, Invalid
+    from isa_db.program.program import Program, Result
+    from isa_db.results import Diagnostic, Field, Fix, Reading, RequestError, Role, Severity
+else:
+    _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+    __all__ = sorted(_MODULES)
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+        return value
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -12,7 +12,7 @@ from app import parameters
 from app.api.schema import DecodeRequest, EncodeRequest
 from app.api.serialize import results_json
 from app.web.jobs import Reply, weigh
-from isa_db.results import RequestError
+from isa_db import RequestError
 
 #: The parameter that holds the input: "source" is encoded and "data" is decoded.
 Subject = Literal["source", "data"]

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 from pydantic import Field as Describe
 
-from isa_db.results import Role, Severity
+from isa_db import Role, Severity
 
 
 class Shape(BaseModel):

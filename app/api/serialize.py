@@ -5,9 +5,7 @@ from typing import Any
 
 import orjson
 
-from isa_db import Data, Instruction, Result
-from isa_db.explain.groups import Group, grouped
-from isa_db.results import Diagnostic, Field, Reading
+from isa_db import Data, Diagnostic, Field, Group, Instruction, Reading, Result, grouped
 
 _BATCH = 1000
 

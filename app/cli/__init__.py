@@ -13,7 +13,7 @@ import os
 import sys
 
 from app.cli.terminal import write_lines
-from isa_db.results import RequestError
+from isa_db import RequestError
 
 COMMANDS = {
     "encode": "assemble an instruction or a program",

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from app.cli.drawing import diagram
 from app.cli.terminal import quoted, write_lines
-from isa_db import Invalid, Result
-from isa_db.results import Diagnostic
-from isa_db.text import plain
+from isa_db import Diagnostic, Invalid, Result
+from isa_db.inputs.source import plain
 
 _LONGEST_QUOTE = 400
 
@@ -86,7 +85,7 @@ def _diagnostic(diagnostic: Diagnostic, target: str, name: str, lines: Sequence[
 def _differences(results: Sequence[Result]) -> Iterator[str]:
     if len(results) < 2:
         return
-    from isa_db.analysis.differences import differences
+    from isa_db import differences
 
     if found := differences([result.instructions[0].fields for result in results]):
         yield f"What differs ({', '.join(result.target for result in results)}):"

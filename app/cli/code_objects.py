@@ -12,11 +12,9 @@ from app.cli import answers
 from app.cli.parallel_output import Job, write_all
 from app.cli.reading import Given
 from app.cli.terminal import printable, progress, write_lines
-from isa_db import Result
-from isa_db.codec.settings import Settings, settings_for
+from isa_db import RequestError, Result, Settings, settings_for
 from isa_db.inputs.objects import CodeObject, Function, objects_for
 from isa_db.program.disassembly import TRUE16_NOTE, disassemble_compiled, with_true16
-from isa_db.results import RequestError
 
 _MOST_NAMED = 10
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from isa_db.results import Field
+from isa_db import Field
 
 
 def _bit_range(field: Field) -> str:

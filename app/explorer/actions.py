@@ -7,7 +7,7 @@ from dataclasses import replace
 from app import parameters
 from app.exports import pasteable
 from app.permalinks import State
-from isa_db.results import RequestError
+from isa_db import RequestError
 from isa_db.targets import resolve
 
 MOST_TARGETS = 8

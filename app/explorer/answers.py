@@ -2,9 +2,8 @@
 
 import isa_db
 from app.permalinks import State
-from isa_db import Result
+from isa_db import Diagnostic, RequestError, Result
 from isa_db.inputs.pastes import looks_like_code
-from isa_db.results import Diagnostic, RequestError
 from isa_db.targets import resolve
 
 

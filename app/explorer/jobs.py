@@ -15,8 +15,8 @@ from app.permalinks import DEFAULT_TARGETS, State, link_query, read_state
 from app.web.jobs import Reply, weigh
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
+from isa_db import RequestError
 from isa_db.inputs.pastes import FORMATS
-from isa_db.results import RequestError
 from isa_db.targets import processors
 
 _EXAMPLES = [(example, link_query(example.state)) for example in EXAMPLES]

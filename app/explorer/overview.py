@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from app.exports import pasteable
-from isa_db.explain.groups import Group
+from isa_db import Group
 from isa_db.targets import ranges
 
 

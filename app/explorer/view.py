@@ -10,10 +10,7 @@ from app.explorer.answers import ask, asks_all, is_machine_code
 from app.explorer.overview import Standing, standing
 from app.exports import pasteable
 from app.permalinks import State, link_query
-from isa_db import Data, Instruction, Result
-from isa_db.analysis.differences import Difference, differences
-from isa_db.explain.groups import grouped
-from isa_db.results import Diagnostic, Field, Reading
+from isa_db import Data, Diagnostic, Difference, Field, Instruction, Reading, Result, differences, grouped
 from isa_db.targets import processors
 
 ROWS_A_PAGE = 100

@@ -5,9 +5,8 @@ from typing import Any
 
 from app.listing.contents import Build
 from app.listing.opening import Opened
-from isa_db import Instruction, Invalid, Program
+from isa_db import Diagnostic, Instruction, Invalid, Program
 from isa_db.analysis.porting import SCOPE, Finding, Report
-from isa_db.results import Diagnostic
 
 
 def listing_json(opened: Opened) -> dict[str, Any]:

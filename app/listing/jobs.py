@@ -15,10 +15,10 @@ from app.web.bodies import LARGEST_BODY
 from app.web.jobs import HEAVIEST_MEDIUM, Job, Reply, weigh
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
+from isa_db import RequestError
 from isa_db.analysis.porting import SCOPE, VERDICT_WORDS
 from isa_db.inputs.objects import is_code_object, read_code_objects
 from isa_db.inputs.pastes import FORMATS
-from isa_db.results import RequestError
 from isa_db.targets import processors
 
 

@@ -6,14 +6,12 @@ from typing import NamedTuple
 import isa_db
 from app.listing.state import ListingState
 from app.permalinks import DEFAULT_TARGETS
-from isa_db import Program
+from isa_db import Program, RequestError, Settings, settings_for
 from isa_db.analysis.porting import Report
 from isa_db.asm.outline import declared_target
-from isa_db.codec.settings import Settings, settings_for
 from isa_db.inputs.pastes import looks_like_code
 from isa_db.inputs.source import read_source
 from isa_db.program.disassembly import disassemble_compiled
-from isa_db.results import RequestError
 
 
 class Opened(NamedTuple):

@@ -9,7 +9,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File
 
 from app import parameters
-from isa_db.results import RequestError
+from isa_db import RequestError
 
 _MOST_PARTS = 200
 _FORM = re.compile(rb"[a-z0-9-]+=")

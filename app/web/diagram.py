@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from isa_db.results import Field
+from isa_db import Field
 
 UNNAMED = "RESERVED"
 # In pixels, as static/diagram.css sets them: a label's character, and a bit in the narrowest and in a roomy diagram.

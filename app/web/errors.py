@@ -12,7 +12,7 @@ from starlette.routing import Match, Mount
 
 from app.web.pages import is_fragment, page
 from app.web.refusal import Refusal
-from isa_db.results import RequestError
+from isa_db import RequestError
 
 #: What a request can cause. Anything else is a fault of ours.
 EXPECTED = (RequestError, Refusal, HTTPException, RequestValidationError, ClientDisconnect)

@@ -18,11 +18,10 @@ from starlette.responses import Response, StreamingResponse
 
 from app.web.memory import Upkeep
 from app.web.refusal import Refusal
-from isa_db import api
+from isa_db import RequestError, api
 from isa_db.inputs.pastes import looks_like_code, read_code
-from isa_db.results import RequestError
+from isa_db.inputs.source import plain
 from isa_db.targets import processors
-from isa_db.text import plain
 
 #: Weights are about lines times targets. Explaining a refusal on a cold target takes a few milliseconds.
 HEAVIEST_INLINE = 8

@@ -7,7 +7,7 @@ import jinja2
 
 from app import exports
 from app.web import diagram
-from isa_db.analysis.differences import bit_range, raw_value
+from isa_db import bit_range, raw_value
 
 #: (label, path) of each area in the top bar.
 NAVIGATION = [

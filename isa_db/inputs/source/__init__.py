@@ -6,7 +6,7 @@ from isa_db.inputs.source.placeholders import find_bare
 from isa_db.results import Diagnostic
 from isa_db.text import lazy_pattern, plain
 
-__all__ = ["Placeholder", "Source", "read_source"]
+__all__ = ["Placeholder", "Source", "plain", "read_source"]
 
 _END_LENGTH = 1 << 15
 _STRING_DATA = lazy_pattern(r'(?<=\.)((?:asci[iz]|string)[ \t]++"[^\r\n]*")')
