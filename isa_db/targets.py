@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from isa_db.results import RequestError
-from isa_db.store.database import query
+from isa_db.store.queries.targets import other_names, titled_targets
 from isa_db.store.target_key import target_key
 
 _LONGEST_NAME = 120
@@ -72,31 +72,30 @@ def _resolve(name: str) -> Resolved:
 
 @functools.cache
 def _processors() -> tuple[Processor, ...]:
-    names = query("SELECT target, kind, name FROM target_name ORDER BY position")
+    names = other_names()
 
     def listed(target: str, kind: str) -> tuple[str, ...]:
-        return tuple(row[2] for row in names if row[0] == target and row[1] == kind)
+        return tuple(it.name for it in names if it.target == target and it.kind == kind)
 
-    rows = query("SELECT name, generation, title FROM target JOIN target_title ON target = name ORDER BY position")
     return tuple(
-        Processor(n, generation, title, listed(n, "code"), listed(n, "product")) for n, generation, title in rows
+        Processor(name, generation, title, listed(name, "code"), listed(name, "product"))
+        for name, generation, title in titled_targets()
     )
 
 
 @functools.cache
 def _known() -> dict[str, tuple[str, Resolved]]:
     """Each key's proper spelling and answer."""
-    known = {target_key(name): (name, Resolved(name, None)) for (name,) in query("SELECT name FROM target")}
-    for name, kind, target, remark, title in query(
-        "SELECT name, kind, target, remark, title FROM target_name JOIN target_title USING (target) ORDER BY position"
-    ):
-        note = _NOTES[kind].format(name=name, target=target, remark=remark, title=title)
+    titles = {name: title for name, _, title in titled_targets()}
+    known = {target_key(name): (name, Resolved(name, None)) for name in titles}
+    for name, kind, target, remark in other_names():
+        note = _NOTES[kind].format(name=name, target=target, remark=remark, title=titles[target])
         known[target_key(name)] = (name, Resolved(target, note))
     # People drop the product line ("7900 XTX", "W7900"). A full name always wins: "Vega 10" is not "RX Vega 10".
     for key, entry in list(known.items()):
         known.setdefault(re.sub(r"^(?:rx|(?:ai|fire)?pro(?=[a-z]))", "", key), entry)
     # They also drop the gfx, as HSA_OVERRIDE_GFX_VERSION=10.3.0 does.
-    for (name,) in query("SELECT name FROM target"):
+    for name in titles:
         known.setdefault(target_key(name).removeprefix("gfx"), (name, Resolved(name, f"Using {name}.")))
     return known
 

@@ -3,14 +3,14 @@
 from fastapi import APIRouter, Request, Response
 
 from app.web.pages import page
-from isa_db.store.database import query
+from isa_db.store.queries.targets import generation_titles
 
 router = APIRouter()
 
 
 @router.get("/healthz", tags=["Service"], summary="Whether this server can answer")
 async def health() -> dict[str, str]:
-    query("SELECT count(*) FROM target")
+    generation_titles()  # reads the database
     return {"status": "ok"}
 
 

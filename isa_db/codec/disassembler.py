@@ -1,6 +1,5 @@
 """Bits to text: finds the form of the instruction at the start of some bytes."""
 
-import functools
 from typing import NamedTuple
 
 from isa_db.codec.forms import Form
@@ -9,8 +8,8 @@ from isa_db.codec.numbers import LITERAL, LITERAL64
 from isa_db.codec.operands.base import NO_BITS
 from isa_db.codec.refusal import Undecodable
 from isa_db.codec.subtarget import Subtarget
-from isa_db.store.database import query
 from isa_db.store.layouts import Layout
+from isa_db.store.queries.instructions import opcodes_with_literal
 
 #: No instruction has more bytes.
 LONGEST = 20
@@ -96,14 +95,6 @@ def _claimed_size(subtarget: Subtarget, layout: Layout, form: Form | None, word:
         if bits.width == 9 or (bits.width == 8 and layout.name.startswith("S")):
             long = bits.get(word) == LITERAL64 and layout.literal == 64
             size = max(size, layout.size + (8 if long else 4 * (bits.get(word) == LITERAL)))
-    if not form and layout.opcode.get(word) in _always_literal(subtarget.generation, layout.name):
+    if not form and layout.opcode.get(word) in opcodes_with_literal(subtarget.generation, layout.name):
         size = max(size, layout.size + 4)
     return size
-
-
-@functools.cache
-def _always_literal(generation: str, format: str) -> set[int]:
-    """The opcodes, such as v_madak_f32's, that have a literal on whichever targets of a generation know them."""
-    sql = """SELECT opcode FROM form JOIN signature ON signature.id = form.signature
-             WHERE generation = ? AND format = ? AND shapes LIKE '%LITERAL:constant%'"""
-    return {opcode for (opcode,) in query(sql, generation, format)}

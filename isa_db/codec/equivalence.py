@@ -1,10 +1,10 @@
 """Processors that cannot differ, so that one of them can answer for all."""
 
 import functools
-import json
 from collections.abc import Collection
 
-from isa_db.store.database import query
+from isa_db.store.queries.operand_names import operand_name_sets
+from isa_db.store.queries.targets import indistinguishable_targets, traits
 
 #: Features that the spec's rows name and the codec never asks about. One that is not listed only costs time.
 _ONLY_ADD_INSTRUCTIONS = {
@@ -16,27 +16,14 @@ _ONLY_ADD_INSTRUCTIONS = {
 @functools.cache
 def equivalence_classes() -> dict[str, list[str]]:
     """The first of each group of processors that the spec says the same things about, with the whole group."""
-    groups: dict[object, list[str]] = {}
-    for name, *traits in query(
-        "SELECT name, generation, features, limits,"
-        " (SELECT group_concat(id) FROM (SELECT id FROM target_set WHERE target = name ORDER BY id))"
-        " FROM target ORDER BY position"
-    ):
-        groups.setdefault(tuple(traits), []).append(name)
-    return {group[0]: group for group in groups.values()}
+    return {group[0]: group for group in indistinguishable_targets()}
 
 
 @functools.cache
 def operand_rules(target: str) -> tuple[object, ...]:
     """All that decides how a target reads operands. Two with the same differ only in the instructions they have."""
-    [(generation, features, limits, names)] = query(
-        "SELECT generation, features, limits,"
-        " (SELECT group_concat(id) FROM (SELECT id FROM target_set WHERE target = ?1"
-        " AND id IN (SELECT targets FROM register UNION SELECT targets FROM symbol) ORDER BY id))"
-        " FROM target WHERE name = ?1",
-        target,
-    )
-    return generation, frozenset(json.loads(features)) - _ONLY_ADD_INSTRUCTIONS, limits, names
+    generation, features, limits = traits(target)
+    return generation, features - _ONLY_ADD_INSTRUCTIONS, tuple(limits.items()), operand_name_sets(target)
 
 
 @functools.cache

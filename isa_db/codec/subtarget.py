@@ -1,24 +1,18 @@
 """A processor with a wave size and a true16 setting. Its tables are read from the database as they are needed."""
 
 import functools
-import json
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 from weakref import WeakSet
 
 from isa_db.codec.forms import Binder, Form, Sizer
 from isa_db.codec.memo import Memo, own_memo
 from isa_db.codec.registers import Registers
-from isa_db.store.database import query
 from isa_db.store.layouts import Layout
-
-#: SQL for "this row holds on the target that is the next parameter".
-ON_TARGET = "IN (SELECT id FROM target_set WHERE target = ?)"
-_FORMS = f"""
-    SELECT form.id, mnemonic, partner, format, opcode, shapes, modes, marks, rules
-    FROM form JOIN signature ON signature.id = form.signature
-    WHERE generation = ? AND targets {ON_TARGET} AND {{}} ORDER BY form.id
-"""
+from isa_db.store.queries.instructions import StoredForm, aliased, all_forms, forms_named, forms_numbered, shapes_of
+from isa_db.store.queries.layouts import layout_of, layouts_of, modifier_kinds
+from isa_db.store.queries.operand_names import named_registers, symbols
+from isa_db.store.queries.targets import traits
 
 #: Without a suffix, the assembler tries the encodings in this order.
 _ORDER = ("", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
@@ -36,19 +30,6 @@ def split_suffix(name: str) -> tuple[str, str]:
 
 
 @functools.cache
-def layout_of(generation: str, format: str) -> Layout:
-    [(definition,)] = query("SELECT definition FROM layout WHERE generation = ? AND format = ?", generation, format)
-    return Layout.from_json(definition)
-
-
-@functools.cache
-def layouts_of(generation: str) -> list[Layout]:
-    """The most specific first, since the ENCODING of one format can begin with another's."""
-    names = query("SELECT format FROM layout WHERE generation = ? ORDER BY format", generation)
-    return sorted((layout_of(generation, name) for (name,) in names), key=lambda it: -it.select_mask.bit_count())
-
-
-@functools.cache
 def _key_masks(generation: str) -> list[int]:
     """For each value of an instruction's top nine bits, all the bits that can decide its format and opcode."""
     top, masks = 511 << 23, [511 << 23] * 512
@@ -62,9 +43,7 @@ def _key_masks(generation: str) -> list[int]:
 @functools.cache
 def flag_names() -> frozenset[str]:
     """The modifiers of any target that are a bare word."""
-    sql = """SELECT json_extract(value, '$[0]') FROM layout, json_each(definition, '$.modifiers')
-             WHERE json_extract(value, '$[1]') = 'flag'"""
-    names = {name for (name,) in query(sql)}
+    names = {name for name, kind in modifier_kinds() if kind == "flag"}
     return frozenset({*names, *(f"no{name}" for name in names), "row_mirror", "row_half_mirror"})
 
 
@@ -86,13 +65,8 @@ class Subtarget:
 
     def __init__(self, target: str, wave: int | None = None, true16: bool | None = None) -> None:
         self.alive.add(self)
-        [(generation, features, limits)] = query(
-            "SELECT generation, features, limits FROM target WHERE name = ?", target
-        )
         self.target = target
-        self.generation: str = generation
-        self.features = frozenset(json.loads(features))
-        self.limits: dict[str, int] = json.loads(limits)
+        self.generation, self.features, self.limits = traits(target)
         #: The wave sizes that the target has, the default first.
         self.waves = [size for size in (32, 64) if f"wave{size}" in self.features]
         self.wave = wave if wave in self.waves else self.waves[0]
@@ -110,14 +84,12 @@ class Subtarget:
 
     def table(self, topic: str) -> Table:
         if topic not in self._tables:
-            sql = f"SELECT name, value FROM symbol WHERE topic = ? AND targets {ON_TARGET} ORDER BY id"
-            self._tables[topic] = Table(query(sql, topic, self.target))
+            self._tables[topic] = Table(symbols(topic, self.target))
         return self._tables[topic]
 
     @cached_property
     def registers(self) -> Registers:
-        sql = f"SELECT name, code, width, family, targets {ON_TARGET}, decoded {ON_TARGET} FROM register ORDER BY id"
-        return Registers(self.target, self.limits, self.features, query(sql, self.target, self.target))
+        return Registers(self.target, self.limits, self.features, named_registers(self.target))
 
     @cached_property
     def constants(self) -> dict[str, int]:
@@ -147,45 +119,36 @@ class Subtarget:
     def layouts(self) -> list[Layout]:
         return layouts_of(self.generation)
 
-    def _select(self, condition: str, *parameters: object) -> list[Form]:
-        rows = query(_FORMS.format(condition), self.generation, self.target, *parameters)
-        usable = [row for row in rows if self.modes.issuperset(row[6].split())]
-        usable.sort(key=lambda row: "true16" not in row[6])
-        return [form for row in usable for form in self._bind(*row)]
+    def _usable(self, rows: list[StoredForm]) -> list[Form]:
+        usable = [row for row in rows if self.modes.issuperset(row.modes.split())]
+        usable.sort(key=lambda row: "true16" not in row.modes)
+        return [form for row in usable for form in self._bind(row)]
 
-    def _bind(self, number: int, mnemonic: str, partner: str, format: str, opcode: int, *texts: Any) -> list[Form]:
-        if number not in self._forms:
-            shapes, modes, marks, rules = texts
-            marks += " moded" * bool(modes)
-            layout = layout_of(self.generation, format)
-            self._forms[number] = [
-                Form(mnemonic, partner, self._binder.syntax(layout, shape), opcode, marks.split(), rules.split())
-                for shape in shapes.split("\n")
+    def _bind(self, row: StoredForm) -> list[Form]:
+        if row.id not in self._forms:
+            marks, rules = row.marks.split() + ["moded"] * bool(row.modes), row.rules.split()
+            layout = layout_of(self.generation, row.format)
+            self._forms[row.id] = [
+                Form(row.mnemonic, row.partner, self._binder.syntax(layout, shape), row.opcode, marks, rules)
+                for shape in shapes_of(row.signature)
             ]
-        return self._forms[number]
-
-    def aliased(self, name: str) -> list[str]:
-        """The mnemonics for which `name` is another spelling here."""
-        return [
-            row[0]
-            for row in query(f"SELECT mnemonic FROM alias WHERE name = ? AND targets {ON_TARGET}", name, self.target)
-        ]
+        return self._forms[row.id]
 
     def _named(self, name: str) -> list[Form]:
         """A dual instruction is `first::second`."""
         first, _, second = name.partition("::")
         forms = []
-        for mnemonic, suffix in map(split_suffix, (first, *self.aliased(first))):
-            for partner in (second, *self.aliased(second)) if second else ("",):
-                found = self._select("mnemonic = ? AND partner = ?", mnemonic, partner)
+        for mnemonic, suffix in map(split_suffix, (first, *aliased(first, self.target))):
+            for partner in (second, *aliased(second, self.target)) if second else ("",):
+                found = self._usable(forms_named(self.target, mnemonic, partner))
                 forms += [form for form in found if suffix in ("", form.layout.suffix)]
         return sorted(forms, key=lambda form: (form.tried_last, _ORDER.index(form.layout.suffix)))
 
     def _numbered(self, key: tuple[str, int]) -> list[Form]:
-        return [form for form in self._select("format = ? AND opcode = ?", *key) if not form.spelling_only]
+        return [form for form in self._usable(forms_numbered(self.target, *key)) if not form.spelling_only]
 
     def all_forms(self) -> list[Form]:
-        return self._select("1")
+        return self._usable(all_forms(self.target))
 
 
 @functools.cache

@@ -7,7 +7,7 @@ from isa_db.explain import intrinsics
 from isa_db.explain.intrinsics import Intrinsic, Status, base_mnemonic
 from isa_db.explain.relations import relatives
 from isa_db.inputs.high_level import Kind, Language, Mention, language, mentions
-from isa_db.store.database import query
+from isa_db.store.queries.instructions import aliased_by_target, targets_with
 from isa_db.targets import processors, resolve
 
 _AMD_PREFIXES = ("llvm.amdgcn.", "__builtin_amdgcn_")
@@ -73,13 +73,7 @@ def _call(mention: Mention, targets: list[str]) -> Finding:
 
 def _spellings(mnemonic: str) -> dict[str, str]:
     """For each processor that takes this name, the name that it prints."""
-    return dict(
-        query(
-            "SELECT target, mnemonic FROM alias JOIN target_set ON target_set.id = targets WHERE name = ?1 UNION ALL"
-            " SELECT target, mnemonic FROM form JOIN target_set ON target_set.id = targets WHERE mnemonic = ?1",
-            mnemonic,
-        )
-    )
+    return aliased_by_target(mnemonic) | dict.fromkeys(targets_with(mnemonic), mnemonic)
 
 
 def _instruction(mention: Mention, targets: list[str]) -> Finding:

@@ -1,13 +1,18 @@
 """Which instructions an intrinsic or builtin becomes, and on which processors."""
 
 import functools
-import json
 import re
 from typing import Literal, NamedTuple
 
-from isa_db.store.database import query
+from isa_db.store.queries.intrinsics import (
+    Kind,
+    builtins_by_ir,
+    intrinsic_kinds,
+    measured_processors,
+    names_becoming,
+    stored_intrinsic,
+)
 
-Kind = Literal["intrinsic", "builtin", "retired"]
 Status = Literal["present", "with return", "without return", "no instruction", "absent", "not measured"]
 
 _LONGEST_NAME = 300
@@ -94,7 +99,7 @@ def find(name: str) -> Intrinsic | None:
 
 def availability(intrinsic: Intrinsic, target: str) -> Availability:
     """`target` is a processor's own name."""
-    if target not in _measured()[intrinsic.release]:
+    if target not in measured_processors()[intrinsic.release]:
         for name in intrinsic.replacements:
             if replacement := find(f"{name}.{intrinsic.overload}") or find(name):
                 return availability(replacement, target)._replace(via=replacement.name)
@@ -112,19 +117,17 @@ def availability(intrinsic: Intrinsic, target: str) -> Availability:
 
 def becoming(mnemonic: str) -> list[str]:
     """The intrinsics, then builtins, then retired names that become this instruction on some processor."""
-    rows = query("SELECT names FROM intrinsic_source WHERE mnemonic = ?", base_mnemonic(mnemonic.lower()))
-    return json.loads(rows[0][0]) if rows else []
+    return names_becoming(base_mnemonic(mnemonic.lower()))
 
 
 def builtins_of(intrinsic: Intrinsic) -> list[str]:
     """The builtins that Clang turns into this intrinsic."""
-    rows = query("SELECT name, ir FROM intrinsic WHERE ir GLOB ? ORDER BY name", f"{intrinsic.name}*")
-    return [name for name, ir in rows if (found := find(ir)) and found.name == intrinsic.name]
+    return [name for name, ir in builtins_by_ir(intrinsic.name) if (found := find(ir)) and found.name == intrinsic.name]
 
 
 def retirement(intrinsic: Intrinsic) -> str:
     """A sentence that says what to write in place of a retired name."""
-    today = f"LLVM {max(_measured())}"
+    today = f"LLVM {max(measured_processors())}"
     effect = "rewrites it in IR that it reads" if intrinsic.rewritten else "compiles it to a call of a missing function"
     return f"{intrinsic.name} is retired, and {today} {effect}: use {' or '.join(intrinsic.replacements)}."
 
@@ -138,30 +141,19 @@ def _agree(measured: list[str], asked: list[str]) -> bool:
 
 @functools.cache
 def _names() -> dict[str, tuple[str, Kind]]:
-    return {name.lower(): (name, kind) for name, kind in query("SELECT name, kind FROM intrinsic ORDER BY name")}
-
-
-@functools.cache
-def _measured() -> dict[int, list[str]]:
-    return {
-        release: json.loads(listed) for release, listed in query("SELECT release, processors FROM intrinsic_release")
-    }
+    return {name.lower(): (name, kind) for name, kind in intrinsic_kinds()}
 
 
 @functools.lru_cache(maxsize=1024)
 def _processors(release: int, mask: int) -> tuple[str, ...]:
-    return tuple(name for bit, name in enumerate(_measured()[release]) if mask >> bit & 1)
+    return tuple(name for bit, name in enumerate(measured_processors()[release]) if mask >> bit & 1)
 
 
 @functools.lru_cache(maxsize=512)
 def _load(name: str) -> Intrinsic:
-    ((kind, release, unprobed, ir, rewritten, replacements, outcomes),) = query(
-        "SELECT kind, release, unprobed, ir, rewritten, replacements, outcomes FROM intrinsic WHERE name = ?", name
-    )
+    kind, release, unprobed, ir, rewritten, replacements, outcomes = stored_intrinsic(name)
     forms = tuple(
         Form(overload, result, wave64, tuple(instructions), _processors(release, mask))
-        for overload, result, wave64, instructions, mask in json.loads(outcomes)
+        for overload, result, wave64, instructions, mask in outcomes
     )
-    return Intrinsic(
-        name, kind, "", True, forms, release, unprobed, ir, tuple(json.loads(replacements)), bool(rewritten)
-    )
+    return Intrinsic(name, kind, "", True, forms, release, unprobed, ir, replacements, rewritten)

@@ -7,11 +7,9 @@ candidate, to be assembled before it is offered.
 import functools
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from isa_db.store.database import query
-
-Kind = Literal["earlier", "later", "same", "near"]
+from isa_db.store.queries.relations import Kind, all_renames, modifier_relations, relations_of, renames_of_reused_names
 
 _VARIABLE = re.compile(r"\$(\w+)")
 _BY_HAND = "?"
@@ -41,12 +39,10 @@ class Rewrite(NamedTuple):
 @functools.lru_cache(maxsize=1024)
 def relatives(mnemonic: str) -> list[Relative]:
     """Renames first, then replacements. For a fix use `rewrites`: a relative may take its operands in another order."""
-    found: dict[tuple[str, str, str], Relative] = {}
-    for other, kind, note, theirs, ours in query(
-        "SELECT other, kind, note, other_generations, generations FROM relation WHERE mnemonic = ? ORDER BY position",
-        mnemonic,
-    ):
-        found.setdefault((other, theirs, ours), Relative(other, kind, note, tuple(theirs.split()), tuple(ours.split())))
+    found: dict[tuple[object, ...], Relative] = {}
+    for it in relations_of(mnemonic):
+        theirs, ours = tuple(it.other_generations.split()), tuple(it.generations.split())
+        found.setdefault((it.other, theirs, ours), Relative(it.other, it.kind, it.note, theirs, ours))
     return list(found.values())
 
 
@@ -55,19 +51,17 @@ def renames(generation: str, other_generation: str) -> list[tuple[str, str]]:
 
     The caller keeps the pairs whose names its two targets have.
     """
-    rows = query(
-        "SELECT mnemonic, generations, other, other_generations FROM relation"
-        " WHERE kind IN ('earlier', 'later') ORDER BY position"
-    )
-    return [(a, b) for a, ours, b, theirs in rows if _holds(ours, generation) and _holds(theirs, other_generation)]
+    return [
+        (it.mnemonic, it.other)
+        for it in all_renames()
+        if _holds(it.generations, generation) and _holds(it.other_generations, other_generation)
+    ]
 
 
 @functools.cache
 def reused_names() -> frozenset[str]:
     """The mnemonics that stand for different instructions on different generations."""
-    return frozenset(
-        name for (name,) in query("SELECT mnemonic FROM relation WHERE kind = 'later' AND generations != ''")
-    )
+    return frozenset(it.mnemonic for it in renames_of_reused_names())
 
 
 def newest_name(mnemonic: str, generation: str) -> str:
@@ -81,15 +75,12 @@ def newest_name(mnemonic: str, generation: str) -> str:
 def rewrites(mnemonic: str, operands: Sequence[str], modifiers: Sequence[str], generation: str) -> list[Rewrite]:
     """The instruction under each related mnemonic that may serve on `generation`, exact ones first."""
     found: dict[tuple[object, ...], Rewrite] = {}
-    for kind, note, shape, needed, other, theirs, other_shape, added in query(
-        "SELECT kind, note, operands, modifiers, other, other_generations, other_operands, other_modifiers"
-        " FROM relation WHERE mnemonic = ? ORDER BY kind = 'near', position",
-        mnemonic,
-    ):
-        reshaped = _reshaped(operands, shape, other_shape)
-        swapped = _swapped(modifiers, needed, added)
-        if _holds(theirs, generation) and reshaped is not None and swapped is not None:
-            found.setdefault((other, reshaped, swapped), Rewrite(other, reshaped, swapped, kind != "near", note))
+    for it in sorted(relations_of(mnemonic), key=lambda it: it.kind == "near"):
+        reshaped = _reshaped(operands, it.operands, it.other_operands)
+        swapped = _swapped(modifiers, it.modifiers, it.other_modifiers)
+        if _holds(it.other_generations, generation) and reshaped is not None and swapped is not None:
+            rewrite = Rewrite(it.other, reshaped, swapped, it.kind != "near", it.note)
+            found.setdefault((it.other, reshaped, swapped), rewrite)
     return list(found.values())
 
 
@@ -100,11 +91,7 @@ def modifier_rewrites(mnemonic: str, operands: Sequence[str], modifiers: Sequenc
     """
     return [
         Rewrite(mnemonic, tuple(operands), swapped, bool(exact), note)
-        for needed, added, exact, note in query(
-            "SELECT modifiers, other_modifiers, exact, note FROM modifier_relation"
-            " WHERE ? GLOB mnemonics ORDER BY exact DESC, position",
-            mnemonic,
-        )
+        for needed, added, exact, note in modifier_relations(mnemonic)
         if (swapped := _swapped(modifiers, needed, added)) is not None
     ]
 

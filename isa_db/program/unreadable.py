@@ -8,10 +8,12 @@ from isa_db.codec.fields import describe_unreadable
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
-from isa_db.codec.subtarget import layouts_of, load_subtarget
+from isa_db.codec.subtarget import load_subtarget
 from isa_db.results import Diagnostic
-from isa_db.store.database import query
 from isa_db.store.layouts import Layout
+from isa_db.store.queries.instructions import forms_in
+from isa_db.store.queries.layouts import layouts_of
+from isa_db.store.queries.targets import target_sets
 from isa_db.targets import processors, ranges
 
 
@@ -98,23 +100,15 @@ def _owners(generation: str, format: str, opcode: int) -> dict[str, list[str]]:
     """The targets of a generation that have this opcode, by its mnemonic."""
     owners: dict[str, list[str]] = defaultdict(list)
     for name, targets in _opcodes(generation, format).get(opcode, ()):
-        owners[name] += _target_set(targets)
+        owners[name] += target_sets().get(targets, [])
     return owners
 
 
 @functools.cache
 def _opcodes(generation: str, format: str) -> dict[int, list[tuple[str, int]]]:
-    found = defaultdict(list)
-    for opcode, mnemonic, partner, targets in query(
-        "SELECT DISTINCT opcode, mnemonic, partner, targets FROM form"
-        " WHERE generation = ? AND format = ? AND marks NOT LIKE '%spelling%'",
-        generation,
-        format,
-    ):
-        found[opcode].append((f"{mnemonic} :: {partner}" if partner else mnemonic, targets))
+    found: dict[int, list[tuple[str, int]]] = defaultdict(list)
+    for it in forms_in(generation, format):
+        entry = (f"{it.mnemonic} :: {it.partner}" if it.partner else it.mnemonic, it.targets)
+        if "spelling" not in it.marks and entry not in found[it.opcode]:
+            found[it.opcode].append(entry)
     return dict(found)
-
-
-@functools.cache
-def _target_set(number: int) -> list[str]:
-    return [target for (target,) in query("SELECT target FROM target_set WHERE id = ?", number)]

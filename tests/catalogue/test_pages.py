@@ -3,8 +3,9 @@
 import pytest
 
 from isa_db.explain import catalogue
-from isa_db.explain.catalogue.index import entries, glossary
+from isa_db.explain.catalogue.index import entries
 from isa_db.store.database import query
+from isa_db.store.queries.catalogue import glossary
 
 
 def row_of(twin, processor):

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from isa_db.codec.registers import tuple_name
-from isa_db.codec.subtarget import layouts_of, split_suffix
+from isa_db.codec.subtarget import split_suffix
 from isa_db.store.layouts import Layout
+from isa_db.store.queries.layouts import layouts_of
 from tools import llvm
 from tools.llvm import Mode
 from tools.probe.oracle import Answer, Inquiry

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from isa_db.codec.subtarget import Subtarget
-from isa_db.store.database import query
+from isa_db.targets import processors
 from tools import llvm
 from tools.llvm import Mode
 from tools.probe.examples import (
@@ -54,7 +54,7 @@ class Finding(NamedTuple):
 
 
 def processors_of(generation: str) -> list[str]:
-    return [name for (name,) in query("SELECT name FROM target WHERE generation = ?", generation)]
+    return [it.name for it in processors() if it.generation == generation]
 
 
 def base_mode(target: str) -> Mode:
@@ -130,10 +130,10 @@ def _respelled(measured: list[Measured]) -> set[int]:
 
 def _with_availability(oracle: Oracle, generation: str, measured: list[Measured]) -> list[Finding]:
     asked: dict[Mode, list[int]] = defaultdict(list)
-    processors = processors_of(generation)
+    members = processors_of(generation)
     for index, (example, _, shape) in enumerate(measured):
         mode = example.mode
-        for other in {*(mode._replace(target=target) for target in processors)}:
+        for other in {*(mode._replace(target=target) for target in members)}:
             asked[other].append(index)
         if mode.wave and ":mask" not in shape and ":vcc" not in shape:
             asked[mode._replace(wave=96 - mode.wave)].append(index)
@@ -156,7 +156,7 @@ def _with_availability(oracle: Oracle, generation: str, measured: list[Measured]
                 layout.opcode.get(example.word),
                 shape,
                 ("bare",) * bare + ("spelling",) * (index in respelled),
-                frozenset(target for target in processors if same[index][mode._replace(target=target)]),
+                frozenset(target for target in members if same[index][mode._replace(target=target)]),
                 tuple(modes),
                 mode,
                 example.statement,

@@ -15,11 +15,12 @@ from isa_db.codec.refusal import either
 from isa_db.codec.rules import RULES, ConstantBus, Rule
 from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.explain.catalogue.examples import example
-from isa_db.explain.catalogue.index import Entry, Row, glossary
+from isa_db.explain.catalogue.index import Entry, Row
 from isa_db.explain.catalogue.target_sets import bits
 from isa_db.results import Field
 from isa_db.store.bits import Bits
-from isa_db.store.database import query
+from isa_db.store.queries.catalogue import glossary
+from isa_db.store.queries.instructions import shapes_of
 
 _RULE_NAMES = {kind: name for name, kind in RULES.items()}
 _SOURCE_MODIFIERS = {"neg": "-x", "abs": "|x|", "sext": "sext(x)"}
@@ -91,12 +92,6 @@ def places(entry: Entry, subtarget: Subtarget) -> dict[str, tuple[tuple[Place, .
         if row.targets & bits()[subtarget.target] and row.half != "Y":
             found.setdefault((row.format, row.half), []).extend(("", form.syntax) for form in _forms(subtarget, row))
     return {format: _places(tuple(syntaxes), half) for (format, half), syntaxes in found.items() if syntaxes}
-
-
-@functools.cache
-def shapes_of(signature: int) -> tuple[str, ...]:
-    [(shapes,)] = query("SELECT shapes FROM signature WHERE id = ?", signature)
-    return tuple(shapes.split("\n"))
 
 
 def _encoding(rows: list[Row], target: str) -> Encoding:

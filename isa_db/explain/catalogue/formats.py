@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import cast
 
 from isa_db.analysis.differences import differences
-from isa_db.codec.subtarget import layout_of, layouts_of
 from isa_db.explain.catalogue.index import UnknownName, closest, format_order, rows_by_opcode
 from isa_db.explain.catalogue.target_sets import bits, generation_of, generations, names_in
 from isa_db.results import Field, Role
 from isa_db.store.layouts import Layout
+from isa_db.store.queries.layouts import layout_of, layouts_of
 from isa_db.targets import resolve
 
 #: What AMD's manuals call some formats.

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from isa_db.codec.subtarget import layout_of
 from isa_db.explain.catalogue.target_sets import stored_masks
 from isa_db.results import RequestError
-from isa_db.store.database import query
+from isa_db.store.queries.catalogue import descriptions
+from isa_db.store.queries.instructions import all_aliases, all_forms
+from isa_db.store.queries.layouts import format_suffixes, layout_of
 
 LONGEST_NAME = 200
 #: Results in a page of a search.
@@ -57,17 +58,14 @@ class Entry(NamedTuple):
 @functools.cache
 def format_order() -> dict[str, int]:
     """The plain formats first, then their extensions."""
-    suffixes = query("SELECT DISTINCT format, json_extract(definition, '$.suffix') FROM layout")
-    ordered = sorted(suffixes, key=lambda pair: (_SUFFIXES.index(pair[1]), pair[0]))
+    ordered = sorted(format_suffixes().items(), key=lambda pair: (_SUFFIXES.index(pair[1]), pair[0]))
     return {name: position for position, (name, _) in enumerate(ordered)}
 
 
 def _rows() -> Iterable[Row]:
     masks = stored_masks()
     halves: dict[tuple[str, ...], Row] = {}
-    for mnemonic, partner, format, generation, opcode, targets, modes, signature in query(
-        "SELECT mnemonic, partner, format, generation, opcode, targets, modes, signature FROM form ORDER BY id"
-    ):
+    for _, mnemonic, partner, format, generation, opcode, signature, targets, modes, _, _ in all_forms():
         row = Row(mnemonic, format, "", generation, opcode, masks.get(targets, 0), modes, signature, partner)
         if not partner:
             yield row
@@ -83,9 +81,7 @@ def _rows() -> Iterable[Row]:
 @functools.cache
 def entries() -> dict[str, Entry]:
     """By mnemonic, in alphabetical order."""
-    described = {
-        name: (category, text) for name, category, text in query("SELECT mnemonic, category, text FROM description")
-    }
+    described = descriptions()
     by_name: dict[str, list[Row]] = defaultdict(list)
     for row in _rows():
         by_name[row.mnemonic].append(row)
@@ -114,15 +110,10 @@ def rows_by_opcode() -> dict[str, dict[int, list[Row]]]:
 def aliases() -> dict[str, dict[str, int]]:
     """For each other spelling that the assembler takes, the mnemonics that it stands for and on which targets."""
     found: dict[str, dict[str, int]] = defaultdict(dict)
-    for name, spelled, targets in query("SELECT name, mnemonic, targets FROM alias ORDER BY name, mnemonic"):
+    for name, spelled, targets in all_aliases():
         if (mnemonic := spelled.removesuffix("_e64")) != name:
             found[name][mnemonic] = found[name].get(mnemonic, 0) | stored_masks().get(targets, 0)
     return dict(found)
-
-
-@functools.cache
-def glossary(kind: str) -> dict[str, str]:
-    return dict(query("SELECT name, text FROM term WHERE kind = ?", kind))
 
 
 def closest(typed: str, names: Iterable[str], most: int) -> list[str]:

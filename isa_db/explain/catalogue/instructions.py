@@ -6,11 +6,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from isa_db.explain import intrinsics
-from isa_db.explain.catalogue.encodings import Encoding, encodings, shapes_of
+from isa_db.explain.catalogue.encodings import Encoding, encodings
 from isa_db.explain.catalogue.index import LONGEST_NAME, Entry, Row, UnknownName, aliases, entries
 from isa_db.explain.catalogue.searching import search
 from isa_db.explain.catalogue.target_sets import generation_mask, generations, names_in, title_of
 from isa_db.explain.relations import Relative, relatives
+from isa_db.store.queries.instructions import shapes_of
 from isa_db.store.shapes import read_shape
 from isa_db.targets import resolve
 

@@ -9,6 +9,7 @@ from isa_db.explain import intrinsics
 from isa_db.explain.catalogue.index import LONGEST_NAME, PAGE, UnknownName, closest
 from isa_db.explain.catalogue.target_sets import bits, generations, mask_of, title_of
 from isa_db.results import RequestError
+from isa_db.store.queries.intrinsics import Kind
 from isa_db.targets import resolve
 
 KINDS = ("intrinsic", "builtin", "retired")
@@ -143,7 +144,7 @@ def _key(name: str) -> str:
 
 
 @functools.cache
-def _kinds() -> dict[str, intrinsics.Kind]:
+def _kinds() -> dict[str, Kind]:
     return intrinsics.names()
 
 

@@ -12,7 +12,7 @@ from isa_db.explain.catalogue.intrinsic_pages import IntrinsicHit, intrinsic_lis
 from isa_db.explain.catalogue.target_sets import bits, generation_mask, generations, names_in
 from isa_db.explain.relations import relatives
 from isa_db.results import RequestError
-from isa_db.store.database import query
+from isa_db.store.queries.catalogue import indexed_stems, mnemonics_with_stem
 from isa_db.store.search_words import stems
 from isa_db.targets import resolve
 
@@ -208,10 +208,7 @@ def _shortest_first() -> dict[str, int]:
 
 @functools.lru_cache(maxsize=512)
 def _with_stem(stem: str) -> frozenset[str]:
-    """What is no word itself finds the words that it begins, so that there are answers while it is being typed."""
-    rows = query("SELECT mnemonics FROM search_word WHERE stem = ?", stem)
-    rows = rows or query("SELECT mnemonics FROM search_word WHERE stem BETWEEN ? AND ?", stem, f"{stem}~")
-    return frozenset(entries().keys() & " ".join(names for (names,) in rows).split())
+    return frozenset(entries().keys() & mnemonics_with_stem(stem))
 
 
 def _by_words(wanted: dict[str, frozenset[str]], names_only: bool = False) -> list[str]:
@@ -232,14 +229,9 @@ def _by_words(wanted: dict[str, frozenset[str]], names_only: bool = False) -> li
     return sorted(kept, key=rank)
 
 
-@functools.cache
-def _vocabulary() -> list[str]:
-    return [stem for (stem,) in query("SELECT stem FROM search_word ORDER BY length(mnemonics) DESC")]
-
-
 def _mended(stem: str) -> tuple[str, frozenset[str]]:
     """The likeliest reading of a stem, and what any likely reading finds."""
-    readings = [stem] if _with_stem(stem) else closest(stem, _vocabulary(), 3) or [stem]
+    readings = [stem] if _with_stem(stem) else closest(stem, indexed_stems(), 3) or [stem]
     return readings[0], frozenset[str]().union(*map(_with_stem, readings))
 
 

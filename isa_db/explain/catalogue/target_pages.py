@@ -5,11 +5,13 @@ import itertools
 from dataclasses import dataclass
 
 from isa_db.codec.numbers import INLINE_INTEGERS, LITERAL, LITERAL64
-from isa_db.codec.subtarget import Subtarget, layouts_of, load_subtarget
+from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.explain.catalogue.formats import formats
-from isa_db.explain.catalogue.index import entries, glossary
+from isa_db.explain.catalogue.index import entries
 from isa_db.explain.catalogue.target_sets import bits
-from isa_db.store.database import query
+from isa_db.store.queries.catalogue import glossary
+from isa_db.store.queries.layouts import layouts_of
+from isa_db.store.queries.targets import other_names
 from isa_db.targets import processors, resolve
 
 _CODES = 512
@@ -94,14 +96,14 @@ def target(name: str) -> TargetReference:
 @functools.cache
 def _target(name: str) -> TargetReference:
     subtarget = load_subtarget(name, None, None)
-    sql = "SELECT name, remark FROM target_name WHERE target = ? AND kind NOT IN ('code', 'product') ORDER BY position"
+    others = [it for it in other_names() if it.target == name and it.kind not in ("code", "product")]
     alike = sum(bits().values())
     for mask in {row.targets for entry in entries().values() for row in entry.rows}:
         alike &= mask if mask & bits()[name] else ~mask
     tables = ((topic, title, subtarget.table(topic).names) for topic, title in _TOPICS.items())
     return TargetReference(
         summary=target_list()[name],
-        other_names={other: remark or "" for other, remark in query(sql, name)},
+        other_names={it.name: it.remark or "" for it in others},
         alike=tuple(other for other, bit in bits().items() if alike & bit and other != name),
         features=tuple(Trait(feature, glossary("feature").get(feature, "")) for feature in sorted(subtarget.features)),
         limits=tuple(

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from isa_db.store.database import query
+from isa_db.store.queries.targets import generation_titles, target_sets
 from isa_db.targets import processors
 
 
@@ -20,7 +20,7 @@ def generations() -> dict[str, Generation]:
     """Oldest first."""
     return {
         name: Generation(name, title, tuple(it.name for it in processors() if it.generation == name))
-        for name, title in query("SELECT name, title FROM generation ORDER BY position")
+        for name, title in generation_titles().items()
     }
 
 
@@ -46,8 +46,7 @@ def generation_mask(generation: str) -> int:
 @functools.cache
 def stored_masks() -> dict[int, int]:
     """By the ids of the target_set table."""
-    rows = query("SELECT id, group_concat(target) FROM target_set GROUP BY id")
-    return {number: mask_of(names.split(",")) for number, names in rows}
+    return {number: mask_of(names) for number, names in target_sets().items()}
 
 
 @functools.lru_cache(maxsize=1024)

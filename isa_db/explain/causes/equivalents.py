@@ -1,7 +1,6 @@
 """Processors that cannot differ about one line, so that one of them is asked, and explained, for all."""
 
 import functools
-import json
 
 from isa_db.codec.assembler import assemble
 from isa_db.codec.equivalence import equivalence_classes, operand_rules
@@ -11,7 +10,7 @@ from isa_db.codec.subtarget import Subtarget, load_subtarget, split_suffix
 from isa_db.explain.causes.names import similar_mnemonics
 from isa_db.explain.causes.parsed_line import Symbols, parse_line
 from isa_db.explain.relations import relatives
-from isa_db.store.database import query
+from isa_db.store.queries.instructions import aliased, target_sets_of
 
 
 def answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Instruction | Refusal:
@@ -36,15 +35,7 @@ def first_equivalents(name: str) -> dict[str, str]:
     """For each processor, the first that reads operands alike and has the same rows for it and its neighbours."""
     if not name:  # of a line that only a target's own constants may make readable
         return {target: first for first, group in equivalence_classes().items() for target in group}
-    rows = dict(
-        query(
-            "WITH names AS (SELECT value FROM json_each(?))"
-            " SELECT target, group_concat(id) FROM (SELECT * FROM target_set WHERE id IN"
-            " (SELECT targets FROM form WHERE mnemonic IN names UNION SELECT targets FROM alias WHERE name IN names)"
-            " ORDER BY id) GROUP BY target",
-            json.dumps(list(_neighbours(name))),
-        )
-    )
+    rows = target_sets_of(_neighbours(name))
     firsts: dict[object, str] = {}
     return {
         target: firsts.setdefault((operand_rules(first), rows.get(first)), first)
@@ -60,6 +51,6 @@ def _neighbours(name: str) -> set[str]:
     while waiting:
         if (mnemonic := waiting.pop()) not in found:
             found.add(mnemonic)
-            waiting += [split_suffix(it)[0] for (it,) in query("SELECT mnemonic FROM alias WHERE name = ?", mnemonic)]
+            waiting += [split_suffix(it)[0] for it in aliased(mnemonic)]
             waiting += [it.mnemonic for it in relatives(mnemonic)]
     return found

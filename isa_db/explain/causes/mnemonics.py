@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from isa_db.codec.equivalence import representative, with_equivalents
 from isa_db.codec.refusal import Refusal, either
-from isa_db.codec.subtarget import ON_TARGET, load_subtarget, split_suffix
+from isa_db.codec.subtarget import load_subtarget, split_suffix
 from isa_db.explain.causes.case import Case, Cause, Edit
 from isa_db.explain.causes.equivalents import answer
 from isa_db.explain.causes.names import nearest_mnemonics
@@ -15,7 +15,7 @@ from isa_db.explain.causes.parsed_line import Operation
 from isa_db.explain.causes.support import holders, proper_names
 from isa_db.explain.relations import Relative, relatives, rewrites
 from isa_db.results import Fix
-from isa_db.store.database import query
+from isa_db.store.queries.instructions import fits_dual_slot
 from isa_db.targets import ranges
 
 UNSUPPORTED = "instruction not supported on this GPU"
@@ -120,19 +120,16 @@ def _unusable(case: Case) -> Cause:
             return Cause("wave-size", message.replace("::", " :: "))
     if plain:
         return Cause("instruction-unavailable", f"{UNSUPPORTED}: {case.target} has {plain.name} only with true16 on")
-    for operation, other, column, wrong, right in zip(
-        operations, reversed(operations), ("mnemonic", "partner"), _SLOTS, reversed(_SLOTS), strict=True
+    for operation, other, second, wrong, right in zip(
+        operations, reversed(operations), (False, True), _SLOTS, reversed(_SLOTS), strict=True
     ):
-        if not _fits_slot(case, column, operation):
+        if not fits_dual_slot(case.target, operation.name, second):
             message = f"invalid VOPD instruction: {operation.name} fits only the {right} slot, not the {wrong}"
-            help = "" if _fits_slot(case, column, other) else f"So does {other.name}: the two cannot be paired here."
+            swappable = fits_dual_slot(case.target, other.name, second)
+            help = "" if swappable else f"So does {other.name}: the two cannot be paired here."
             return Cause("dual-slot", message, [help], operation.name_span)
     message = f"invalid VOPD instruction: no one encoding has both {operations[0].name} and {operations[1].name}"
     return Cause("dual-pair", message, span=operations[1].name_span)
-
-
-def _fits_slot(case: Case, column: str, operation: Operation) -> bool:
-    return bool(query(f"SELECT 1 FROM form WHERE {column} = ? AND targets {ON_TARGET}", operation.name, case.target))
 
 
 def mnemonic_edits(case: Case) -> Iterator[Edit]:

@@ -3,8 +3,10 @@
 import functools
 from collections.abc import Collection
 
-from isa_db.codec.subtarget import ON_TARGET, Subtarget
-from isa_db.store.database import query
+from isa_db.codec.subtarget import Subtarget
+from isa_db.store.queries.instructions import mnemonic_names
+from isa_db.store.queries.layouts import modifier_kinds
+from isa_db.store.queries.operand_names import symbol_names
 
 _SUGGESTIONS = 6
 #: Keywords that a layout lists under another modifier's name.
@@ -12,22 +14,13 @@ _KEYWORDS = {"omod": ("mul", "div"), "format": ("format", "dfmt", "nfmt"), "offs
 
 
 @functools.cache
-def register_names() -> frozenset[str]:
-    return frozenset(name for (name,) in query("SELECT name FROM register"))
-
-
-@functools.cache
 def dpp_controls() -> frozenset[str]:
-    return frozenset(name.partition(":")[0] for (name,) in query("SELECT name FROM symbol WHERE topic = 'shuffle'"))
+    return frozenset(name.partition(":")[0] for name in symbol_names("shuffle"))
 
 
 @functools.cache
 def modifier_names() -> frozenset[str]:
-    listed = query(
-        "SELECT DISTINCT json_extract(value, '$[0]'), json_extract(value, '$[1]')"
-        " FROM layout, json_each(definition, '$.modifiers')"
-    )
-    return _keywords(listed, dpp_controls())
+    return _keywords(modifier_kinds(), dpp_controls())
 
 
 @functools.cache
@@ -44,18 +37,6 @@ def _keywords(listed: list[tuple[str, str]], shuffles: Collection[str]) -> froze
         if kind != "shuffle":
             names.update((name, f"no{name}") if kind == "flag" else _KEYWORDS.get(name, (name,)))
     return frozenset(names)
-
-
-@functools.cache
-def mnemonic_names(target: str | None) -> frozenset[str]:
-    """A target's own mnemonics, or with None every spelling on any target."""
-    if target is None:
-        sql = "SELECT mnemonic FROM form UNION SELECT partner FROM form UNION SELECT name FROM alias"
-        return frozenset(name for (name,) in query(sql) if name)
-    sql = f"""WITH own AS (SELECT mnemonic, partner FROM form WHERE targets {ON_TARGET}
-              AND generation = (SELECT generation FROM target WHERE name = ?1))
-              SELECT mnemonic FROM own UNION SELECT partner FROM own WHERE partner != ''"""
-    return frozenset(name for (name,) in query(sql, target))
 
 
 def nearest(word: str, names: Collection[str]) -> list[str]:

@@ -12,8 +12,9 @@ from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.explain.causes.case import Case, Cause, sentence
 from isa_db.explain.causes.modifiers import encoding_name
-from isa_db.explain.causes.names import nearest, register_names
+from isa_db.explain.causes.names import nearest
 from isa_db.explain.causes.support import first_taking, having_register, holders
+from isa_db.store.queries.operand_names import register_names
 from isa_db.targets import ranges
 
 _INVALID = "invalid operand for instruction"

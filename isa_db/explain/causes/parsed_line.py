@@ -7,7 +7,8 @@ from typing import NamedTuple
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import split_suffix
 from isa_db.codec.syntax import Argument, Kind, parse_statement
-from isa_db.explain.causes.names import modifier_names, register_names
+from isa_db.explain.causes.names import modifier_names
+from isa_db.store.queries.operand_names import register_names
 
 Span = tuple[int, int]
 #: The symbols that a line uses, in a shape that caches can hold.

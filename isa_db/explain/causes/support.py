@@ -11,9 +11,9 @@ from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import load_subtarget, split_suffix
 from isa_db.explain.causes.equivalents import first_equivalents, remembered_answer
-from isa_db.explain.causes.names import register_names
 from isa_db.explain.causes.parsed_line import Symbols, parse_line
-from isa_db.store.database import query
+from isa_db.store.queries.instructions import aliased, aliased_by_target, targets_with
+from isa_db.store.queries.operand_names import register_names
 from isa_db.targets import ranges
 
 SETTING_CODES = ("wave-size", "register-half")
@@ -29,22 +29,15 @@ def is_complete(result: Instruction | Refusal) -> bool:
 @functools.lru_cache(maxsize=1024)
 def holders(mnemonic: str, or_spelling: bool = True) -> list[str]:
     """The representatives that have a mnemonic, in either half of a dual instruction too."""
-    column = "partner" if mnemonic.startswith("v_dual_") else "mnemonic"
-    rows = query(
-        "SELECT target FROM target_set JOIN target ON name = target WHERE (generation, id) IN"
-        f" (SELECT generation, targets FROM form WHERE mnemonic = ?1 OR {column} = ?1)"
-        " OR id IN (SELECT targets FROM alias WHERE name = ?1 AND ?2) GROUP BY target ORDER BY position",
-        mnemonic,
-        or_spelling,
-    )
-    return [target for (target,) in rows if target in equivalence_classes()]
+    having = {*targets_with(mnemonic), *(aliased_by_target(mnemonic) if or_spelling else ())}
+    return [target for target in equivalence_classes() if target in having]
 
 
 @functools.lru_cache(maxsize=256)
 def proper_names(mnemonic: str) -> list[str]:
     """The mnemonic, or what it stands for if it is only ever another spelling."""
-    sql = "SELECT DISTINCT mnemonic FROM alias WHERE name = ?1 AND NOT EXISTS (SELECT 1 FROM form WHERE mnemonic = ?1)"
-    return [split_suffix(name)[0] for (name,) in query(sql, mnemonic)] or [mnemonic]
+    meant = [] if holders(mnemonic, False) else aliased(mnemonic)
+    return [split_suffix(name)[0] for name in meant] or [mnemonic]
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,0 +1,115 @@
+"""Forms, their signatures, and the other spellings of mnemonics."""
+
+import functools
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from isa_db.store.database import query
+from isa_db.store.queries.targets import ON_TARGET, traits
+
+
+class StoredForm(NamedTuple):
+    """A row of the table `form`, which documents the columns."""
+
+    id: int
+    mnemonic: str
+    partner: str
+    format: str
+    generation: str
+    opcode: int
+    signature: int
+    targets: int
+    modes: str
+    marks: str
+    rules: str
+
+
+def _forms(condition: str, *parameters: object) -> list[StoredForm]:
+    sql = f"SELECT {', '.join(StoredForm._fields)} FROM form WHERE {condition} ORDER BY id"
+    return list(map(StoredForm._make, query(sql, *parameters)))
+
+
+def _forms_on(target: str, condition: str, *parameters: object) -> list[StoredForm]:
+    # The generation follows from the target, but the indexes start with it.
+    return _forms(f"generation = ? AND targets {ON_TARGET} AND {condition}", traits(target)[0], target, *parameters)
+
+
+def all_forms(target: str | None = None) -> list[StoredForm]:
+    return _forms_on(target, "TRUE") if target else _forms("TRUE")
+
+
+def forms_named(target: str, mnemonic: str, partner: str) -> list[StoredForm]:
+    return _forms_on(target, "mnemonic = ? AND partner = ?", mnemonic, partner)
+
+
+def forms_numbered(target: str, format: str, opcode: int) -> list[StoredForm]:
+    return _forms_on(target, "format = ? AND opcode = ?", format, opcode)
+
+
+def forms_in(generation: str, format: str) -> list[StoredForm]:
+    return _forms("generation = ? AND format = ?", generation, format)
+
+
+def fits_dual_slot(target: str, mnemonic: str, second: bool) -> bool:
+    """Whether an operation can be the first, or the second, of a dual instruction."""
+    return bool(_forms_on(target, "partner = ?" if second else "mnemonic = ?", mnemonic))
+
+
+@functools.cache
+def shapes_of(signature: int) -> tuple[str, ...]:
+    [(shapes,)] = query("SELECT shapes FROM signature WHERE id = ?", signature)
+    return tuple(shapes.split("\n"))
+
+
+@functools.cache
+def opcodes_with_literal(generation: str, format: str) -> frozenset[int]:
+    """The opcodes, such as v_madak_f32's, that always have a literal on whichever targets of a generation know them."""
+    sql = """SELECT opcode FROM form JOIN signature ON signature.id = form.signature
+             WHERE generation = ? AND format = ? AND shapes LIKE '%LITERAL:constant%'"""
+    return frozenset(opcode for (opcode,) in query(sql, generation, format))
+
+
+@functools.cache
+def mnemonic_names(target: str | None) -> frozenset[str]:
+    """A target's own mnemonics, or with None every spelling on any target."""
+    if target is None:
+        rows = query("SELECT mnemonic FROM form UNION SELECT partner FROM form UNION SELECT name FROM alias")
+    else:
+        sql = f"""WITH own AS (SELECT mnemonic, partner FROM form WHERE generation = ? AND targets {ON_TARGET})
+                  SELECT mnemonic FROM own UNION SELECT partner FROM own"""
+        rows = query(sql, traits(target).generation, target)
+    return frozenset(name for (name,) in rows if name)
+
+
+def targets_with(mnemonic: str) -> list[str]:
+    """The processors that have a mnemonic, as either operation of a dual instruction too, in the order of the spec."""
+    column = "partner" if mnemonic.startswith("v_dual_") else "mnemonic"  # only `mnemonic` has an index
+    sql = f"""SELECT DISTINCT name FROM target JOIN target_set ON target = name
+              WHERE id IN (SELECT targets FROM form WHERE mnemonic = ?1 OR {column} = ?1) ORDER BY position"""
+    return [name for (name,) in query(sql, mnemonic)]
+
+
+def target_sets_of(names: Iterable[str]) -> dict[str, str]:
+    """A text for each processor that has any of these mnemonics or aliases: equal where their rows are the same."""
+    sql = """WITH names AS (SELECT value FROM json_each(?))
+             SELECT target, group_concat(id) FROM (SELECT * FROM target_set WHERE id IN
+                 (SELECT targets FROM form WHERE mnemonic IN names UNION SELECT targets FROM alias WHERE name IN names)
+                 ORDER BY id) GROUP BY target"""
+    return dict(query(sql, json.dumps(list(names))))
+
+
+def aliased(name: str, target: str | None = None) -> list[str]:
+    """The mnemonics for which `name` is another spelling, on one target or on any. They may end in _e64."""
+    sql = f"SELECT DISTINCT mnemonic FROM alias WHERE name = ? AND (? IS NULL OR targets {ON_TARGET})"
+    return [mnemonic for (mnemonic,) in query(sql, name, target, target)]
+
+
+def aliased_by_target(name: str) -> dict[str, str]:
+    """For each processor on which `name` is another spelling, the mnemonic that it stands for."""
+    return dict(query("SELECT target, mnemonic FROM alias JOIN target_set ON id = targets WHERE name = ?", name))
+
+
+def all_aliases() -> list[tuple[str, str, int]]:
+    """Each other spelling, the mnemonic that it stands for, and the set of targets."""
+    return query("SELECT name, mnemonic, targets FROM alias ORDER BY name, mnemonic")

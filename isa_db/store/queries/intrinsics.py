@@ -1,0 +1,46 @@
+"""Intrinsics and builtins. tables/intrinsics.py documents the columns."""
+
+import functools
+import json
+from typing import Any, Literal, NamedTuple
+
+from isa_db.store.database import query
+
+Kind = Literal["intrinsic", "builtin", "retired"]
+
+
+class StoredIntrinsic(NamedTuple):
+    kind: Kind
+    release: int
+    unprobed: str | None
+    ir: str | None
+    rewritten: bool
+    replacements: tuple[str, ...]
+    outcomes: list[Any]
+
+
+def intrinsic_kinds() -> list[tuple[str, Kind]]:
+    """Every name, sorted, with its kind."""
+    return query("SELECT name, kind FROM intrinsic ORDER BY name")
+
+
+def stored_intrinsic(name: str) -> StoredIntrinsic:
+    sql = f"SELECT {', '.join(StoredIntrinsic._fields)} FROM intrinsic WHERE name = ?"
+    [(kind, release, unprobed, ir, rewritten, uses, outcomes)] = query(sql, name)
+    return StoredIntrinsic(kind, release, unprobed, ir, bool(rewritten), tuple(json.loads(uses)), json.loads(outcomes))
+
+
+def names_becoming(mnemonic: str) -> list[str]:
+    rows = query("SELECT names FROM intrinsic_source WHERE mnemonic = ?", mnemonic)
+    return json.loads(rows[0][0]) if rows else []
+
+
+def builtins_by_ir(prefix: str) -> list[tuple[str, str]]:
+    """The name and IR of each builtin whose IR starts with `prefix`."""
+    return query("SELECT name, ir FROM intrinsic WHERE ir GLOB ? ORDER BY name", f"{prefix}*")
+
+
+@functools.cache
+def measured_processors() -> dict[int, list[str]]:
+    """By the release of LLVM that knows them."""
+    return {release: json.loads(names) for release, names in query("SELECT release, processors FROM intrinsic_release")}

@@ -1,0 +1,44 @@
+"""Renames and replacements of mnemonics and modifiers. tables/relations.py documents the columns."""
+
+from typing import Literal, NamedTuple
+
+from isa_db.store.database import query
+
+Kind = Literal["earlier", "later", "same", "near"]
+
+
+class StoredRelation(NamedTuple):
+    kind: Kind
+    note: str
+    mnemonic: str
+    generations: str
+    operands: str
+    modifiers: str
+    other: str
+    other_generations: str
+    other_operands: str
+    other_modifiers: str
+
+
+def _relations(condition: str, *parameters: object) -> list[StoredRelation]:
+    sql = f"SELECT {', '.join(StoredRelation._fields)} FROM relation WHERE {condition} ORDER BY position"
+    return list(map(StoredRelation._make, query(sql, *parameters)))
+
+
+def relations_of(mnemonic: str) -> list[StoredRelation]:
+    return _relations("mnemonic = ?", mnemonic)
+
+
+def all_renames() -> list[StoredRelation]:
+    return _relations("kind IN ('earlier', 'later')")
+
+
+def renames_of_reused_names() -> list[StoredRelation]:
+    return _relations("kind = 'later' AND generations != ''")
+
+
+def modifier_relations(mnemonic: str) -> list[tuple[str, str, bool, str]]:
+    """Modifiers, their other spelling, whether that is exact, and a note; exact ones first."""
+    sql = """SELECT modifiers, other_modifiers, exact, note FROM modifier_relation
+             WHERE ? GLOB mnemonics ORDER BY exact DESC, position"""
+    return query(sql, mnemonic)
