@@ -6,7 +6,7 @@ from typing import NamedTuple
 from isa_db.explain import intrinsics
 from isa_db.explain.intrinsics import Intrinsic, Status, base_mnemonic
 from isa_db.explain.relations import relatives
-from isa_db.inputs.high_level import Kind, Language, Mention, language, mentions
+from isa_db.inputs.high_level import Language, Mention, MentionKind, language, mentions
 from isa_db.store.queries.instructions import aliased_by_target, targets_with
 from isa_db.targets import processors, resolve
 
@@ -23,7 +23,7 @@ class OnTarget(NamedTuple):
 
 
 class Finding(NamedTuple):
-    kind: Kind
+    kind: MentionKind
     name: str
     lines: list[int]
     #: The catalogue's entry for an intrinsic or builtin, or the page's name for an instruction; None if there is none.

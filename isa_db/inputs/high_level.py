@@ -11,7 +11,7 @@ from isa_db.text import MNEMONIC, blanked, lazy_pattern, plain
 
 Language = Literal["LLVM IR", "HIP", "CUDA", "OpenCL"]
 #: An instruction is "expected" by a FileCheck line, or written as "inline" assembly.
-Kind = Literal["intrinsic", "builtin", "expected", "inline"]
+MentionKind = Literal["intrinsic", "builtin", "expected", "inline"]
 
 #: Distinct names in one paste. The catalogue itself has fewer.
 MAX_NAMES = 5000
@@ -57,7 +57,7 @@ _INSTRUCTION = lazy_pattern(rf"{MNEMONIC} ")
 
 
 class Mention(NamedTuple):
-    kind: Kind
+    kind: MentionKind
     #: As written, with any overload or encoding suffix.
     name: str
     lines: list[int]
@@ -88,7 +88,7 @@ def mentions(text: str, language: Language) -> list[Mention]:
     """Each distinct name, in order of first appearance. Comments count only where FileCheck reads them."""
     text = plain(text)
     code = _without_comments(text, _IR_COMMENT() if language == "LLVM IR" else _C_COMMENT())
-    found: dict[tuple[Kind, str], dict[int, None]] = {}
+    found: dict[tuple[MentionKind, str], dict[int, None]] = {}
     line, counted = 1, 0
     everything = heapq.merge(_names(code), _inline_instructions(code), _checked(text), key=lambda each: each[0])
     for position, kind, name in everything:
@@ -99,7 +99,7 @@ def mentions(text: str, language: Language) -> list[Mention]:
     return [Mention(kind, name, list(lines)) for (kind, name), lines in found.items()]
 
 
-_Found = Iterator[tuple[int, Kind, str]]
+_Found = Iterator[tuple[int, MentionKind, str]]
 
 
 def _without_comments(text: str, comment: re.Pattern[str]) -> str:

@@ -3,9 +3,9 @@
 from collections import Counter
 from itertools import islice
 
-from isa_db.inputs.pastes import data_directives, dumps, listings, number_lists, other_radix, strings, tables
-from isa_db.inputs.pastes.boilerplate import is_furniture
-from isa_db.inputs.pastes.paste import ByteOrder, Paste
+from isa_db.inputs.pastes import data_directives, dumps, listings, number_lists, other_radix, rga_csv, strings
+from isa_db.inputs.pastes.boilerplate import is_boilerplate
+from isa_db.inputs.pastes.builder import ByteOrder, Paste
 from isa_db.results import Diagnostic, RequestError
 from isa_db.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
 
@@ -26,7 +26,7 @@ _LONGEST_LOOK = 2000
 def _kind(line: str) -> str | None:
     if form := listings.form_of(line):
         return f"comment {form}" if line.lstrip().startswith(("//", "#", ";")) else form
-    if is_furniture(line):
+    if is_boilerplate(line):
         return None
     if data_directives.is_directive(line):
         return "directives"
@@ -46,7 +46,7 @@ def _survey(text: str) -> Counter[str]:
     votes: Counter[str] = Counter()
     rows = []
     for _, line in islice(filled_lines(text), MAX_REPORTS):
-        if tables.is_header(line[:_LONGEST_LOOK]) and not votes and not is_furniture(line):
+        if rga_csv.is_header(line[:_LONGEST_LOOK]) and not votes and not is_boilerplate(line):
             return Counter(["rga"])
         if kind := _kind(line[:_LONGEST_LOOK]):
             votes[kind] += 1

@@ -19,8 +19,8 @@ _SHAPES = [
 ]
 #: Matches at the start of such a line.
 BOILERPLATE = rf"[ \t]*+(?:{'|'.join(_SHAPES)})"
-_FURNITURE = lazy_pattern(BOILERPLATE)
+_BOILERPLATE = lazy_pattern(BOILERPLATE)
 
 
-def is_furniture(line: str) -> bool:
-    return _FURNITURE().match(line) is not None
+def is_boilerplate(line: str) -> bool:
+    return _BOILERPLATE().match(line) is not None

@@ -1,6 +1,6 @@
-"""Machine code as an assembler's data directives: .long, .byte and their kin."""
+"""Machine code as an assembler's data directives: .long, .byte and the like."""
 
-from isa_db.inputs.pastes.paste import Paste, Stream, extent, hex_bytes, swapped
+from isa_db.inputs.pastes.builder import Paste, PasteBuilder, extent, hex_bytes, swapped
 from isa_db.inputs.pastes.wrappers import unwrapped
 from isa_db.text import filled_lines, lazy_pattern
 
@@ -50,16 +50,16 @@ def directive_bytes(line: str) -> bytes | None:
 
 
 def read(text: str) -> Paste:
-    stream = Stream()
+    builder = PasteBuilder()
     only_bytes = True
     for number, line in filled_lines(text):
         if (data := directive_bytes(line)) is not None:
-            stream.add(data)
+            builder.add(data)
             only_bytes = only_bytes and ".byte" in line.lower()
         elif (fill := _FILL().match(line)) and (item := _integer_bytes(fill[3], int(fill[2]))):
-            stream.repeat(item, int(fill[1], 16 if "x" in fill[1].lower() else 10), number)
+            builder.repeat(item, int(fill[1], 16 if "x" in fill[1].lower() else 10), number)
         elif is_directive(line):
-            stream.refuse("expected plain numbers that fit this directive", number, extent(line))
+            builder.refuse("expected plain numbers that fit this directive", number, extent(line))
         elif unwrapped(line)[0].strip() and not _INERT_DIRECTIVE().match(line):
-            stream.refuse("expected a data directive such as .long or .byte", number, extent(line))
-    return stream.finish("directives", "memory" if only_bytes else "little-endian")
+            builder.refuse("expected a data directive such as .long or .byte", number, extent(line))
+    return builder.finish("directives", "memory" if only_bytes else "little-endian")

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from isa_db.inputs.pastes.boilerplate import is_furniture
-from isa_db.inputs.pastes.paste import ByteOrder, Paste, Stream, extent, hex_bytes, quoted, swapped
+from isa_db.inputs.pastes.boilerplate import is_boilerplate
+from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, extent, hex_bytes, quoted, swapped
 from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
 
 #: How each tool orders the digits of a group, unless its text column shows otherwise.
@@ -41,7 +41,7 @@ _LONGEST_TEXT_COLUMN = 256  # xxd's widest row
 _groups: dict[tuple[int, bool], Callable[[], re.Pattern[str]]] = {}
 
 
-class Row(NamedTuple):
+class DumpRow(NamedTuple):
     address: str
     colon: bool
     prefixed: bool
@@ -85,7 +85,7 @@ def _orders_shown(data: bytes, size: int, column: str) -> tuple[ByteOrder, ...]:
     return tuple(order for order, code in readings.items() if code.translate(_SHOWN, b" ") in (shown, framed))
 
 
-def parse_row(line: str, size: int | None = None) -> Row | None:
+def parse_row(line: str, size: int | None = None) -> DumpRow | None:
     """`size` is that of the groups on the rows before, since the last row may start with a short one."""
     start = _START().match(line)
     if not start:
@@ -96,7 +96,7 @@ def parse_row(line: str, size: int | None = None) -> Row | None:
         return None
     size = max(first_size, size or 0) if len(groups[0]) == len(start["digits"]) else first_size
 
-    def row(end: int) -> Row:
+    def row(end: int) -> DumpRow:
         data, rest = hex_bytes(line[start.end() : end].replace("-", " ")), line[end:].strip()
         orders = _orders_shown(data, size, rest) if rest else ()
         # A column that disagrees with the digits (edited, or in a code page) is known by its length.
@@ -105,7 +105,7 @@ def parse_row(line: str, size: int | None = None) -> Row | None:
         if not orders and (size == 5 or (size == 3 and len(data) > size)):  # octal or decimal words
             sound, rest = False, line[start.end() :].strip()
         where = len(line.rstrip()) - len(rest)
-        return Row(
+        return DumpRow(
             start["address"], bool(start["colon"]), prefixed, bool(start["pc"]), size, data, orders, rest, where, sound
         )
 
@@ -120,7 +120,7 @@ def parse_row(line: str, size: int | None = None) -> Row | None:
     return greedy
 
 
-def is_evident(row: Row) -> bool:
+def is_evident(row: DumpRow) -> bool:
     """Whether one row is enough to tell that its first number is an address, and not code."""
     if row.colon or row.orders:
         return True
@@ -140,7 +140,7 @@ def is_evident(row: Row) -> bool:
     )
 
 
-def advancing_radix(rows: list[Row]) -> int | None:
+def advancing_radix(rows: list[DumpRow]) -> int | None:
     """The radix in which most addresses advance by the length of their rows, if there is one."""
     votes: Counter[int] = Counter()
     for row, following in pairwise(rows):
@@ -152,7 +152,7 @@ def advancing_radix(rows: list[Row]) -> int | None:
     return radix if count and 2 * count >= len(rows) - 1 else None
 
 
-def _tool(row: Row, radix: int) -> str:
+def _tool(row: DumpRow, radix: int) -> str:
     prefixed_address = row.address[:2].lower() == "0x"
     if row.prefixed or (prefixed_address and row.colon):
         return "gdb"
@@ -170,7 +170,7 @@ def _tool(row: Row, radix: int) -> str:
     return "objdump-s" if row.size == 4 and (row.orders or (len(row.address) < 8 and not row.rest)) else "hex-dump"
 
 
-def _radix(rows: list[Row], lines: list[str], form: str | None) -> int | None:
+def _radix(rows: list[DumpRow], lines: list[str], form: str | None) -> int | None:
     """od counts in octal, which neighbouring rows show. None if the dump could be either od's or hexdump's."""
     for line, following in pairwise(lines):
         row = parse_row(line)
@@ -178,14 +178,14 @@ def _radix(rows: list[Row], lines: list[str], form: str | None) -> int | None:
         after = row._replace(address=alone[1]) if row and alone else parse_row(following)
         if row and after and len(row.data) >= 8 and (radix := advancing_radix([row, after])):
             return radix
-    if form == "hexdump" or not all(_OCTAL_ADDRESS().match(line) for line in lines if not is_furniture(line)):
+    if form == "hexdump" or not all(_OCTAL_ADDRESS().match(line) for line in lines if not is_boilerplate(line)):
         return 16
     return 8 if form == "od" or rows[0].size != 2 else None
 
 
-class _Reader:
-    def __init__(self, first: Row | None, radix: int, order: ByteOrder, has_text_section: bool) -> None:
-        self.stream = Stream()
+class _DumpReader:
+    def __init__(self, first: DumpRow | None, radix: int, order: ByteOrder, has_text_section: bool) -> None:
+        self.builder = PasteBuilder()
         self._radix, self._order, self._has_text_section = radix, order, has_text_section
         self._model = first  # the latest row that was read
         self._size: int | None = None
@@ -196,22 +196,22 @@ class _Reader:
     def read(self, number: int, line: str) -> None:
         if section := _SECTION().match(line):
             self.close()
-            self.stream.interrupt()
+            self.builder.interrupt()
             self._skipping = self._has_text_section and not section[1].lower().startswith(".text")
             if self._skipping:
-                self.stream.report("note", "not-code", f"section {quoted(section[1])} is not read as code", number)
+                self.builder.report("note", "not-code", f"section {quoted(section[1])} is not read as code", number)
         elif self._skipping:
             pass
         elif (row := parse_row(line, self._size)) and (address := self._address(row)) is not None:
             self._row(number, row, address)
         elif line.strip() == "*" and self._last:
             self._star = number
-        elif not self._closing_address(number, line) and not is_furniture(line):
+        elif not self._closing_address(number, line) and not is_boilerplate(line):
             self.close()
-            self.stream.refuse("expected an address and then groups of hex digits", number, extent(line))
+            self.builder.refuse("expected an address and then groups of hex digits", number, extent(line))
             self._last = b""
 
-    def _address(self, row: Row) -> int | None:
+    def _address(self, row: DumpRow) -> int | None:
         """None if the row's first number may be code, as when a line of bare dwords has strayed into the dump."""
         address, model = row.number(self._radix), self._model
         if address is None or model is None or is_evident(row):
@@ -219,49 +219,49 @@ class _Reader:
         distance = abs(address - (model.number(self._radix) or 0))
         return address if not model.colon and (distance < 1 << 20 or self._star) else None
 
-    def _row(self, number: int, row: Row, address: int) -> None:
+    def _row(self, number: int, row: DumpRow, address: int) -> None:
         self._expand_star(address)
         if not row.sound:
             word = row.rest.split(maxsplit=1)[0]
             message = f"{quoted(word)} is neither a whole group of hex digits nor this row's text column"
-            self.stream.refuse(message, number, (row.rest_start, row.rest_start + len(word)))
+            self.builder.refuse(message, number, (row.rest_start, row.rest_start + len(word)))
             self._last = b""
             return
-        self.stream.locate(address, number)
+        self.builder.locate(address, number)
         if row.pc:
-            self.stream.mark_pc(len(self.stream.code))
+            self.builder.mark_pc(len(self.builder.code))
         self._model, self._size = row, row.size
         self._last = row.data if self._order == "memory" or row.size == 1 else swapped(row.data, row.size)
-        self.stream.add(self._last)
+        self.builder.add(self._last)
 
     def _closing_address(self, number: int, line: str) -> bool:
         """hexdump and od end with the length, which also cuts off the zeros that fill their last group."""
-        alone, stream = _ADDRESS_ALONE().match(line), self.stream
-        if not alone or stream.next_address is None or (self._radix < 16 and not alone[1].isdigit()):
+        alone, builder = _ADDRESS_ALONE().match(line), self.builder
+        if not alone or builder.next_address is None or (self._radix < 16 and not alone[1].isdigit()):
             return False
         if self._radix == 8 and {"8", "9"} & set(alone[1]):
             return False
         address = int(alone[1], self._radix)
         self._expand_star(address)
-        if stream.next_address is not None:
-            padding = stream.next_address - address
-            if not 0 <= padding < (self._size or 1) or any(stream.code[len(stream.code) - padding :]):
+        if builder.next_address is not None:
+            padding = builder.next_address - address
+            if not 0 <= padding < (self._size or 1) or any(builder.code[len(builder.code) - padding :]):
                 return False
-            del stream.code[len(stream.code) - padding :]
-        stream.interrupt()
+            del builder.code[len(builder.code) - padding :]
+        builder.interrupt()
         return True
 
     def _expand_star(self, address: int) -> None:
-        if self._star and self.stream.next_address is not None:
-            times, odd = divmod(address - self.stream.next_address, len(self._last))
+        if self._star and self.builder.next_address is not None:
+            times, odd = divmod(address - self.builder.next_address, len(self._last))
             if times >= 0 and not odd:
-                self.stream.repeat(self._last, times, self._star)
+                self.builder.repeat(self._last, times, self._star)
                 self._star = None
         self.close()
 
     def close(self) -> None:
         if self._star:
-            self.stream.refuse("no address after this `*` says how often the row repeats", self._star, (0, 1))
+            self.builder.refuse("no address after this `*` says how often the row repeats", self._star, (0, 1))
             self._star = None
 
 
@@ -279,7 +279,7 @@ def read(text: str, form: str | None, order: ByteOrder | None) -> Paste:
     radix = _radix(rows, lines, form) if rows else 16
     sections = _SECTION().findall(text)
     first = next((row for row in rows if row.sound and is_evident(row)), rows[0] if rows else None)
-    doubtful = None
+    ambiguous = None
     if first and first.size == 1:
         order = "memory"
     if not form:
@@ -287,15 +287,17 @@ def read(text: str, form: str | None, order: ByteOrder | None) -> Paste:
         form = "objdump-s" if sections and form != "readelf" else form
         if first and not order and not first.prefixed and not sections:
             order = _shown_order(text)
-            doubtful = first.size if not order and form in ("xxd-e", "hex-dump", "objdump-s") else None
+            ambiguous = first.size if not order and form in ("xxd-e", "hex-dump", "objdump-s") else None
         if form in ("xxd", "xxd-e") and order:
             form = "xxd" if order == "memory" else "xxd-e"
     order = order or _ORDERS[form]
-    reader = _Reader(first, radix or 16, order, any(name.lower().startswith(".text") for name in sections))
+    reader = _DumpReader(first, radix or 16, order, any(name.lower().startswith(".text") for name in sections))
     if radix is None and "*" in text:
         message = "the addresses are read as hex, as hexdump writes them; od writes them in octal"
-        reader.stream.report("warning", "ambiguous-addresses", message, 1, help='If this is od\'s, set format to "od".')
+        reader.builder.report(
+            "warning", "ambiguous-addresses", message, 1, help='If this is od\'s, set format to "od".'
+        )
     for number, line in filled_lines(text):
         reader.read(number, line)
     reader.close()
-    return reader.stream.finish(form, order, doubtful)
+    return reader.builder.finish(form, order, ambiguous)

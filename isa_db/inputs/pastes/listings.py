@@ -2,9 +2,9 @@
 
 import re
 
-from isa_db.inputs.pastes import data_directives, tables
-from isa_db.inputs.pastes.boilerplate import is_furniture
-from isa_db.inputs.pastes.paste import ByteOrder, Paste, Stream, extent, hex_bytes, quoted, swapped
+from isa_db.inputs.pastes import data_directives, rga_csv
+from isa_db.inputs.pastes.boilerplate import is_boilerplate
+from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, extent, hex_bytes, quoted, swapped
 from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
 
 _WORDS = r"(?P<words>[0-9a-f]{8}(?:[ \t]++[0-9a-f]{8}\b)*+)"
@@ -66,12 +66,12 @@ def form_of(line: str) -> str | None:
     return next((form for form, pattern in _FORMS.items() if pattern().search(line)), None)
 
 
-def _listed_bytes(listed: str, number: int, line: str, stream: Stream) -> bytes:
+def _listed_bytes(listed: str, number: int, line: str, builder: PasteBuilder) -> bytes:
     """llvm-mc writes a letter for each bit or byte that is filled in later."""
     if not _FIXUP().search(listed):
         return hex_bytes(listed.replace(",", " "))
     message = "the bits written as letters are filled in later (a fixup), and are read as zero"
-    stream.report(
+    builder.report(
         "warning", "unresolved-fixup", message, number, (line.rindex(listed), line.rindex(listed) + len(listed))
     )
     items = (item.strip().lower() for item in listed.split(","))
@@ -80,14 +80,14 @@ def _listed_bytes(listed: str, number: int, line: str, stream: Stream) -> bytes:
     )
 
 
-class _Reader:
+class _ListingReader:
     def __init__(self, form: str, order: ByteOrder | None) -> None:
-        self.stream = Stream()
+        self.builder = PasteBuilder()
         self._order = order
         self._patterns = [_FORMS[form], *(pattern for name, pattern in _FORMS.items() if name != form)]
         self._last = b""  # the latest instruction, which repeat and wave marks refer to
         self._is_table = form == "rga"
-        self._table: tables.Table | None = None
+        self._table: rga_csv.CsvColumns | None = None
         self._zeros_follow = False
         self._in_metadata = False
         self._in_data = False
@@ -97,15 +97,17 @@ class _Reader:
         if section := _DUMPED_SECTION().match(line):
             self._skipping = bool(section["data"])
             if self._skipping:
-                self.stream.report("note", "not-code", f"section {quoted(section['data'])} is not read as code", number)
+                self.builder.report(
+                    "note", "not-code", f"section {quoted(section['data'])} is not read as code", number
+                )
         if self._skipping:
             return
         if len(_ENCODING_MARK().findall(line)) > 1:
-            self.stream.refuse("several lines of a listing have run together here", number, extent(line))
+            self.builder.refuse("several lines of a listing have run together here", number, extent(line))
             self._last = b""
             return
-        if self._is_table and tables.is_header(line):
-            self._table = tables.Table(line)
+        if self._is_table and rga_csv.is_header(line):
+            self._table = rga_csv.CsvColumns(line)
         elif parts := (self._table and self._table.row(line)) or self._parts(line):
             self._instruction(number, line, parts)
         else:
@@ -118,26 +120,26 @@ class _Reader:
         return None
 
     def _instruction(self, number: int, line: str, parts: dict[str, str]) -> None:
-        stream = self.stream
+        builder = self.builder
         if parts.get("address"):
             address = int(parts["address"], 16) + int(parts.get("displacement") or "0", 16)
-            if self._zeros_follow and stream.next_address is not None and address > stream.next_address:
-                stream.repeat(b"\0", address - stream.next_address, number)
-            stream.locate(address, number)
+            if self._zeros_follow and builder.next_address is not None and address > builder.next_address:
+                builder.repeat(b"\0", address - builder.next_address, number)
+            builder.locate(address, number)
         if parts.get("pc") or line.lstrip().startswith("=>"):
-            stream.mark_pc(len(stream.code))
+            builder.mark_pc(len(builder.code))
         if parts.get("list"):
-            data = _listed_bytes(parts["list"], number, line, stream)
+            data = _listed_bytes(parts["list"], number, line, builder)
         elif parts.get("pairs"):
             data = bytes.fromhex(parts["pairs"])
         else:
             data = bytes.fromhex(parts["words"])
             data = data if self._order == "memory" else swapped(data, 4)
-        stream.add(data)
+        builder.add(data)
         self._last, self._zeros_follow = data, False
 
     def _other(self, number: int, line: str) -> None:
-        stream = self.stream
+        builder = self.builder
         if metadata := _METADATA().match(line):
             self._in_metadata = not metadata[1]
         elif section := _SECTION().match(line):
@@ -145,31 +147,33 @@ class _Reader:
         elif self._in_metadata or (self._in_data and line.lstrip().startswith(".")):
             pass
         elif self._last and (repeat := _REPEAT().match(line)):
-            stream.repeat(self._last, int(repeat[1][:20]), number)
+            builder.repeat(self._last, int(repeat[1][:20]), number)
         elif self._last and _WAVE().match(line):
-            stream.mark_pc(len(stream.code) - len(self._last))
+            builder.mark_pc(len(builder.code) - len(self._last))
         elif line.rstrip() == "\t\t...":  # llvm-objdump leaves out runs of zeros
             self._zeros_follow = True
         elif _CONSTANT_DATA().match(line):
-            stream.report("note", "not-code", "constant data is not read as code", number, extent(line))
+            builder.report("note", "not-code", "constant data is not read as code", number, extent(line))
         elif (data := data_directives.directive_bytes(line)) is not None:
-            stream.add(data)
+            builder.add(data)
         elif _PADDING().match(line):
-            if stream.code:
-                stream.report("note", "not-code", "the bytes of this directive are not listed", number, extent(line))
-                stream.interrupt()
+            if builder.code:
+                builder.report("note", "not-code", "the bytes of this directive are not listed", number, extent(line))
+                builder.interrupt()
         elif (
             data_directives.is_directive(line)
             or _DAMAGED().search(line)
-            or not (is_furniture(line) or _HEADING().match(line))
+            or not (is_boilerplate(line) or _HEADING().match(line))
         ):
             cause = "this instruction has no readable encoding beside it"
-            stream.refuse(cause if _INSTRUCTION().match(line) else "expected a line of a listing", number, extent(line))
+            builder.refuse(
+                cause if _INSTRUCTION().match(line) else "expected a line of a listing", number, extent(line)
+            )
             self._last = b""
 
 
 def read(text: str, form: str, order: ByteOrder | None) -> Paste:
-    reader = _Reader(form, order)
+    reader = _ListingReader(form, order)
     for number, line in filled_lines(text):
         reader.read(number, line)
-    return reader.stream.finish(form, "memory" if form == "llvm-mc" else order or "little-endian")
+    return reader.builder.finish(form, "memory" if form == "llvm-mc" else order or "little-endian")

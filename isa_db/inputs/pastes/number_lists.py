@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from isa_db.inputs.pastes.paste import ByteOrder, Paste, Stream, hex_bytes, quoted, swapped
+from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, hex_bytes, quoted, swapped
 from isa_db.inputs.pastes.wrappers import unwrapped
 from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
 
@@ -73,7 +73,7 @@ class _Style(NamedTuple):
     size: int
     order: ByteOrder
     #: The size of the groups, if they might be meant in the other order.
-    doubtful: int | None = None
+    ambiguous: int | None = None
 
 
 def _hex_word(size: int, prefixed: bool) -> str:
@@ -85,7 +85,7 @@ def _run(word: str) -> re.Pattern[str]:
     return lazy_pattern(rf"(?:[ \n]*+(?:{word})(?![^ \n]))*+[ \n]*+")()
 
 
-def _pieces(text: str) -> Iterator[list[str]]:
+def _word_batches(text: str) -> Iterator[list[str]]:
     """The words, some thousands at a time, so that a long list never becomes millions of strings at once."""
     start = 0
     while start < len(text):
@@ -102,7 +102,7 @@ def _converter(size: int, radix: int, order: ByteOrder, padded: str) -> Callable
         if _run(padded).fullmatch(text):
             return hex_bytes(text) if order == "memory" else swapped(hex_bytes(text), size)
         data = bytearray()
-        for words in _pieces(text):
+        for words in _word_batches(text):
             packed = {word: _packed(int(word, radix), size) for word in set(words)}
             data += b"".join(map(packed.__getitem__, words))
         return swapped(bytes(data), size) if size > 1 and order == "memory" else bytes(data)
@@ -113,7 +113,7 @@ def _converter(size: int, radix: int, order: ByteOrder, padded: str) -> Callable
 _SIZE_NAMES = {1: "a byte", 2: "a 16-bit number", 4: "a dword", 8: "a 64-bit number"}
 
 
-def _sized(size: int, order: ByteOrder | None, decimal: bool, doubtful: bool = False) -> _Style:
+def _sized(size: int, order: ByteOrder | None, decimal: bool, ambiguous: bool = False) -> _Style:
     """Numbers with 0x, beside either decimal numbers or hex digits of full width."""
     order = "memory" if size == 1 else order or "little-endian"
     word = rf"0x0{{0,16}}[0-9a-f]{{1,{2 * size}}}|" + (r"0|-?[1-9]\d{0,19}" if decimal else _hex_word(size, False))
@@ -124,7 +124,7 @@ def _sized(size: int, order: ByteOrder | None, decimal: bool, doubtful: bool = F
         _SIZE_NAMES[size],
         size,
         order,
-        size if doubtful else None,
+        size if ambiguous else None,
     )
 
 
@@ -137,7 +137,7 @@ def _digit_stream(order: ByteOrder | None) -> _Style:
 
 
 def _from_binary(text: str) -> bytes:
-    words = (word.lower().removeprefix("0b") for piece in _pieces(text) for word in piece)
+    words = (word.lower().removeprefix("0b") for piece in _word_batches(text) for word in piece)
     return b"".join(_packed(int(word, 2), len(word) // 8) for word in words)
 
 
@@ -147,7 +147,7 @@ def _prefixed_style(widths: Counter[int], decimal: bool, order: ByteOrder | None
     if widest > 16 and order:
         return _digit_stream(order)
     if sum(widths[width] for width in range(12, 17)) > widths[7] + widths[8]:
-        return _sized(8, order, decimal, doubtful=not order)
+        return _sized(8, order, decimal, ambiguous=not order)
     if order == "little-endian" or widths[7] or widths[8] or 5 * sum(widths[n] for n in (5, 6, 9)) > widths[2]:
         return _sized(4, order, decimal)
     return _sized(2 if 2 * (widths[3] + widths[4]) > total else 1, order, decimal)
@@ -193,21 +193,21 @@ def _style(text: str, declarations: str, order: ByteOrder | None) -> _Style:
     if width == 4 or (len(widths) == 1 and any(map(_QWORDS().search, lines))):
         if order == "little-endian":
             return _sized(width // 2, order, decimal=False)
-        style = _digit_stream(order)._replace(doubtful=None if order else width // 2)
+        style = _digit_stream(order)._replace(ambiguous=None if order else width // 2)
         return style._replace(word="[0-9a-f]{4}|[0-9a-f]{2}", name="a group of 4 hex digits") if width == 4 else style
     if width > 9:
         return _digit_stream(order)
-    return _sized(4, order, decimal=False, doubtful=not order)._replace(name="a group of 8 hex digits")
+    return _sized(4, order, decimal=False, ambiguous=not order)._replace(name="a group of 8 hex digits")
 
 
-class _Reader:
+class _ListReader:
     def __init__(self, style: _Style, sizes_are_declared: bool) -> None:
-        self.stream = Stream()
+        self.builder = PasteBuilder()
         self.mixed = False
         self._style, self._sizes_are_declared = style, sizes_are_declared
 
     def read(self, text: str) -> None:
-        """Takes all the lines up to the next doubtful one at once."""
+        """Takes all the lines up to the next unusual one at once."""
         start, number = 0, 1
         watch_bytes = self._style.size > 1 and not self._sizes_are_declared
         byte_run = -1
@@ -227,7 +227,7 @@ class _Reader:
 
     def _add_lines(self, text: str, number: int) -> int:
         try:
-            self.stream.add(self._style.convert(text))
+            self.builder.add(self._style.convert(text))
         except OverflowError:
             for offset, line in filled_lines(text):
                 self._read_line(line, number + offset - 1)
@@ -240,7 +240,7 @@ class _Reader:
             self._add_plain(line)
             return
         if style.size > 1 and not self._sizes_are_declared and (found := _BYTE_RUN().search(line)):
-            self.stream.refuse("this line mixes bytes with longer numbers", number, found.span())
+            self.builder.refuse("this line mixes bytes with longer numbers", number, found.span())
             return
         parts: list[tuple[bytes, int]] = []
         start = 0
@@ -248,18 +248,18 @@ class _Reader:
             end = mark.start() if mark else len(line)
             if fault := self._fault(line, start, end):
                 message = _STAR if line.strip() == "*" else f"expected {style.name}, not {quoted(fault[0])}"
-                self.stream.refuse(message, number, fault.span())
+                self.builder.refuse(message, number, fault.span())
                 return
             parts.append((style.convert(line[start:end]), max(int(mark[1]) - 1, 0) if mark else 0))
             start = mark.end() if mark else end
         for data, times in parts:
-            self.stream.add(data)
-            self.stream.repeat(data[-style.size :], times, number)
+            self.builder.add(data)
+            self.builder.repeat(data[-style.size :], times, number)
 
     def _add_plain(self, line: str) -> None:
         self.mixed = True
         for run in _DWORDS_OR_BYTES().finditer(line):
-            self.stream.add(swapped(hex_bytes(run[0]), 4) if run["dwords"] else hex_bytes(run[0]))
+            self.builder.add(swapped(hex_bytes(run[0]), 4) if run["dwords"] else hex_bytes(run[0]))
 
     def _fault(self, line: str, start: int, end: int) -> re.Match[str] | None:
         sound = _run(self._style.word).match(line, start, end)
@@ -288,11 +288,11 @@ def read(text: str, order: ByteOrder | None) -> Paste:
     numbers, declarations = unwrapped(text)
     style = _style(_REPEATS().sub("", numbers) if "<" in numbers else numbers, declarations, order)
     declared = any(pattern().search(declarations) for pattern in _ELEMENT_TYPES.values())
-    reader = _Reader(style, declared or order is not None)
+    reader = _ListReader(style, declared or order is not None)
     reader.read(numbers)
     is_array = "{" in declarations or ("=" in declarations and "[" in declarations)
     form = "array" if is_array else "bytes" if style.order == "memory" else "dwords"
-    paste = reader.stream.finish(form, style.order, None if reader.mixed else style.doubtful)
-    if style.doubtful == 4 and _run("[0-9a-f]{16}").fullmatch(numbers):
+    paste = reader.builder.finish(form, style.order, None if reader.mixed else style.ambiguous)
+    if style.ambiguous == 4 and _run("[0-9a-f]{16}").fullmatch(numbers):
         paste.as_qwords = swapped(paste.code, 8)
     return paste

@@ -2,7 +2,7 @@
 
 from itertools import islice, pairwise
 
-from isa_db.inputs.pastes.paste import Paste, Stream, extent
+from isa_db.inputs.pastes.builder import Paste, PasteBuilder, extent
 from isa_db.text import filled_lines, lazy_pattern
 
 _SHAPES = lazy_pattern(
@@ -26,7 +26,7 @@ def refusal(text: str) -> Paste | None:
             found.append((number, line))
     if not found:
         return None
-    stream, (number, line) = Stream(), found[0]
+    builder, (number, line) = PasteBuilder(), found[0]
     help = "Dump the bytes in hex: `xxd`, `hexdump -C`, `od -t x4`, or `x/xw` in gdb. If it is hex, set `format`."
-    stream.report("error", "not-hex", "this dump is not in hex, so none of it is read", number, extent(line), help)
-    return stream.finish("hex-dump", "little-endian")
+    builder.report("error", "not-hex", "this dump is not in hex, so none of it is read", number, extent(line), help)
+    return builder.finish("hex-dump", "little-endian")

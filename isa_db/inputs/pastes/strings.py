@@ -2,8 +2,8 @@
 
 import re
 
-from isa_db.inputs.pastes.boilerplate import is_furniture
-from isa_db.inputs.pastes.paste import Paste, Stream, extent, quoted
+from isa_db.inputs.pastes.boilerplate import is_boilerplate
+from isa_db.inputs.pastes.builder import Paste, PasteBuilder, extent, quoted
 from isa_db.text import filled_lines, lazy_pattern
 
 _OPENING = r"""[ \t]*+(?:\$?[\w \t*&:\[\]]{1,200}=[ \t]*+)?(?:0x\w++ )?(?:byte(?:s|array))?[( \t]*+"""
@@ -33,7 +33,7 @@ def _unescaped(body: str) -> bytes:
     return body.encode("ascii").decode("unicode_escape").encode("latin-1")
 
 
-def _read_line(line: str, number: int, stream: Stream) -> None:
+def _read_line(line: str, number: int, builder: PasteBuilder) -> None:
     lead = _LEAD().match(line)
     position = lead.end() if lead else 0
     data = bytearray()
@@ -43,22 +43,22 @@ def _read_line(line: str, number: int, stream: Stream) -> None:
         sound = _SOUND().match(line, start, end)
         if sound and (fault := sound.end()) < end:
             word = line[fault : min(end, fault + (4 if line[fault] == "\\" else 1))]
-            stream.refuse(f"{quoted(word)} does not stand for a byte", number, (fault, fault + len(word)))
+            builder.refuse(f"{quoted(word)} does not stand for a byte", number, (fault, fault + len(word)))
             return
         data += _unescaped(line[start:end])
         position = literal.end()
     if _CLOSING().match(line, position):
-        stream.add(bytes(data))
+        builder.add(bytes(data))
     else:
-        stream.refuse("expected a string of bytes in matching quotes", number, (position, extent(line)[1]))
+        builder.refuse("expected a string of bytes in matching quotes", number, (position, extent(line)[1]))
 
 
 def read(text: str) -> Paste:
-    stream = Stream()
+    builder = PasteBuilder()
     for number, line in filled_lines(text):
-        if not is_furniture(line):
-            _read_line(line, number, stream)
+        if not is_boilerplate(line):
+            _read_line(line, number, builder)
     # binascii.hexlify gives a bytes object of digits. No program is made of those sixteen characters alone.
-    if "\\" not in text and not stream.faulty and _HEX_DIGITS().fullmatch(digits := stream.code.decode()):
-        stream.code = bytearray.fromhex(digits)
-    return stream.finish("string", "memory")
+    if "\\" not in text and not builder.faulty and _HEX_DIGITS().fullmatch(digits := builder.code.decode()):
+        builder.code = bytearray.fromhex(digits)
+    return builder.finish("string", "memory")

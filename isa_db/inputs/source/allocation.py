@@ -26,7 +26,7 @@ _LINES_TRIED = 8
 _ACCEPTED = 1 << 20
 
 
-class _Choice(NamedTuple):
+class _Assignment(NamedTuple):
     text: str
     bank: str = ""
     indices: range = range(0)
@@ -34,10 +34,10 @@ class _Choice(NamedTuple):
 
 def choose_operands(source: Source, subtargets: Sequence[Subtarget]) -> dict[int, str]:
     """The text for each operand. `subtargets` are the target under each setting that it may take, the default first."""
-    return _Search(source, subtargets).run()
+    return _Allocator(source, subtargets).run()
 
 
-class _Search:
+class _Allocator:
     def __init__(self, source: Source, subtargets: Sequence[Subtarget]) -> None:
         self._subtargets = subtargets
         self._lines = source.text.split("\n")
@@ -53,7 +53,7 @@ class _Search:
             for bank, only, first, last in set(named)
             for index in range(int(only or first), int(only or last) + 1)
         }
-        self._chosen: dict[int, _Choice] = {}
+        self._chosen: dict[int, _Assignment] = {}
         #: Which of its choices an operand has, if not the first.
         self._ranks: dict[int, int] = {}
         self._trials = 0
@@ -121,17 +121,17 @@ class _Search:
         passed = [placeholder for placeholder, end in zip(placeholders, ends[1::2], strict=True) if end <= start]
         return start - sum(len(self._chosen[it.operand].text) - len(it.text) for it in passed)
 
-    def _choices(self, operand: int) -> Iterator[_Choice]:
+    def _choices(self, operand: int) -> Iterator[_Assignment]:
         """The likeliest first."""
         placeholder = self._uses[operand][0]
         constraint = placeholder.constraint
         if constraint.startswith("{"):
-            yield _Choice(constraint.strip("{}"))
+            yield _Assignment(constraint.strip("{}"))
             return
         banks = _BANKS.get(constraint) or "".join(_BANKS.get(letter, "") for letter in constraint)
         if constraint and not banks:
             number = re.fullmatch(r"(?:i\d+ )?(-?(?:0x[\da-f]+|\d+))[ul]*", placeholder.expression.lower())
-            yield from map(_Choice, [number[1]] if number else ["0", "1"])
+            yield from map(_Assignment, [number[1]] if number else ["0", "1"])
             return
         nearby = (self._chosen.get(other) for other in range(operand - _NEIGHBOURS, operand + _NEIGHBOURS))
         own = self._chosen.get(operand)
@@ -141,8 +141,8 @@ class _Search:
                 step = scalar_alignment(width) if bank == "s" else min(width, 2)
                 runs = (range(first, first + width) for first in range(0, _BANK_SIZES[bank] - width + 1, step))
                 free = next((run for run in runs if all((bank, index) not in taken for index in run)), range(width))
-                yield _Choice(tuple_name(bank, free[0], width), bank, free)
+                yield _Assignment(tuple_name(bank, free[0], width), bank, free)
                 if (bank, width) == ("v", 1):
-                    yield _Choice(f"v{free[0]}.l", bank, free)
+                    yield _Assignment(f"v{free[0]}.l", bank, free)
         if not constraint:
-            yield from map(_Choice, ["0", "1"])
+            yield from map(_Assignment, ["0", "1"])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from isa_db.inputs.source.mapped import Anchor, Source
-from isa_db.inputs.source.placeholders import Operand, Scope, check_count
+from isa_db.inputs.source.placeholders import AsmOperand, OperandScope, check_count
 from isa_db.results import Diagnostic, RequestError, Severity
 from isa_db.text import MAX_REPORTS, MNEMONIC, lazy_pattern
 
@@ -62,7 +62,7 @@ def is_present(text: str, lowered: str) -> bool:
     return any(match["statement"] for match in _STATEMENT().finditer(text))
 
 
-class _Reader:
+class _InlineReader:
     def __init__(self, paste: str) -> None:
         self._paste = paste
         self._line_starts = [0, *accumulate(len(line) + 1 for line in paste.split("\n"))]
@@ -80,7 +80,7 @@ class _Reader:
             if match["statement"]:
                 position = self._statement(position, is_c=bool(match["c"]))
             elif match["plain"]:
-                self._add_line([(match.start(), match[0])], Scope(self._numbers))
+                self._add_line([(match.start(), match[0])], OperandScope(self._numbers))
         self._pass_over(position, len(self._paste))
         self._source.text = "\n".join(self._lines)
         return self._source
@@ -141,7 +141,7 @@ class _Reader:
         operands, position = self._c_operands(position) if is_c else self._ir_operands(position)
         if len(operands) > MAX_OPERANDS:
             raise RequestError("operand-limit", f"an asm statement has more than {MAX_OPERANDS} operands")
-        scope = Scope(self._numbers, statement, operands)
+        scope = OperandScope(self._numbers, statement, operands)
         for index, pieces in enumerate(lines):
             if index not in spoiled:
                 self._add_line(pieces, scope)
@@ -162,8 +162,8 @@ class _Reader:
             position = escape.end()
         yield position, self._paste[position:end]
 
-    def _c_operands(self, position: int) -> tuple[list[Operand], int]:
-        operands: list[Operand] = []
+    def _c_operands(self, position: int) -> tuple[list[AsmOperand], int]:
+        operands: list[AsmOperand] = []
         if not self._paste.startswith(":", position):
             return operands, position
         while True:
@@ -171,7 +171,7 @@ class _Reader:
             if operand := _C_OPERAND().match(self._paste, position):
                 position = self._closing_parenthesis(operand.end())
                 expression = self._paste[operand.end() : position - 1].strip()
-                operands.append(Operand(operand[2], expression, operand[1] or ""))
+                operands.append(AsmOperand(operand[2], expression, operand[1] or ""))
             elif clobber := _CLOBBER().match(self._paste, position):
                 position = clobber.end()
             else:
@@ -185,17 +185,17 @@ class _Reader:
                 return parenthesis.end()
         return len(self._paste)
 
-    def _ir_operands(self, position: int) -> tuple[list[Operand], int]:
+    def _ir_operands(self, position: int) -> tuple[list[AsmOperand], int]:
         if not (found := _IR_OPERANDS().match(self._paste, position)):
             return [], position
         arguments = iter((found[2] or "").split(","))
         constraints = [constraint.strip() for constraint in found[1].split(",") if "~" not in constraint]
         return [
-            Operand(constraint, "" if constraint.startswith("=") else next(arguments, "").strip())
+            AsmOperand(constraint, "" if constraint.startswith("=") else next(arguments, "").strip())
             for constraint in constraints
         ], found.end()
 
-    def _add_line(self, pieces: list[tuple[int, str]], scope: Scope) -> None:
+    def _add_line(self, pieces: list[tuple[int, str]], scope: OperandScope) -> None:
         """Puts the line where it stood in the paste, unless an earlier one has taken that place."""
         while pieces and not pieces[-1][1].strip():
             pieces.pop()
@@ -224,4 +224,4 @@ def _starts_statement(paste: str, position: int) -> bool:
 def read(paste: str) -> Source:
     if len(paste) > MAX_LENGTH:
         raise RequestError("inline-limit", f"source code with inline assembly is limited to {MAX_LENGTH >> 20} MiB")
-    return _Reader(paste).read()
+    return _InlineReader(paste).read()

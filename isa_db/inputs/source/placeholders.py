@@ -18,26 +18,26 @@ _INSTRUCTION = lazy_pattern(rf"[ \t]*+(?:[\w.$]++:[ \t]*+)?{MNEMONIC}(?P<operand
 _COMMENT = lazy_pattern(r";|//")
 
 
-class Operand(NamedTuple):
+class AsmOperand(NamedTuple):
     constraint: str
     expression: str = ""
     name: str = ""
 
 
 @dataclass(slots=True)
-class Scope:
+class OperandScope:
     """The operands of one asm statement."""
 
     #: Shared by all the statements of a paste, so that their operands get different numbers.
     numbers: dict[tuple[int, str], int]
     statement: int = 0
-    operands: list[Operand] = field(default_factory=list)
+    operands: list[AsmOperand] = field(default_factory=list)
 
-    def _resolve(self, reference: str) -> tuple[str, Operand]:
+    def _resolve(self, reference: str) -> tuple[str, AsmOperand]:
         for index, operand in enumerate(self.operands):
             if reference == operand.name or (reference.isdigit() and int(reference) == index):
                 return str(index), operand
-        return reference, Operand("")
+        return reference, AsmOperand("")
 
     def placeholders(self, line: str, number: int, start: int = 0, end: int | None = None) -> Iterator[Placeholder]:
         comment = _COMMENT().search(line)
@@ -67,7 +67,7 @@ def find_bare(text: str) -> list[Placeholder]:
     found: list[Placeholder] = []
     if "%" not in text and "$" not in text:
         return found
-    scope, number, start, end = Scope({}), 1, 0, 0
+    scope, number, start, end = OperandScope({}), 1, 0, 0
     while hint := _HINT().search(text, end):
         previous, start = start, text.rfind("\n", 0, hint.start()) + 1
         number += text.count("\n", previous, start)

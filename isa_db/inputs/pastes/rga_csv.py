@@ -11,7 +11,7 @@ def is_header(line: str) -> bool:
     return _HEADER().search(line) is not None and "opcode" in line.lower()
 
 
-class Table:
+class CsvColumns:
     def __init__(self, header: str) -> None:
         found = _HEADER().search(header)
         self._delimiter = (found[1] or found[2]) if found else ","

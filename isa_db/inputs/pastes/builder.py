@@ -54,7 +54,7 @@ def hex_bytes(groups: str) -> bytes:
     return bytes.fromhex(groups.replace("0x", "").replace("0X", ""))
 
 
-class Stream:
+class PasteBuilder:
     def __init__(self) -> None:
         self.code = bytearray()
         #: Where the next byte belongs, while that is known.
@@ -75,7 +75,7 @@ class Stream:
             self.next_address += len(data)
 
     def locate(self, address: int, line: int) -> None:
-        """Says where the next byte belongs. A jump interrupts the stream."""
+        """Says where the next byte belongs. A jump interrupts the code."""
         if not self.code:
             self._base_address = address
         elif self.next_address not in (None, address):
@@ -119,13 +119,13 @@ class Stream:
         self.report("error", "unreadable-line", message, line, span, "Nothing on this line was read as machine code.")
         self.interrupt()
 
-    def finish(self, form: str, byte_order: ByteOrder, doubtful_size: int | None = None) -> Paste:
-        """`doubtful_size` is the size of the groups, if they might be meant the other way round."""
+    def finish(self, form: str, byte_order: ByteOrder, ambiguous_size: int | None = None) -> Paste:
+        """`ambiguous_size` is the size of the groups, if they might be meant the other way round."""
         code = bytes(self.code)
         breaks = [offset for offset in self._breaks if offset < len(code)]
         other = None
-        if doubtful_size and code and not any(offset % doubtful_size for offset in breaks):
-            other = swapped(code, doubtful_size)
+        if ambiguous_size and code and not any(offset % ambiguous_size for offset in breaks):
+            other = swapped(code, ambiguous_size)
         return Paste(code, form, byte_order, self._diagnostics, breaks, sorted(self._pcs), self._base_address, other)
 
 
