@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from app import parameters
-from isa_db import RequestError
+from isa_db import DEFAULT_TARGETS, RequestError
 
-DEFAULT_TARGETS = ("gfx900", "gfx1010")
 #: Proxies commonly refuse a request line or a header past 8 KB.
 LONGEST_QUERY = 7500
 LONGEST_PACKED_TEXT = 1 << 20

@@ -7,9 +7,10 @@ from isa_db.codec.settings import settings_for
 from isa_db.codec.subtarget import load_subtarget
 from isa_db.program.program import Result
 from isa_db.results import RequestError
+from isa_db.store.queries.targets import selection
 from isa_db.targets import resolve
 
-DEFAULT_TARGETS = ("gfx900", "gfx1010")
+DEFAULT_TARGETS = selection("default")
 
 
 def encode(

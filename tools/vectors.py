@@ -55,7 +55,7 @@ def modes_of(generation: str) -> Iterator[Mode]:
     for processor in (processor for processor in processors() if processor.generation == generation):
         subtarget = Subtarget(processor.name)
         for wave in subtarget.waves:
-            for true16 in (False, True) if "halves" in subtarget.features else (None,):
+            for true16 in (False, True) if "true16" in subtarget.features else (None,):
                 yield Mode(processor.name, wave if len(subtarget.waves) > 1 else None, true16)
 
 

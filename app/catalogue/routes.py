@@ -12,6 +12,7 @@ from app.catalogue import view
 from app.web import jobs
 from app.web.pages import page, root_of
 from app.web.refusal import Refusal
+from isa_db import DEFAULT_TARGETS
 from isa_db.explain import catalogue
 from isa_db.explain.catalogue import UnknownName
 from isa_db.results import RequestError
@@ -77,7 +78,7 @@ async def target(request: Request) -> Response:
 async def choose_comparison(request: Request) -> Response:
     """Where the form with two targets is sent."""
     given = _given(request)
-    before, after = (_processor(given.get(side) or usual) for side, usual in (("a", "gfx900"), ("b", "gfx1010")))
+    before, after = (_processor(given.get(side) or usual) for side, usual in zip("ab", DEFAULT_TARGETS, strict=True))
     return RedirectResponse(f"{root_of(request)}/compare/{before}/{after}", 302)
 
 

@@ -11,7 +11,7 @@ from app.cli.compiling import report
 from app.cli.compiling.builds import build
 from app.cli.compiling.compilers import PROGRAMS, find_compiler
 from app.cli.terminal import waiting, write_lines
-from app.permalinks import DEFAULT_TARGETS
+from isa_db import DEFAULT_TARGETS
 from isa_db.results import RequestError
 from isa_db.targets import processors, resolve
 

@@ -11,11 +11,11 @@ from app.explorer import actions, strip
 from app.explorer.examples import EXAMPLES
 from app.explorer.sources import build_source_view
 from app.explorer.view import build_view, gist
-from app.permalinks import DEFAULT_TARGETS, State, link_query, read_state
+from app.permalinks import State, link_query, read_state
 from app.web.jobs import Reply, weigh
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
-from isa_db import RequestError
+from isa_db import DEFAULT_TARGETS, RequestError
 from isa_db.inputs.pastes import FORMATS
 from isa_db.targets import processors
 

@@ -9,10 +9,10 @@ from fastapi import APIRouter, Query, Request, Response
 from app.explorer.actions import MOST_TARGETS
 from app.explorer.completion import Suggestion, suggestions
 from app.explorer.jobs import Visit, read_page, read_picture, read_strip
-from app.permalinks import DEFAULT_TARGETS
 from app.web import jobs
 from app.web.bodies import read_body
 from app.web.pages import is_fragment, root_of
+from isa_db import DEFAULT_TARGETS
 
 router = APIRouter(include_in_schema=False)
 

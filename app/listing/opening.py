@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import isa_db
 from app.listing.state import ListingState
-from app.permalinks import DEFAULT_TARGETS
-from isa_db import Program, RequestError, Settings, settings_for
+from isa_db import DEFAULT_TARGETS, Program, RequestError, Settings, settings_for
 from isa_db.analysis.porting import Report
 from isa_db.asm.outline import declared_target
 from isa_db.inputs.pastes import looks_like_code

@@ -4,13 +4,7 @@ import functools
 from collections.abc import Collection
 
 from isa_db.store.queries.operand_names import operand_name_sets
-from isa_db.store.queries.targets import indistinguishable_targets, traits
-
-#: Features that the spec's rows name and the codec never asks about. One that is not listed only costs time.
-_ONLY_ADD_INSTRUCTIONS = {
-    *("mad_mix", "fma_mix", "deep_learning", "dot_accumulate", "ray_tracing", "msaa_load", "salu_float"),
-    *("xf32", "fp8", "cdna4", "dpp64"),
-}
+from isa_db.store.queries.targets import extensions, indistinguishable_targets, traits
 
 
 @functools.cache
@@ -23,7 +17,7 @@ def equivalence_classes() -> dict[str, list[str]]:
 def operand_rules(target: str) -> tuple[object, ...]:
     """All that decides how a target reads operands. Two with the same differ only in the instructions they have."""
     generation, features, limits = traits(target)
-    return generation, features - _ONLY_ADD_INSTRUCTIONS, tuple(limits.items()), operand_name_sets(target)
+    return generation, features - extensions(), tuple(limits.items()), operand_name_sets(target)
 
 
 @functools.cache

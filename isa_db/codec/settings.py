@@ -42,7 +42,7 @@ def _alternatives(target: str, wave: int | None, true16: bool | None) -> list[tu
     subtarget = load_subtarget(target, wave, true16)
     waves = {subtarget.wave: ""} | {size: f"wave{size}" for size in subtarget.waves[1:] if wave is None}
     halves = {subtarget.true16: ""}
-    if true16 is None and "halves" in subtarget.features:
+    if true16 is None and "true16" in subtarget.features:
         halves[not subtarget.true16] = f"true16 {'off' if subtarget.true16 else 'on'}"
     return [
         (" and ".join(filter(None, (wave_words, half_words))), load_subtarget(target, size, setting))

@@ -70,7 +70,7 @@ class Subtarget:
         #: The wave sizes that the target has, the default first.
         self.waves = [size for size in (32, 64) if f"wave{size}" in self.features]
         self.wave = wave if wave in self.waves else self.waves[0]
-        self.true16 = "halves" in self.features and ("true16_by_default" in self.features if true16 is None else true16)
+        self.true16 = "true16" in self.features and ("true16_by_default" in self.features if true16 is None else true16)
         self.modes = {f"wave{self.wave}", *(["true16"] if self.true16 else [])}
         self._tables: dict[str, Table] = {}
         self._binder = Binder(self)

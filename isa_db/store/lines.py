@@ -1,7 +1,8 @@
 """The line grammar that every spec file shares: words, quoted phrases and # comments."""
 
+import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,13 @@ class Line:
 
     def error(self, message: str) -> SpecError:
         return SpecError(f"{self.path}:{self.number}: {message}")
+
+    def expect(self, word: str, known: Collection[str], what: str) -> str:
+        """The word, if it is one of those known."""
+        if word not in known:
+            close = difflib.get_close_matches(word, known, 1)
+            raise self.error(f"unknown {what}: {word}" + "".join(f" (is it {it}?)" for it in close))
+        return word
 
 
 def read_lines(path: Path) -> Iterator[Line]:

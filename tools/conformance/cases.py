@@ -135,7 +135,7 @@ def typed(mode: Mode, valid: list[llvm.Encoded], rng: random.Random) -> list[str
 def answered(mode: Mode, lines: list[str]) -> list[tuple[str, llvm.Encoded | llvm.Rejected]]:
     """The lines for which LLVM has a definite answer, with that answer."""
     cases = [(line, a) for line, a in zip(lines, llvm.assemble(lines, mode.target, mode.attrs), strict=True) if a]
-    if "halves" in Subtarget(mode.target).features and mode.true16 is None:
+    if "true16" in Subtarget(mode.target).features and mode.true16 is None:
         # With true16 left open, either spelling of a 16-bit register may be taken.
         for setting in (True, False):
             other = llvm.assemble([line for line, _ in cases], mode.target, mode._replace(true16=setting).attrs)

@@ -46,7 +46,7 @@ class Score(NamedTuple):
 def modes_of(target: str) -> list[Mode]:
     subtarget = Subtarget(target)
     modes = [Mode(target, wave if subtarget.waves != [64] else None) for wave in subtarget.waves]
-    return modes + [Mode(target, 32, setting) for setting in (True, False) if "halves" in subtarget.features]
+    return modes + [Mode(target, 32, setting) for setting in (True, False) if "true16" in subtarget.features]
 
 
 def _encode(mode: Mode, lines: list[str]) -> list[Encoded | Rejected | None]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from isa_db.codec.subtarget import Subtarget
+from isa_db.store.queries.targets import selection
 from isa_db.targets import processors
 from tools import llvm
 from tools.llvm import Mode
@@ -24,20 +25,6 @@ from tools.probe.oracle import Oracle
 from tools.probe.shapes import Measured, measure
 
 SEEDS = Path(__file__).with_name("seeds.txt")
-
-# Between them these have every instruction of their generation. An instruction is measured on the first that has it.
-REPRESENTATIVES = {
-    "gfx6": ["gfx600"],
-    "gfx7": ["gfx700"],
-    "gfx8": ["gfx810", "gfx803"],
-    "gfx9": ["gfx908", "gfx906", "gfx900"],
-    "cdna2": ["gfx90a"],
-    "cdna3": ["gfx950", "gfx942"],
-    "gfx10": ["gfx1030", "gfx1013", "gfx1012"],
-    "gfx11": ["gfx1150", "gfx1100"],
-    "gfx12": ["gfx1200"],
-    "gfx125": ["gfx1251", "gfx1250"],
-}
 
 
 class Finding(NamedTuple):
@@ -60,7 +47,7 @@ def processors_of(generation: str) -> list[str]:
 def base_mode(target: str) -> Mode:
     subtarget = Subtarget(target)
     return Mode(
-        target, subtarget.wave if len(subtarget.waves) > 1 else None, False if "halves" in subtarget.features else None
+        target, subtarget.wave if len(subtarget.waves) > 1 else None, False if "true16" in subtarget.features else None
     )
 
 
@@ -72,7 +59,7 @@ def survey(generation: str, by_hand: set[str], others: list[Statement]) -> list[
     """`others` are lines from other generations, for one that LLVM cannot disassemble."""
     oracle, measured, seen = Oracle(), list[Measured](), set[object]()
     problems = []
-    for target in REPRESENTATIVES[generation]:
+    for target in (it for it in selection("probe") if it in processors_of(generation)):
         base = base_mode(target)
         modes = {base: ".*"}
         if base.wave:

@@ -6,21 +6,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from isa_db.store.conditions import Conditions
+from isa_db.store.queries.targets import extensions
 from tools.probe.survey import Finding
 
 HEADER = (
     "# Measured from LLVM 22 by `python -m tools.probe`. Do not edit: change the format or the probe, and run it.\n"
 )
-# Features that change how operands work. That one has the same targets as some instructions is chance.
-_NOT_ABOUT_INSTRUCTIONS = (
-    "all",
-    "accumulators",
-    "scalar_dpp_src1",
-    "xnack_mask",
-    "ray_tracing",
-    "even_tuples",
-    "lds_direct",
-)
+# The features that a measured row may need, besides the spec's extensions.
+_CHANGING_SHAPES = ("unpacked_d16",)
+# Its instructions are not measured. That it has the same targets as some that are is chance.
+_UNMEASURED = ("ray_tracing",)
 
 
 class Phrasebook:
@@ -29,9 +24,8 @@ class Phrasebook:
     def __init__(self, conditions: Conditions) -> None:
         self._conditions = conditions
         everything = conditions.terms["all"]
-        features = {
-            n: t for n, t in conditions.terms.items() if n not in (*_NOT_ABOUT_INSTRUCTIONS, *conditions.generations)
-        }
+        needed = extensions().union(_CHANGING_SHAPES).difference(_UNMEASURED)
+        features = {name: targets for name, targets in conditions.terms.items() if name in needed}
         # Of two features that fit, the one with fewer targets is likelier to be the reason.
         single = sorted(features.items(), key=lambda pair: len(pair[1]))
         single += [(f"!{name}", everything - targets) for name, targets in single]

@@ -7,7 +7,7 @@ from typing import cast
 
 from isa_db.analysis.differences import differences
 from isa_db.explain.catalogue.index import UnknownName, closest, format_order, rows_by_opcode
-from isa_db.explain.catalogue.target_sets import bits, generation_of, generations, names_in
+from isa_db.explain.catalogue.target_sets import bits, generation_of, generations, names_in, usual_target
 from isa_db.results import Field, Role
 from isa_db.store.layouts import Layout
 from isa_db.store.queries.layouts import layout_of, layouts_of
@@ -113,14 +113,14 @@ def opcode_space(format: str) -> tuple[str, ...]:
 
 
 def format_named(name: str, target: str | None = None) -> FormatReference:
-    """Without `target`, the map is that of gfx1030 or else of the latest processor with the format."""
+    """Without `target`, the map is that of a usual processor, or else of the latest one, with the format."""
     if (format := find_format(name)) not in formats():
         typed = name[:40].strip().upper()
         close = closest(typed, formats(), 4) or [other for other in formats() if typed[:3] in other][:6]
         raise UnknownName("format", name, close)
     summary = formats()[format]
     real = [processor for processor in summary.processors if "generic" not in processor]
-    shown = resolve(target).processor if target else "gfx1030" if "gfx1030" in real else real[-1]
+    shown = resolve(target).processor if target else usual_target(real) or real[-1]
     return FormatReference(
         summary, _figures(format), shown, _maps(format, shown) if shown in summary.processors else ()
     )

@@ -9,14 +9,14 @@ from isa_db.explain import intrinsics
 from isa_db.explain.catalogue.encodings import Encoding, encodings
 from isa_db.explain.catalogue.index import LONGEST_NAME, Entry, Row, UnknownName, aliases, entries
 from isa_db.explain.catalogue.searching import search
-from isa_db.explain.catalogue.target_sets import generation_mask, generations, names_in, title_of
+from isa_db.explain.catalogue.target_sets import generation_mask, generations, names_in, title_of, usual_target
 from isa_db.explain.relations import Relative, relatives
 from isa_db.store.queries.instructions import shapes_of
 from isa_db.store.shapes import read_shape
 from isa_db.targets import resolve
 
 #: When no target is asked for, the first of these that has the instruction is shown.
-_USUAL_TARGETS = ("gfx1030", "gfx942", "gfx1100", "gfx1200", "gfx900")
+
 _TYPE = re.compile(r"_(?:(?:[biuf]|bf|fp|iu)\d+|x2|dword(?:x\d+)?|[us]?(?:byte|short)|\d+x\d+x\w+)(?=_|$)")
 
 
@@ -91,7 +91,7 @@ def instruction(name: str, target: str | None = None) -> Reference:
     """`target` is any name of a processor; left out, a common one that has the instruction is chosen."""
     entry = entries()[mnemonic_of(name)]
     having = names_in(entry.targets)
-    shown = resolve(target).processor if target else next((it for it in _USUAL_TARGETS if it in having), having[0])
+    shown = resolve(target).processor if target else usual_target(having) or having[0]
     related = [relative for relative in relatives(entry.name) if relative.mnemonic in entries()]
     return Reference(
         name=entry.name,

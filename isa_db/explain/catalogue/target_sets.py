@@ -1,10 +1,10 @@
 """Sets of processors as integers: bit N is the Nth processor of the spec."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from isa_db.store.queries.targets import generation_titles, target_sets
+from isa_db.store.queries.targets import generation_titles, selection, target_sets
 from isa_db.targets import processors
 
 
@@ -32,6 +32,11 @@ def generation_of(processor: str) -> str:
 @functools.cache
 def bits() -> dict[str, int]:
     return {processor.name: 1 << position for position, processor in enumerate(processors())}
+
+
+def usual_target(among: Collection[str]) -> str | None:
+    """The one to show when the reader names none."""
+    return next((name for name in selection("catalogue") if name in among), None)
 
 
 def mask_of(names: Iterable[str]) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from isa_db.inputs.objects.elf import MAGIC, Elf, Symbol, corrupt, part
-from isa_db.inputs.objects.processors import PROCESSORS
+from isa_db.store.queries.targets import elf_machines
 
 _EM_AMDGPU = (224).to_bytes(2, "little")
 _NO_TYPE, _FUNCTION, _VERSION_2_KERNEL = 0, 2, 10
@@ -55,7 +55,7 @@ class CodeObject:
         if bytes(data[4:6]) != b"\x02\x01":
             raise corrupt("an AMDGCN code object is a 64-bit little-endian ELF file, and this one is not")
         #: None if the file names none, or one newer than this release.
-        self.processor: str | None = PROCESSORS.get(self.machine)
+        self.processor: str | None = elf_machines().get(self.machine)
 
     @cached_property
     def _elf(self) -> Elf:

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from isa_db.store.database import query
 
@@ -42,6 +42,24 @@ def other_names() -> list[OtherName]:
 def traits(target: str) -> Traits:
     [(generation, features, limits)] = query("SELECT generation, features, limits FROM target WHERE name = ?", target)
     return Traits(generation, frozenset(json.loads(features)), json.loads(limits))
+
+
+@functools.cache
+def elf_machines() -> dict[int, str]:
+    """The processor, which may be a retired one, that each value of EF_AMDGPU_MACH stands for."""
+    return dict(query("SELECT number, processor FROM elf_machine"))
+
+
+@functools.cache
+def extensions() -> frozenset[str]:
+    """The features that only decide which instructions exist."""
+    return frozenset(name for (name,) in query("SELECT feature FROM extension"))
+
+
+@functools.cache
+def selection(purpose: Literal["default", "catalogue", "probe"]) -> tuple[str, ...]:
+    """The processors that targets.txt lists for a purpose, the preferred first."""
+    return tuple(name for (name,) in query("SELECT target FROM selection WHERE purpose = ? ORDER BY position", purpose))
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.descriptions import Descriptions
-from isa_db.store.lines import read_lines
+from isa_db.store.glossary import read_glossary
 from isa_db.store.schema import Table
 from isa_db.store.search_words import stems
 
@@ -40,16 +40,9 @@ class Term(Table):
 
 
 def rows(spec: Path) -> Iterator[Table]:
-    synonyms: dict[str, str] = {}
-    for line in read_lines(spec / "glossary.txt"):
-        match line.words:
-            case ["modifier" | "feature" | "limit" | "rule" as kind, *names, text] if names and " " in text:
-                yield from (Term(kind=kind, name=name, text=text) for name in names)
-            case ["word", *names, text] if names:
-                synonyms |= dict.fromkeys(names, text)
-            case _:
-                raise line.error('expected `modifier|feature|limit|rule|word NAME... "TEXT"`')
-    yield from _descriptions(spec, synonyms)
+    entries = read_glossary(spec)
+    yield from (Term(kind=it.kind, name=it.name, text=it.text) for it in entries if it.kind != "word")
+    yield from _descriptions(spec, {it.name: it.text for it in entries if it.kind == "word"})
 
 
 def _descriptions(spec: Path, synonyms: dict[str, str]) -> Iterator[Table]:
