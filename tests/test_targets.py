@@ -117,6 +117,7 @@ def test_every_name_that_llvm_knows_is_listed_under_the_same_processor():
 )
 def test_mistakes_in_the_spec_are_named(tmp_path, old, new, complaint):
     shutil.copy(SPEC / "targets.txt", tmp_path)
+    shutil.copy(SPEC / "glossary.txt", tmp_path)
     text = (SPEC / "names.txt").read_text(encoding="utf-8")
     (tmp_path / "names.txt").write_text(text.replace(old, new), encoding="utf-8")
     with pytest.raises(SpecError, match=complaint):

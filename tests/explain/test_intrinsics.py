@@ -183,6 +183,7 @@ def test_llvm_rewrites_retired_names_as_recorded(name, result, arguments):
 def test_a_mistake_in_the_spec_names_its_line(tmp_path, added, cause):
     shutil.copytree(SPEC / "intrinsics", tmp_path / "intrinsics")
     shutil.copy(SPEC / "targets.txt", tmp_path)
+    shutil.copy(SPEC / "glossary.txt", tmp_path)
     (tmp_path / "intrinsics" / "intrinsics.txt").write_text(f"first.name\n{added}\n")
     with pytest.raises(SpecError, match=rf"intrinsics\.txt:2: .*{cause}"):
         list(tables.rows(tmp_path))

@@ -130,6 +130,7 @@ def test_renames_between_two_generations():
 )
 def test_mistakes_name_their_line(tmp_path, text, complaint):
     shutil.copy(SPEC / "targets.txt", tmp_path)
+    shutil.copy(SPEC / "glossary.txt", tmp_path)
     (tmp_path / "relations.txt").write_text(text)
     with pytest.raises(SpecError, match=re.escape(f"relations.txt:1: {complaint}")):
         list(relations.rows(tmp_path))
