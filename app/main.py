@@ -1,10 +1,10 @@
 """Puts the service together. `app` is the ASGI application."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-import anyio
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
@@ -15,7 +15,6 @@ from app.explorer.examples import EXAMPLES
 from app.explorer.view import build_view
 from app.listing import routes as listing
 from app.web import errors, service
-from app.web.memory import Upkeep
 from app.web.middleware import Compression, Policy, Shortcut
 from app.web.templating import STATIC, environment
 from isa_db.explain import catalogue as reference
@@ -37,10 +36,8 @@ async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     environment.get_template("explorer/page.html")
     reference.search("add floats")
     reference.formats()
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(Upkeep().keep_tidy)
-        yield
-        tasks.cancel_scope.cancel()
+    gc.freeze()  # the garbage collector need not scan again what the process has started with
+    yield
 
 
 site = FastAPI(

@@ -3,7 +3,6 @@
 A thread would not do: the codec is Python, and would hold the interpreter's lock against the event loop.
 """
 
-import functools
 import re
 import sys
 import zlib
@@ -16,7 +15,6 @@ import anyio.to_process
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 
-from app.web.memory import Upkeep
 from app.web.refusal import Refusal
 from isa_db import RequestError, api
 from isa_db.inputs.pastes import looks_like_code, read_code
@@ -109,11 +107,7 @@ def _within_limits(work: int, memory: int, function: Callable[..., T], *argument
 
         _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
         resource.setrlimit(resource.RLIMIT_DATA, (memory if ceiling < 0 else min(memory, ceiling), ceiling))
-    _upkeep().tidy_if_due()
     return function(*arguments)
-
-
-_upkeep = functools.cache(Upkeep)
 
 
 MEDIUM = Lane(processes=2, queue=128)

@@ -8,12 +8,11 @@ from typing import Literal, NamedTuple
 
 from isa_db.analysis.meaning import warn_of_differences
 from isa_db.asm.statements import split_line
-from isa_db.codec.assembler import assemble
+from isa_db.codec.assembler import assemble_with_settings
 from isa_db.codec.disassembler import disassemble
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
-from isa_db.codec.subtarget import Subtarget
 from isa_db.explain.causes import explain_refusal
 from isa_db.program.fragments import Data, Fragment, Invalid
 from isa_db.program.program import Program, Result
@@ -117,11 +116,6 @@ class Report:
         waves = source.subtarget.waves
         kept = source.wave if len(waves) > 1 else waves[0]
         self.destination = destination._replace(wave=destination.wave or kept)
-        self._source_subtargets = [source.subtarget, *(subtarget for _, subtarget in source.alternatives())]
-        self._subtargets = [
-            self.destination.subtarget,
-            *(subtarget for _, subtarget in self.destination.alternatives()),
-        ]
         #: Where the wave size was left open, a line that needs the other one shows which the code is for.
         self.source_wave = source.subtarget.wave
         self._findings: dict[tuple[str, bytes, int | None], Finding] = {}
@@ -218,8 +212,8 @@ class Report:
         if isinstance(row, Invalid):
             return _refusal("unread", written, row.code, row.error)
         for text in self._spellings(row, written):
-            if not isinstance(found := _assemble(self._source_subtargets, text), Refusal):
-                subtarget, original = found
+            if not isinstance(found := _assemble(self.source, text), Refusal):
+                subtarget, original = found.form.subtarget, found
                 if original.unresolved and original.code != row.code:  # it names what only its program knows
                     continue
                 if subtarget.wave != self.source.subtarget.wave:
@@ -236,16 +230,16 @@ class Report:
         yield row.form.text(row.word)
 
     def _port(self, text: str, code: bytes, original: Instruction | None) -> Finding:
-        found = _assemble(self._subtargets, text)
+        found = _assemble(self.destination, text)
         if isinstance(found, Refusal):
             return self._refused(text, code, found)
-        ported = found[1]
+        ported = found
         if original and (warning := self._other_meaning(original, ported)):
             return Finding("changed", warning.code, text, code, ported.code, warning.message, warning.help)
         # Stray bits are no difference between the targets.
         if ported.code == code or (original and ported.code == original.code):
             return Finding("same", "", text, code, code)
-        forms = (disassemble(subtarget, code).form for subtarget in self._source_subtargets)
+        forms = (disassemble(subtarget, code).form for subtarget in self.source.subtargets)
         before, after = original.form if original else next(filter(None, forms)), ported.form
         if (before.layout.name, len(code)) != (after.layout.name, ported.size):
             cause = "format"
@@ -281,10 +275,10 @@ class Report:
         if key not in self._findings:
             dwords = distance // 4
             # The distance is a branch's last operand.
-            found = _assemble(self._subtargets, f"{finding.text.rsplit(None, 1)[0]} {dwords}")
+            found = _assemble(self.destination, f"{finding.text.rsplit(None, 1)[0]} {dwords}")
             if not isinstance(found, Refusal) and -0x8000 <= dwords < 0x8000:
                 message = f"the distance becomes {dwords} dwords; a label keeps it right"
-                moved = Finding("different", "branch-distance", finding.text, row.code, found[1].code, message)
+                moved = Finding("different", "branch-distance", finding.text, row.code, found.code, message)
             else:
                 message = f"the distance becomes {dwords} dwords, and a branch reaches -32768 to 32767"
                 moved = replace(finding, verdict="refused", cause="branch-distance", ported=b"", message=message)
@@ -297,12 +291,8 @@ def _refusal(verdict: Verdict, text: str, code: bytes, error: Diagnostic) -> Fin
     return Finding(verdict, error.code, text, code, b"", error.message, error.help, error.fixes)
 
 
-def _assemble(subtargets: list[Subtarget], text: str) -> tuple[Subtarget, Instruction] | Refusal:
-    """On the first subtarget that takes the statement; or else the first one's refusal."""
-    refusals = []
-    for subtarget in subtargets:
-        try:
-            return subtarget, assemble(subtarget, text)
-        except Refusal as refusal:
-            refusals.append(refusal)
-    return refusals[0]
+def _assemble(settings: Settings, text: str) -> Instruction | Refusal:
+    try:
+        return assemble_with_settings(settings, text)
+    except Refusal as refusal:
+        return refusal.detached()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from isa_db.budget import Budget
-from isa_db.codec.assembler import assemble, depends_on_setting
+from isa_db.codec.assembler import assemble_with_settings, retry_with_settings
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
@@ -21,18 +21,12 @@ def attempt(line: str, settings: Settings, symbols: Mapping[str, int], budget: B
         return shared
     notes = []
     try:
-        assembled = assemble(settings.subtarget, line, symbols)
+        assembled = assemble_with_settings(settings, line, symbols)
     except Refusal as refusal:
-        for setting, subtarget in settings.alternatives() if depends_on_setting(refusal) else ():
-            try:
-                assembled = assemble(subtarget, line, symbols)
-            except Refusal:
-                continue
-            note = Refusal("setting-chosen", f"encoded with {setting}, as the line requires")
-            notes.append(diagnostic_of("note", note, line))
-            break
-        else:
-            return refusal
+        return refusal.detached()
+    if (used := assembled.form.subtarget) is not settings.subtarget:
+        note = Refusal("setting-chosen", f"encoded with {used.changes_from(settings.subtarget)}, as the line requires")
+        notes.append(diagnostic_of("note", note, line))
     if assembled.warnings:
         notes += [diagnostic_of("warning", warning, line) for warning in assembled.warnings]
     return assembled, notes
@@ -45,8 +39,7 @@ def _shared_refusal(line: str, settings: Settings, symbols: Mapping[str, int]) -
     used = tuple(symbols.items())
     if not isinstance(refusal := shared_answer(settings.subtarget, line, used), Refusal):
         return None
-    others = settings.alternatives() if depends_on_setting(refusal) else ()
-    return refusal if all(isinstance(shared_answer(it, line, used), Refusal) for _, it in others) else None
+    return None if retry_with_settings(refusal, settings, line, symbols) else refusal
 
 
 def diagnostic_of(severity: Severity, refusal: Refusal, text: str, line: int | None = None) -> Diagnostic:

@@ -1,8 +1,11 @@
 """Bits to text: finds the form of the instruction at the start of some bytes."""
 
+import functools
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from isa_db.codec.forms import Form
+from isa_db.codec.cache import LARGE_ENTRY, Memo
+from isa_db.codec.forms import Form, Sizer
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.numbers import LITERAL, LITERAL64
 from isa_db.codec.operands.base import NO_BITS
@@ -10,11 +13,15 @@ from isa_db.codec.refusal import Undecodable
 from isa_db.codec.subtarget import Subtarget
 from isa_db.store.layouts import Layout
 from isa_db.store.queries.instructions import opcodes_with_literal
+from isa_db.store.queries.layouts import layouts_of
 
 #: No instruction has more bytes.
 LONGEST = 20
 #: By size, the mask of an instruction's own bits.
-KEEP = [(1 << 8 * size) - 1 for size in range(LONGEST + 1)]
+OWN_BITS = [(1 << 8 * size) - 1 for size in range(LONGEST + 1)]
+#: The top nine bits of the first dword, which narrow the format down to a few.
+PREFIX_SHIFT = 23
+PREFIX = 0x1FF << PREFIX_SHIFT
 
 
 class Unreadable(NamedTuple):
@@ -27,26 +34,67 @@ class Unreadable(NamedTuple):
     form: Form | None = None
 
 
+@dataclass(slots=True)
+class Candidate:
+    """A form that bytes with a certain key may be. They are, with no stray bit, if `word & mask == expected`."""
+
+    form: Form
+    mask: int
+    expected: int
+    #: The size as far as the key decides it, and those of the form's sizers that need more bits than the key has.
+    size: int
+    sizers: list[Sizer]
+    printers: list[tuple[int, Memo[int, str]]]
+
+
 def disassemble(subtarget: Subtarget, code: bytes | memoryview) -> Instruction | Unreadable:
     """The instruction at the start of `code`."""
     word, available = int.from_bytes(code[:LONGEST], "little"), len(code)
-    for form, mask, expected, size, sizers, printers in subtarget.likeliest[
-        word & subtarget.key_masks[word >> 23 & 511]
-    ]:
-        if word & mask == expected:
-            for bits, sizes in sizers:
-                if (longer := sizes[word & bits]) > size:
-                    size = longer
-            if size > available:
-                break
-            own, text = word & KEEP[size], form.name
-            try:
-                for bits, texts in printers:
-                    text += texts[own & bits]
-            except Undecodable:
-                break
-            return Instruction(form, own, size, text)
+    key = word & key_masks(subtarget.generation)[(word & PREFIX) >> PREFIX_SHIFT]
+    for candidate in subtarget.cache.memo(candidates, LARGE_ENTRY)[key]:
+        if word & candidate.mask != candidate.expected:
+            continue
+        size = candidate.size
+        for mask, sizes in candidate.sizers:
+            if (longer := sizes[word & mask]) > size:
+                size = longer
+        if size > available:
+            break
+        own, text = word & OWN_BITS[size], candidate.form.name
+        try:
+            for mask, texts in candidate.printers:
+                text += texts[own & mask]
+        except Undecodable:
+            break
+        return Instruction(candidate.form, own, size, text)
     return _search(subtarget, word, available)
+
+
+@functools.cache
+def key_masks(generation: str) -> list[int]:
+    """For each value of the prefix, all the bits that can decide the format and opcode. Those bits are the key."""
+    masks = [PREFIX] * ((PREFIX >> PREFIX_SHIFT) + 1)
+    for layout in layouts_of(generation):
+        # A format fixes the first bits of the prefix, so its prefixes are one range.
+        lowest = layout.select_values[0] & PREFIX
+        highest = lowest | PREFIX & ~layout.select_mask
+        for prefix in range(lowest >> PREFIX_SHIFT, (highest >> PREFIX_SHIFT) + 1):
+            masks[prefix] |= layout.select_mask | layout.opcode.mask
+    return masks
+
+
+def candidates(subtarget: Subtarget, key: int) -> list[Candidate]:
+    """The forms with the key's opcode, in the first format that fits the key and has any."""
+    by_format = (subtarget.numbered[it.name, it.opcode.get(key)] for it in subtarget.layouts if it.holds(key))
+    beyond_key = ~key_masks(subtarget.generation)[(key & PREFIX) >> PREFIX_SHIFT]
+    found = []
+    for form in next(filter(None, by_format), []):
+        syntax = form.syntax
+        size = max([form.layout.size, *(sizes[key & mask] for mask, sizes in syntax.sizers if not mask & beyond_key)])
+        undecided = [(mask, sizes) for mask, sizes in syntax.sizers if mask & beyond_key]
+        mask, expected = form.fixed_mask | syntax.marker_mask, form.fixed | syntax.marker
+        found.append(Candidate(form, mask, expected, size, undecided, syntax.printers))
+    return found
 
 
 def _search(subtarget: Subtarget, word: int, available: int) -> Instruction | Unreadable:
@@ -64,7 +112,7 @@ def _search(subtarget: Subtarget, word: int, available: int) -> Instruction | Un
             size = form.syntax.size(word)
             if size > available:
                 return Unreadable("truncated", f"this {form.name} has {size} bytes", size, layout, form)
-            own = word & (1 << 8 * size) - 1
+            own = word & OWN_BITS[size]
             try:
                 if own & form.syntax.marker_mask != form.syntax.marker:
                     needed = next(modifier for modifier in form.syntax.modifiers if modifier.marker[0])

@@ -4,7 +4,7 @@ from isa_db.codec.forms import Form
 from isa_db.codec.numbers import F16, F32, F64, INLINE_INTEGERS, LITERAL, FloatFormat
 from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.immediates import Attribute, Branch, Integer
-from isa_db.codec.operands.values import Constant, Value
+from isa_db.codec.operands.values import Constant, RegisterOrConstant
 from isa_db.codec.refusal import Undecodable
 from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.tokens import signed
@@ -67,7 +67,7 @@ def value_meaning(element: Element, name: str, mask: int, word: int) -> str:
     """Of the field `name`, which holds all or some of the element's value."""
     if name.startswith("LANE_SEL"):
         return f"lane {Bits((mask,)).get(word)}"
-    if isinstance(element, Value):
+    if isinstance(element, RegisterOrConstant):
         if element.tail(word):
             return "literal"
         if (explicit := element.slot.companions.get("not_vcc")) and not word & explicit.mask:
@@ -88,7 +88,7 @@ def companion_meaning(users: list[Element], mask: int, word: int) -> str:
     for user in users:
         if not isinstance(user, Operand):
             continue
-        signs = user.signs if isinstance(user, Value) else {}
+        signs = user.signs if isinstance(user, RegisterOrConstant) else {}
         for name, bits in user.slot.companions.items():
             own = bits.mask & mask & user.owned
             if own and name in _COMPANIONS and (name in signs or name not in ("neg", "abs", "sext")):
@@ -104,7 +104,7 @@ def companion_meaning(users: list[Element], mask: int, word: int) -> str:
 
 def literal_meaning(user: Element, value: int, width: int) -> str:
     """As an integer, of either sign, and as a float of the operand's type."""
-    if not isinstance(user, Value | Constant):
+    if not isinstance(user, RegisterOrConstant | Constant):
         return str(value)
     kind = user.constants.kind
     if width == 64 or kind.literal_is_high:

@@ -4,13 +4,13 @@ import functools
 from collections.abc import Mapping
 from operator import or_
 
+from isa_db.codec.cache import LARGE_ENTRY, Memo
 from isa_db.codec.field_labels import code_meaning, companion_meaning, fixed_meaning, literal_meaning, value_meaning
 from isa_db.codec.forms import MNEMONIC, Form
-from isa_db.codec.memo import Memo
 from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.exports import ExportSource
 from isa_db.codec.operands.images import ImageAddress
-from isa_db.codec.operands.values import Value
+from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.refusal import Undecodable
 from isa_db.codec.subtarget import Subtarget
 from isa_db.results import Field, Role
@@ -30,7 +30,7 @@ _Reader = tuple[int, Memo[int, _Reading]]
 
 def describe(form: Form, word: int, size: int, strays: int = 0, echoes: Mapping[Element, str] = {}) -> list[Field]:
     """Every bit of an instruction once, lowest first. `strays` are bits to mark beyond those that the form fixes."""
-    readers, spans = _readers[form], form.printed_spans(word, echoes)
+    readers, spans = form.subtarget.cache.memo(_readers, LARGE_ENTRY)[form], form.printed_spans(word, echoes)
     if size > form.layout.size:
         readers = readers + [_reader(form, field) for field in form.syntax.tail(word)]
     strays |= (word ^ form.fixed) & form.fixed_mask
@@ -48,21 +48,30 @@ def _reader(form: Form, field: LayoutField) -> _Reader:
     owner = form if mask & form.layout.opcode.mask else users or syntax
     if any(isinstance(user, ExportSource) for user in users):
         users, owner = tuple(syntax.elements), syntax  # with compr, a field belongs to another source
-    if (reader := _shared_readers[field].get(owner)) is None:
+    cache = form.subtarget.cache
+    shared = cache.memo(_readers_by_owner)[field]
+    if (reader := shared.get(owner)) is None:
         relevant = functools.reduce(or_, (user.owned | user.depends | user.bits.mask for user in users), mask)
         if _only_signs(users, mask):
             relevant = mask
-        reader = _shared_readers[field][owner] = relevant, Memo(functools.partial(_read, form, field))
+        readings = Memo(cache, functools.partial(_read, form, field), LARGE_ENTRY)
+        reader = cache.keep(shared, owner, (relevant, readings), LARGE_ENTRY)
     return reader
 
 
 def _only_signs(users: tuple[Element, ...], mask: int) -> bool:
     """A field such as NEG reads the same whichever registers it applies to."""
-    return all(isinstance(user, Value) and any(it.mask & mask for it in user.signs.values()) for user in users)
+    return all(
+        isinstance(user, RegisterOrConstant) and any(it.mask & mask for it in user.signs.values()) for user in users
+    )
 
 
-_shared_readers: Memo[LayoutField, dict[object, _Reader]] = Memo(lambda _: {})
-_readers: Memo[Form, list[_Reader]] = Memo(lambda form: [_reader(form, field) for field in form.layout.fields])
+def _readers(subtarget: Subtarget, form: Form) -> list[_Reader]:
+    return [_reader(form, field) for field in form.layout.fields]
+
+
+def _readers_by_owner(subtarget: Subtarget, field: LayoutField) -> dict[object, _Reader]:
+    return {}
 
 
 def _read(form: Form, field: LayoutField, word: int) -> _Reading:
@@ -106,7 +115,7 @@ def _read(form: Form, field: LayoutField, word: int) -> _Reading:
         others = [shown for user in users if user is not main and user.bits.mask & mask and (shown := user.show(word))]
         return described(" ".join((meaning, *others)), role, main, parts)
     setters = (user for user in reversed(users) if word & user.owned & mask)
-    shown_by = next((user for user in setters if isinstance(user, Value) or user.show(word)), None)
+    shown_by = next((user for user in setters if isinstance(user, RegisterOrConstant) or user.show(word)), None)
     return described(companion_meaning(users, mask, word), "modifier", shown_by)
 
 

@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from isa_db.codec.memo import Memo, own_memo
+from isa_db.codec.cache import Memo
 from isa_db.codec.operands import MODIFIER_KINDS, OPERAND_KINDS
 from isa_db.codec.operands.base import Element, Modifier, Operand
 from isa_db.codec.operands.immediates import Branch
-from isa_db.codec.operands.values import Value
+from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.rules import RULES, Rule
 from isa_db.store.layouts import Layout, LayoutField
+from isa_db.store.queries.instructions import StoredForm, shapes_of
+from isa_db.store.queries.layouts import layout_of
 from isa_db.store.shapes import Item, read_shape
 
 if TYPE_CHECKING:
@@ -22,47 +24,72 @@ if TYPE_CHECKING:
 MNEMONIC = Element.__new__(Element)
 #: A mask, and by those bits the size in bytes that they ask for, or 0.
 Sizer = tuple[int, Memo[int, int]]
+#: The bytes that each takes in the cache, with what it works out on first use.
+_FORM_BYTES, _SYNTAX_BYTES, _ELEMENT_BYTES = 1000, 2000, 3000
 
 
 class Binder:
-    """Binds shapes to one target, sharing each operand (and what it has memoised) among all that use it."""
+    """Binds shapes to one subtarget. Forms that have an operand in common share it, and what it has memoised."""
 
     def __init__(self, subtarget: Subtarget) -> None:
         self._subtarget = subtarget
+        self._keep = subtarget.cache.keep
+        self._forms: dict[int, list[Form]] = {}
+        self._syntaxes: dict[tuple[str, str], Syntax] = {}
         self._operands: dict[tuple[str, str], Operand] = {}
         self._modifiers: dict[tuple[str, str], Modifier] = {}
-        self._syntaxes: dict[tuple[str, str], Syntax] = {}
+
+    def forms(self, row: StoredForm) -> list[Form]:
+        """One for each shape of the row's signature."""
+        if known := self._forms.get(row.id):
+            return known
+        layout = layout_of(row.generation, row.format)
+        forms = [
+            Form(
+                row.mnemonic, row.partner, self.syntax(layout, shape), row.opcode, row.marks.split(), row.rules.split()
+            )
+            for shape in shapes_of(row.signature)
+        ]
+        return self._keep(self._forms, row.id, forms, _FORM_BYTES * len(forms))
 
     def syntax(self, layout: Layout, text: str) -> Syntax:
-        if (layout.name, text) not in self._syntaxes:
-            shape = read_shape(text)
-            operands = [self._operand(layout, item) for item in shape.operands]
-            order = list(layout.modifiers)
-            items = sorted(shape.modifiers, key=lambda item: order.index(item.name))
-            modifiers = [self._modifier(layout, item) for item in items]
-            fills = sum(layout.named[name].put(value) for name, value in shape.fills.items())
-            self._syntaxes[layout.name, text] = Syntax(layout, text, operands, modifiers, fills)
-        return self._syntaxes[layout.name, text]
+        if known := self._syntaxes.get(key := (layout.name, text)):
+            return known
+        shape = read_shape(text)
+        operands = [self._operand(layout, item) for item in shape.operands]
+        order = list(layout.modifiers)
+        items = sorted(shape.modifiers, key=lambda item: order.index(item.name))
+        modifiers = [self._modifier(layout, item) for item in items]
+        fills = sum(layout.named[name].put(value) for name, value in shape.fills.items())
+        syntax = Syntax(self._subtarget, layout, text, operands, modifiers, fills)
+        return self._keep(self._syntaxes, key, syntax, _SYNTAX_BYTES)
 
     def _modifier(self, layout: Layout, item: Item) -> Modifier:
-        key = layout.name, repr(item)
-        if key not in self._modifiers:
-            self._modifiers[key] = MODIFIER_KINDS[layout.modifiers[item.name].kind](self._subtarget, layout, item)
-        return self._modifiers[key]
+        if known := self._modifiers.get(key := (layout.name, repr(item))):
+            return known
+        modifier = MODIFIER_KINDS[layout.modifiers[item.name].kind](self._subtarget, layout, item)
+        return self._keep(self._modifiers, key, modifier, _ELEMENT_BYTES)
 
     def _operand(self, layout: Layout, item: Item) -> Operand:
-        key = layout.name, repr(item)
-        if key not in self._operands:
-            self._operands[key] = OPERAND_KINDS.get(item.kind, Value)(self._subtarget, layout, item)
-        return self._operands[key]
+        if known := self._operands.get(key := (layout.name, repr(item))):
+            return known
+        operand = OPERAND_KINDS.get(item.kind, RegisterOrConstant)(self._subtarget, layout, item)
+        return self._keep(self._operands, key, operand, _ELEMENT_BYTES)
 
 
 class Syntax:
     """A shape, bound: what many forms have in common."""
 
     def __init__(
-        self, layout: Layout, shape: str, operands: list[Operand], modifiers: list[Modifier], fills: int
+        self,
+        subtarget: Subtarget,
+        layout: Layout,
+        shape: str,
+        operands: list[Operand],
+        modifiers: list[Modifier],
+        fills: int,
     ) -> None:
+        self.subtarget = subtarget
         self.shape = shape
         self.layout = layout
         self.operands = operands
@@ -115,7 +142,9 @@ class Syntax:
     def printers(self) -> list[tuple[int, Memo[int, str]]]:
         """The text after the mnemonic is `memo[word & mask]` of each, joined."""
         printers = [(mask, texts) for *_, mask, texts in self.element_printers[: len(self.operands)]]
-        return [*printers, (self.modifier_mask, own_memo(self, Syntax.show_modifiers))] if self.modifiers else printers
+        if self.modifiers:
+            printers.append((self.modifier_mask, self.subtarget.cache.memo_for(self, Syntax.show_modifiers)))
+        return printers
 
 
 class Form:
@@ -123,6 +152,7 @@ class Form:
         self, mnemonic: str, partner: str, syntax: Syntax, opcode: int, marks: Sequence[str], rules: Sequence[str]
     ) -> None:
         layout = self.layout = syntax.layout
+        self.subtarget = syntax.subtarget
         self.mnemonic = mnemonic
         self.partner = partner
         self.syntax = syntax
@@ -130,8 +160,6 @@ class Form:
         self.name = mnemonic if "bare" in marks else mnemonic + layout.suffix
         #: Accepted by the assembler, but the same bits are printed in another way.
         self.spelling_only = "spelling" in marks
-        #: It exists only under one wave size or true16 setting.
-        self.needs_setting = "moded" in marks
         self.tried_last = "last" in marks
         #: The bits that no operand or modifier writes, and what an assembler puts there.
         self.fixed_mask = (1 << 8 * layout.size) - 1 & ~syntax.owned

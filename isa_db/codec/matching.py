@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from isa_db.codec.forms import Form, Syntax
 from isa_db.codec.instruction import Instruction
-from isa_db.codec.operands.base import Element, Modifier, Operand, Piece
+from isa_db.codec.operands.base import Element, Modifier, Operand, Patch
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.subtarget import Subtarget, flag_names, split_suffix
 from isa_db.codec.syntax import Argument, Kind, parse_statement
@@ -39,7 +39,8 @@ def depends_on_setting(refusal: Refusal) -> bool:
     """Whether the other wave size or true16 setting might take the statement."""
     if not isinstance(refusal, Rejection):
         return refusal.code in ("unknown-instruction", "variant-unavailable")
-    return any(it.refusal.code in _OTHER_SETTING or it.form.needs_setting for it in refusal.attempts)
+    varies = refusal.best.form.subtarget.varies_by_setting
+    return any(it.refusal.code in _OTHER_SETTING or it.form.mnemonic in varies for it in refusal.attempts)
 
 
 def match_statement(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None) -> Instruction:
@@ -158,13 +159,13 @@ def match(form: Form, operands: list[Operand], arguments: list[Argument]) -> Ins
     except Refusal as refusal:
         placed, late_refusal = [], refusal
     word, setting_refusals = 0, []
-    for *_, piece in placed:
-        word |= piece.bits
+    for *_, patch in placed:
+        word |= patch.bits
     for index, (operand, argument) in enumerate(zip(operands, given, strict=False)):
         if late_refusal and operand.depends:
             continue
         try:
-            piece = operand.encode(argument, word)
+            patch = operand.encode(argument, word)
         except Refusal as refusal:
             if is_modifier(argument):
                 raise _too_few(form, operands, index, argument.span) from None
@@ -172,8 +173,8 @@ def match(form: Form, operands: list[Operand], arguments: list[Argument]) -> Ins
                 raise
             setting_refusals.append(refusal)
             continue
-        word |= piece.bits
-        placed.insert(index, (operand, argument, piece))
+        word |= patch.bits
+        placed.insert(index, (operand, argument, patch))
     if len(given) < len(operands):
         raise _too_few(form, operands, len(given), None)
     if late_refusal or setting_refusals:
@@ -181,7 +182,7 @@ def match(form: Form, operands: list[Operand], arguments: list[Argument]) -> Ins
     return _finish(form, placed)
 
 
-Placed = tuple[Element, Argument, Piece]
+Placed = tuple[Element, Argument, Patch]
 
 
 def _divide(
@@ -254,14 +255,14 @@ def _is_operand(syntax: Syntax, name: Argument) -> bool:
 
 def _finish(form: Form, placed: list[Placed]) -> Instruction:
     word = claimed = 0
-    for element, argument, piece in placed:
-        if clash := (word ^ piece.bits) & claimed & piece.claimed:
+    for element, argument, patch in placed:
+        if clash := (word ^ patch.bits) & claimed & patch.claimed:
             other = next(typed for _, typed, theirs in placed if theirs.claimed & clash)
             raise _conflict(form, element, argument, other, clash)
-        word |= piece.bits
-        claimed |= piece.claimed
+        word |= patch.bits
+        claimed |= patch.claimed
     word |= form.fixed | form.syntax.defaults & ~claimed
-    warnings = [piece.warning for *_, piece in placed if piece.warning]
+    warnings = [patch.warning for *_, patch in placed if patch.warning]
     for rule in form.rules:
         if violation := rule.check(word):
             span = next((argument.span for element, argument, _ in placed if element is violation.culprit), None)
@@ -270,11 +271,11 @@ def _finish(form: Form, placed: list[Placed]) -> Instruction:
             if not violation.advisory:
                 raise refusal
             warnings.append(refusal)
-    echoes = {element: piece.echo for element, _, piece in placed if piece.echo}
+    echoes = {element: patch.echo for element, _, patch in placed if patch.echo}
     size = max(form.layout.size, claimed.bit_length() // 8)
     instruction = Instruction(form, word, size, form.echoed(word, echoes) if echoes else form.text(word))
     instruction.echoes, instruction.warnings = echoes, warnings
-    instruction.unresolved = [(element, piece.unresolved) for element, _, piece in placed if piece.unresolved]
+    instruction.unresolved = [(element, patch.unresolved) for element, _, patch in placed if patch.unresolved]
     return instruction
 
 

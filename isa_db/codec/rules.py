@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from isa_db.codec.numbers import LITERAL
 from isa_db.codec.operands.base import Element, Modifier, Operand
-from isa_db.codec.operands.values import Value
+from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.registers import VGPR
 
 
@@ -22,7 +22,7 @@ class Rule:
 
     def __init__(self, operands: list[Operand], modifiers: list[Modifier], option: str) -> None:
         self.operands = operands
-        self.values = {operand.name: operand for operand in operands if isinstance(operand, Value)}
+        self.values = {operand.name: operand for operand in operands if isinstance(operand, RegisterOrConstant)}
         self.modifiers = {modifier.name: modifier for modifier in modifiers}
         self.option = option
 
@@ -66,7 +66,7 @@ class ConstantBus(Rule):
         )
 
 
-def _registers(operand: Value, word: int) -> range:
+def _registers(operand: RegisterOrConstant, word: int) -> range:
     code = operand.code(word)
     return range(code, code + operand.count(word)) if code >= VGPR else range(0)
 
@@ -93,7 +93,7 @@ class DualBanks(Rule):
     only warn.
     """
 
-    def _sources(self, half: str, word: int) -> list[Value | None]:
+    def _sources(self, half: str, word: int) -> list[RegisterOrConstant | None]:
         names = (f"SRC{half}0", f"VSRC{half}1", f"VSRC{half}2")
         first, second, third = (self.values.get(name) for name in names)
         order = [operand.name for operand in self.operands]

@@ -26,29 +26,24 @@ class Settings(NamedTuple):
 
     @property
     def shared_subtarget(self) -> Subtarget:
-        """That of the target's first kin, so that 53 targets need 23. Its messages may name the wrong target."""
+        """That of the first processor that encodes alike, so that 53 need 23. Its messages name that processor."""
         return load_subtarget(representative(self.target), self.wave, self.true16)
 
-    def alternatives(self) -> list[tuple[str, Subtarget]]:
-        """The target under the other values of the settings that were left open, each with words for what changed."""
-        return _alternatives(self.target, self.wave, self.true16)
+    @property
+    def subtargets(self) -> list[Subtarget]:
+        """`subtarget`, and then the target under the other values of the settings that were left open."""
+        return _subtargets(self.target, self.wave, self.true16)
 
     def opening_notes(self) -> list[Diagnostic]:
         return [Diagnostic("note", code, message) for code, message in self.notes]
 
 
 @functools.cache
-def _alternatives(target: str, wave: int | None, true16: bool | None) -> list[tuple[str, Subtarget]]:
-    subtarget = load_subtarget(target, wave, true16)
-    waves = {subtarget.wave: ""} | {size: f"wave{size}" for size in subtarget.waves[1:] if wave is None}
-    halves = {subtarget.true16: ""}
-    if true16 is None and "true16" in subtarget.features:
-        halves[not subtarget.true16] = f"true16 {'off' if subtarget.true16 else 'on'}"
-    return [
-        (" and ".join(filter(None, (wave_words, half_words))), load_subtarget(target, size, setting))
-        for size, wave_words in waves.items()
-        for setting, half_words in halves.items()
-    ][1:]
+def _subtargets(target: str, wave: int | None, true16: bool | None) -> list[Subtarget]:
+    default = load_subtarget(target, wave, true16)
+    waves = default.waves if wave is None else [default.wave]
+    modes = [default.true16, not default.true16] if true16 is None else [default.true16]
+    return list(dict.fromkeys(load_subtarget(target, size, mode) for size in waves for mode in modes))
 
 
 def settings_for(names: Sequence[str], wave: int | None, true16: bool | None) -> list[Settings]:

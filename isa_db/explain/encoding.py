@@ -108,7 +108,7 @@ def _target_note(source: Source, target: str) -> list[Diagnostic]:
 def _with_operands(source: Source, settings: Settings) -> tuple[Source, Diagnostic]:
     from isa_db.inputs.source.allocation import choose_operands
 
-    chosen = choose_operands(source, [settings.subtarget, *(subtarget for _, subtarget in settings.alternatives())])
+    chosen = choose_operands(source, settings.subtargets)
     names = {placeholder.operand: placeholder.text for placeholder in source.placeholders}
     told = [f"{name} is {chosen[operand]}" for operand, name in names.items()]
     if len(told) > _MOST_CHOICES_TOLD:

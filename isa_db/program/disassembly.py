@@ -9,7 +9,7 @@ from isa_db.program.fast_decode import decode_run
 from isa_db.program.fragments import Fragment, Invalid
 from isa_db.program.other_settings import other_settings
 from isa_db.program.program import Program
-from isa_db.program.round_trip import Mismatch, check_round_trip, warnings
+from isa_db.program.round_trip import Irregularity, check_round_trip, warnings
 from isa_db.results import Diagnostic, Reading
 
 #: In one result, this many errors are explained, and this many instructions get warnings.
@@ -25,7 +25,7 @@ def disassemble_program(code: bytes, settings: Settings, reading: Reading, break
     subtarget, shared = settings.subtarget, settings.shared_subtarget
     findings, offset = _Findings(settings, reading), 0
     fragments: list[Fragment] = []
-    mismatches: dict[int, Mismatch | None] = {}
+    irregularities: dict[int, Irregularity | None] = {}
     for end in (*breaks, len(code)):
         while (offset := decode_run(shared, code, offset, end, fragments)) < end:
             ahead = code[offset : min(offset + LONGEST, end)]
@@ -37,10 +37,10 @@ def disassemble_program(code: bytes, settings: Settings, reading: Reading, break
                 continue
             found.offset = offset
             fragments.append(found)
-            if found.word not in mismatches:
-                mismatches[found.word] = check_round_trip(subtarget, found)
-            if mismatch := mismatches[found.word]:
-                findings.add_mismatch(mismatch, found)
+            if found.word not in irregularities:
+                irregularities[found.word] = check_round_trip(subtarget, found)
+            if irregularity := irregularities[found.word]:
+                findings.add_irregularity(irregularity, found)
             offset += found.size
     return Program(settings, fragments, findings.finish() + other_settings(settings, fragments), reading, breaks)
 
@@ -50,7 +50,7 @@ def with_true16(settings: Settings) -> Settings | None:
 
     Compilers newer than LLVM 22 use register halves on gfx12, where `v_mov_b16` decodes under no other setting.
     """
-    is_open = any(other.true16 and not settings.subtarget.true16 for _, other in settings.alternatives())
+    is_open = any(other.true16 and not settings.subtarget.true16 for other in settings.subtargets)
     return settings._replace(true16=True) if is_open else None
 
 
@@ -97,13 +97,13 @@ class _Findings:
             )
             fragments.append(self._runs[-1][0])
 
-    def add_mismatch(self, mismatch: Mismatch, instruction: Instruction) -> None:
-        instruction.canonical, instruction.strays = mismatch.canonical, mismatch.strays
+    def add_irregularity(self, irregularity: Irregularity, instruction: Instruction) -> None:
+        instruction.canonical, instruction.strays = irregularity.canonical, irregularity.strays
         self._reading.doubtful += instruction.size if instruction.word else 0  # zeros pad code for any target
         if self._warned < MOST_EXPLAINED and (repeats := self._repeats.get(instruction.word, 0)) < MOST_REPEATS:
             self._warned += 1
             self._repeats[instruction.word] = repeats + 1
-            self._diagnostics += warnings(mismatch, instruction, self._settings.subtarget)
+            self._diagnostics += warnings(irregularity, instruction, self._settings.subtarget)
         else:
             self._unwarned += 1
 

@@ -12,7 +12,7 @@ from isa_db.codec.syntax import parse_statement
 from isa_db.results import Diagnostic, Field
 
 
-class Mismatch(NamedTuple):
+class Irregularity(NamedTuple):
     """Why no assembler would write these bytes."""
 
     #: The bits that differ from the canonical ones, and do not show in the text.
@@ -25,7 +25,7 @@ class Mismatch(NamedTuple):
     other_encoding: str = ""
 
 
-def check_round_trip(subtarget: Subtarget, decoded: Instruction) -> Mismatch | None:
+def check_round_trip(subtarget: Subtarget, decoded: Instruction) -> Irregularity | None:
     """None if the text assembles to the same bytes."""
     form, word, size, text = decoded.form, decoded.word, decoded.size, decoded.text
     strays = (word ^ form.fixed) & form.fixed_mask
@@ -35,15 +35,15 @@ def check_round_trip(subtarget: Subtarget, decoded: Instruction) -> Mismatch | N
         strays |= _operand_strays(form, word)
         # A bare copy, since a rejection holds every attempt and its stack.
         cause = Refusal(refusal.code, refusal.message, help=refusal.help)
-        return Mismatch(strays, (word ^ strays).to_bytes(size, "little") if strays else None, cause)
+        return Irregularity(strays, (word ^ strays).to_bytes(size, "little") if strays else None, cause)
     if (again.word, again.size) == (word, size):
         return None
     reread = disassemble(subtarget, again.code)
     if isinstance(reread, Instruction) and reread.text != text:
-        return Mismatch(strays, again.code, other_encoding=f"bytes that read as {reread.text}")
+        return Irregularity(strays, again.code, other_encoding=f"bytes that read as {reread.text}")
     if (again.form.layout, again.form.opcode, again.size) != (form.layout, form.opcode, size):
-        return Mismatch(strays, again.code, other_encoding=f"{again.size} bytes of {again.form.layout.name}")
-    return Mismatch(again.word ^ word, again.code)
+        return Irregularity(strays, again.code, other_encoding=f"{again.size} bytes of {again.form.layout.name}")
+    return Irregularity(again.word ^ word, again.code)
 
 
 def _operand_strays(form: Form, word: int) -> int:
@@ -61,23 +61,23 @@ def _operand_strays(form: Form, word: int) -> int:
     return strays
 
 
-def warnings(mismatch: Mismatch, instruction: Instruction, subtarget: Subtarget) -> list[Diagnostic]:
+def warnings(irregularity: Irregularity, instruction: Instruction, subtarget: Subtarget) -> list[Diagnostic]:
     """They carry no `data`: the instruction accounts for its bytes."""
     found, code, offset = [], instruction.code, instruction.offset
-    if mismatch.canonical:
-        beside = f"the bytes are {dwords(code)}, and the canonical ones {dwords(mismatch.canonical)}"
-        if mismatch.other_encoding:
+    if irregularity.canonical:
+        beside = f"the bytes are {dwords(code)}, and the canonical ones {dwords(irregularity.canonical)}"
+        if irregularity.other_encoding:
             name = "non-canonical"
-            message = f"an assembler encodes this text as {mismatch.other_encoding}: {beside}"
+            message = f"an assembler encodes this text as {irregularity.other_encoding}: {beside}"
             help = "Assembling the text does not give these bytes back."
         else:
             name = "stray-bits"
-            message = f"stray bits in {_stray_fields(instruction.fields, mismatch.canonical, subtarget)}: {beside}"
+            message = f"stray bits in {_stray_fields(instruction.fields, irregularity.canonical, subtarget)}: {beside}"
             help = "The text does not show these bits, so assembling it does not give them back."
-        found.append(Diagnostic("warning", name, message, help, offset=offset, canonical=mismatch.canonical))
-    if mismatch.refusal:
-        message = f"an assembler refuses this instruction: {mismatch.refusal.message}"
-        help = mismatch.refusal.help if any(code) else "Zeros are usually padding or data, and never run."
+        found.append(Diagnostic("warning", name, message, help, offset=offset, canonical=irregularity.canonical))
+    if irregularity.refusal:
+        message = f"an assembler refuses this instruction: {irregularity.refusal.message}"
+        help = irregularity.refusal.help if any(code) else "Zeros are usually padding or data, and never run."
         found.append(Diagnostic("warning", "refused-text", message, help, offset=offset))
     return found
 

@@ -7,7 +7,6 @@ import pytest
 from isa_db import Instruction
 from isa_db.codec.assembler import assemble
 from isa_db.codec.disassembler import _search, disassemble
-from isa_db.codec.fields import describe
 from isa_db.codec.matching import match_statement
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import load_subtarget
@@ -36,8 +35,8 @@ def test_every_form_encodes_and_decodes_as_in_llvm(generation):
 
 def test_fields_cover_each_bit_once_and_point_into_the_text(generation):
     for mode, code, text, _ in list(vectors.read(generation))[::3]:
-        form, word, size, shown = disassemble(load_subtarget(*mode), code)
-        fields = describe(form, word, size)
+        decoded = disassemble(load_subtarget(*mode), code)
+        fields, shown = decoded.fields, decoded.text
         assert [bit for it in fields for bit in range(it.lsb, it.msb + 1)] == list(range(8 * len(code))), text
         assert sum(it.value << it.lsb for it in fields) == int.from_bytes(code, "little"), text
         assert not any(it.stray for it in fields), text
@@ -47,9 +46,10 @@ def test_fields_cover_each_bit_once_and_point_into_the_text(generation):
 
 def outcome(assembler, subtarget, line):
     try:
-        return assembler(subtarget, line, None)[:4]
+        found = assembler(subtarget, line, None)
     except Refusal as refusal:
         return refusal.message
+    return found, vectors.identity(found.form)
 
 
 def test_the_short_ways_agree_with_the_long_ones(generation):
@@ -60,9 +60,9 @@ def test_the_short_ways_agree_with_the_long_ones(generation):
         flipped = cases.flip(code, rng)[:20]
         found = disassemble(subtarget, flipped)
         assert found == _search(subtarget, int.from_bytes(flipped, "little"), len(flipped))
-        swept = []
-        if decode_run(subtarget, flipped, 0, len(flipped), swept, []):
-            assert (swept[0].text, len(swept[0].code)) == (found.text, found.size)
+        run = []
+        if decode_run(subtarget, flipped, 0, len(flipped), run):
+            assert (run[0].text, len(run[0].code)) == (found.text, found.size)
             assert match_statement(subtarget, found.text, None).code == flipped[: found.size], found.text
 
 

@@ -9,7 +9,6 @@ from urllib.parse import unquote
 from starlette.types import Message
 
 from app.main import app
-from app.web.memory import Upkeep
 from tools.load.calls import Call
 from tools.load.traffic import Traffic
 from tools.servers import megabytes
@@ -28,7 +27,6 @@ async def _get(call: Call, statuses: Counter[int]) -> None:
     path, _, query = call.path.partition("?")
     scope = {"type": "http", "method": "GET", "path": unquote(path), "query_string": query.encode(), "headers": []}
     await app(scope, messages.get, note)
-    await asyncio.sleep(0)  # the upkeep's turn
 
 
 def run(requests: int = 1_000_000) -> Iterator[tuple[str, bool]]:
@@ -41,11 +39,9 @@ def run(requests: int = 1_000_000) -> Iterator[tuple[str, bool]]:
 
     yield "| Requests | Peak resident MB so far |\n|--:|--:|", True
     with asyncio.Runner() as runner:
-        upkeep = runner.get_loop().create_task(Upkeep().keep_tidy())
         for _ in range(_STEPS):
             runner.run(step())
             sizes.append(megabytes(os.getpid(), "VmHWM"))
             yield f"| {statuses.total():,} | {sizes[-1]:.0f} |", sizes[-1] < _LIMIT
-        upkeep.cancel()
     growth = sizes[-1] / sizes[_STEPS // 2 - 1] - 1
     yield f"\nThe second half added {growth:.0%}. Statuses: {dict(statuses)}", growth < 0.05 and max(statuses) < 500

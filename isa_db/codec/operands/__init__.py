@@ -3,7 +3,7 @@
 from isa_db.codec.operands import buffers, exports, images, immediates, modifiers, packed, shuffles, values
 from isa_db.codec.operands.base import Modifier, Operand
 
-#: Any other kind is a type, such as f32 or b128, for `values.Value`.
+#: Any other kind is a type, such as f32 or b128, for `values.RegisterOrConstant`.
 OPERAND_KINDS: dict[str, type[Operand]] = {
     "attribute": immediates.Attribute,
     "branch": immediates.Branch,

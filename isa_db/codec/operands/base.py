@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from isa_db.codec.memo import Memo, own_memo
+from isa_db.codec.cache import Memo
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.results import Role
@@ -16,16 +16,16 @@ from isa_db.store.layouts import Layout, LayoutField, Slot
 from isa_db.store.shapes import Item
 
 if TYPE_CHECKING:
-    from isa_db.codec.subtarget import Subtarget, Table
+    from isa_db.codec.subtarget import NameTable, Subtarget
 
 NO_BITS = Bits(())
 
 
-class Piece(NamedTuple):
-    """One argument's share of an instruction."""
+class Patch(NamedTuple):
+    """The bits that one argument sets in an instruction."""
 
     bits: int
-    #: The bits that it decides, zeros too. Two pieces that disagree on a bit cannot go together.
+    #: The bits that it decides, zeros too. Two patches that disagree on a bit cannot go together.
     claimed: int
     #: What to print, where the bits alone would lose something that was typed.
     echo: str | None = None
@@ -62,7 +62,7 @@ class Element:
     def prepare(self) -> None:
         """Works out whatever this kind needs from its options."""
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         """`word` has the modifiers and the earlier operands, of which only `depends` may be read."""
         raise NotImplementedError
 
@@ -84,11 +84,13 @@ class Element:
     def printer(self, separator: str) -> Memo[int, str]:
         """Its text with the separator before it, by `word & (owned | depends)`."""
         if separator not in self._printers:
-            self._printers[separator] = own_memo(self, lambda it, word: (text := it.show(word)) and separator + text)
+            self._printers[separator] = self.subtarget.cache.memo_for(
+                self, lambda it, word: (text := it.show(word)) and separator + text
+            )
         return self._printers[separator]
 
-    def piece(self, value: int) -> Piece:
-        return Piece(self.bits.put(value), self.bits.mask)
+    def patch(self, value: int) -> Patch:
+        return Patch(self.bits.put(value), self.bits.mask)
 
     def field(self, expression: str) -> Bits:
         """Bits of the layout by name; none if it lacks them."""
@@ -126,7 +128,10 @@ class Operand(Element):
     @cached_property
     def sizes(self) -> Memo[int, int]:
         """The instruction's size in bytes as far as this operand decides it, or 0, by its own bits."""
-        return own_memo(self, lambda it, word: max((field.msb + 1 for field in it.tail(word)), default=0) // 8)
+        return self.subtarget.cache.memo_for(self, Operand._size)
+
+    def _size(self, word: int) -> int:
+        return max((field.msb + 1 for field in self.tail(word)), default=0) // 8
 
     def scalar_read(self, word: int) -> tuple[int, int] | None:
         """The operand code and width of what it reads over the constant bus."""
@@ -201,7 +206,7 @@ def at_most(limit: int, items: Sequence[Argument], what: str, code: str = "modif
         raise Refusal(code, message, (items[limit - 1].span[1], items[-1].span[1]))
 
 
-def symbol_in(argument: Argument, table: Table, what: str) -> int:
+def symbol_in(argument: Argument, table: NameTable, what: str) -> int:
     if argument.kind is Kind.NAME and not argument.modified and argument.name in table.values:
         return table.values[argument.name]
     import difflib

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from isa_db.codec.operands.base import Modifier, Part, Piece, symbol_in, value_in
+from isa_db.codec.operands.base import Modifier, Part, Patch, symbol_in, value_in
 from isa_db.codec.operands.modifiers import Choice
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
 
 if TYPE_CHECKING:
-    from isa_db.codec.subtarget import Table
+    from isa_db.codec.subtarget import NameTable
 
 _SYSTEM_SCOPE = 3
 _BYPASS = 3
@@ -27,14 +27,14 @@ class BufferFormat(Modifier):
         self.floating = tuple(self._split) or self.keywords
         self.default = self.bits.put(1)
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         given = self.given(argument)
         if given.kind is not Kind.LIST or argument.name != "format":
             bits = self._split.get(argument.name, self.bits)
-            return Piece(bits.put(value_in(argument, 0, bits.largest)), bits.mask)
+            return Patch(bits.put(value_in(argument, 0, bits.largest)), bits.mask)
         if len(given.items) == 1 and given.items[0].name in self._unified.values:
-            return self.piece(self._unified.values[given.items[0].name])
-        chosen: dict[Table, int] = {}
+            return self.patch(self._unified.values[given.items[0].name])
+        chosen: dict[NameTable, int] = {}
         for item in given.items:
             table = self._number if "_num_" in item.name else self._data
             if "_format_" not in item.name and self._unified.pairs:
@@ -46,12 +46,12 @@ class BufferFormat(Modifier):
             raise self.mismatch(argument)
         data, number = chosen.get(self._data, 1), chosen.get(self._number, 0)
         if self._split:
-            return Piece(self._split["dfmt"].put(data) | self._split["nfmt"].put(number), self.owned)
+            return Patch(self._split["dfmt"].put(data) | self._split["nfmt"].put(number), self.owned)
         name = self._data.names[data].replace("DATA_FORMAT", "FMT") + self._number.names[number].partition("FORMAT")[2]
         name = name.replace("INVALID_UNORM", "INVALID")
         if name.lower() not in self._unified.values:
             raise Refusal("unknown-name", f"unsupported format: {self.subtarget.target} has no {name}", given.span)
-        return self.piece(self._unified.values[name.lower()])
+        return self.patch(self._unified.values[name.lower()])
 
     def meaning(self, word: int) -> str:
         return self._unified.names.get(self.bits.get(word)) or ",".join(part.meaning for part in self.parts(word))
@@ -83,7 +83,7 @@ class TemporalHint(Choice):
             self.required = self.options["returns"] == "1"
             self.marker = (self.bits.put(1), self.bits.put(self.required))
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         given = self.given(argument)
         try:
             value = symbol_in(given, self.table, "th value for this instruction")
@@ -103,7 +103,7 @@ class TemporalHint(Choice):
             problem = "needs" if bypass else "is spelled BYPASS at"
             message = f"scope and th combination is not valid: {given.text} {problem} scope:SCOPE_SYS"
             raise Refusal("modifier-conflict", message, argument.span)
-        return self.piece(value)
+        return self.patch(value)
 
     def meaning(self, word: int) -> str:
         value, scope = self.bits.get(word), self._scope.get(word)

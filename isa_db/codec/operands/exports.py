@@ -1,6 +1,6 @@
 """The sources of an export."""
 
-from isa_db.codec.operands.base import NO_BITS, Operand, Piece
+from isa_db.codec.operands.base import NO_BITS, Operand, Patch
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.registers import VGPR
 from isa_db.codec.syntax import Argument, Kind
@@ -17,21 +17,21 @@ class ExportSource(Operand):
         self.owned |= self._enable.mask
         self.depends = self._compressed | self._packed.mask | self._enable.mask
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if argument.kind is Kind.NAME and argument.name == "off" and not argument.modified:
-            return Piece(0, 0)
+            return Patch(0, 0)
         register = self.subtarget.registers.resolve(argument)
         if not register or register[1:] != (1, "v", "") or argument.modified:
             raise self.mismatch(argument)
         index = register.code - VGPR
         if not word & self._compressed:
-            return Piece(self.bits.put(index) | self._enable.mask, 0)
+            return Patch(self.bits.put(index) | self._enable.mask, 0)
         if self._packed_enable.mask:
-            return Piece(self._packed.put(index) | self._packed_enable.mask, 0)
+            return Patch(self._packed.put(index) | self._packed_enable.mask, 0)
         if argument.text.lower() != (first := self.show(word)):
             message = f"with compr, each pair of sources is one register: expected {first} again"
             raise Refusal("export-pair", message, argument.span, replacements=[first])
-        return Piece(0, 0)
+        return Patch(0, 0)
 
     def show(self, word: int) -> str:
         bits = self._packed if word & self._compressed else self.bits

@@ -1,8 +1,8 @@
 """The operands of image instructions, whose widths follow from their modifiers."""
 
-from isa_db.codec.operands.base import Piece
+from isa_db.codec.operands.base import Patch
 from isa_db.codec.operands.modifiers import Choice, Number
-from isa_db.codec.operands.values import Value
+from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.refusal import Refusal, Undecodable, either
 from isa_db.codec.registers import VGPR, Register, tuple_name
 from isa_db.codec.syntax import Argument, Kind
@@ -17,7 +17,7 @@ def _numbers(text: str) -> list[int]:
 class Channels(Number):
     """dmask. On gfx6 and gfx7, LLVM's text for an instruction can have more than four bits here, so that is read."""
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         given = self.given(argument)
         if (
             "long_dmask" not in self.subtarget.features
@@ -27,7 +27,7 @@ class Channels(Number):
             return super().encode(argument, word)
         message = f"dmask has four bits, so {given.text} is encoded as {given.value % 16:#x}"
         warning = Refusal("value-cut", message, argument.span)
-        return self.piece(given.value)._replace(echo=f"dmask:{given.value:#x}", warning=warning)
+        return self.patch(given.value)._replace(echo=f"dmask:{given.value:#x}", warning=warning)
 
 
 class Dimension(Choice):
@@ -38,15 +38,15 @@ class Dimension(Choice):
         self.required = True
         super().prepare()
 
-    def encode(self, argument: Argument, word: int) -> Piece:
-        piece = super().encode(argument, word)
-        if "msaa" in self.options and "MSAA" not in self.meaning(piece.bits):
+    def encode(self, argument: Argument, word: int) -> Patch:
+        patch = super().encode(argument, word)
+        if "msaa" in self.options and "MSAA" not in self.meaning(patch.bits):
             message = "invalid dim: this instruction reads only 2D_MSAA and 2D_MSAA_ARRAY images"
             raise Refusal("modifier-value", message, argument.span, replacements=["dim:SQ_RSRC_IMG_2D_MSAA"])
-        return piece
+        return patch
 
 
-class ImageData(Value):
+class ImageData(RegisterOrConstant):
     """A register for each channel of dmask (always four with `gather`), packed by d16, and one more for tfe.
 
     `counts` are the widths that the instruction has at all.
@@ -63,7 +63,7 @@ class ImageData(Value):
         channels = 4 if "gather" in self.options else self._dmask.get(word).bit_count() or 1
         return ((channels + 1) // 2 if word & self._packed else channels) + self._tfe.get(word)
 
-    def encode_register(self, argument: Argument, register: Register, count: int, word: int) -> Piece:
+    def encode_register(self, argument: Argument, register: Register, count: int, word: int) -> Patch:
         if register.code >= VGPR and register.width not in self._counts:
             raise self.mismatch(argument, "register-width", [tuple_name("v", register.code % 256, count)])
         return super().encode_register(argument, register, count, word)
@@ -77,7 +77,7 @@ class ImageData(Value):
         return f"{either([str(count) for count in self._counts])} VGPRs, as dmask, d16 and tfe require"
 
 
-class ImageAddress(Value):
+class ImageAddress(RegisterOrConstant):
     """One tuple or, from gfx10, a list of separate registers.
 
     Up to gfx9 the bits do not give the width: `counts` are those allowed, and the first is printed. From gfx10 it
@@ -123,7 +123,7 @@ class ImageAddress(Value):
     def _tuple_width(self, word: int) -> int:
         return 16 if self.count(word) > 12 else self.count(word)
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         listed = argument.kind is Kind.LIST and len(argument.items) > 1 and len(self._entries) > 1
         if listed or (self._always_list and len(self.list_widths(word)) > 1):
             return self._encode_list(argument, word)
@@ -133,14 +133,14 @@ class ImageAddress(Value):
         wanted = self._tuple_width(word)
         # Old compilers padded five to seven addresses to eight.
         allowed = self._counts or ([wanted, 8] if 5 <= wanted <= 7 else [wanted])
-        piece = self.encode_register(argument, register, register.width if register.width in allowed else wanted, word)
+        patch = self.encode_register(argument, register, register.width if register.width in allowed else wanted, word)
         return (
-            piece
+            patch
             if register.width == wanted
-            else piece._replace(echo=tuple_name("v", register.code - VGPR, register.width))
+            else patch._replace(echo=tuple_name("v", register.code - VGPR, register.width))
         )
 
-    def _encode_list(self, argument: Argument, word: int) -> Piece:
+    def _encode_list(self, argument: Argument, word: int) -> Patch:
         widths = self.list_widths(word)
         if len(widths) > len(self._entries):
             message = f"an address list has at most {len(self._entries)} registers on {self.subtarget.target}"
@@ -159,7 +159,7 @@ class ImageAddress(Value):
                 raise self.mismatch(item)
             bits |= entry.put(self.bits.get(self.encode_register(item, register, width, word).bits))
         dwords = (len(widths) + 2) // 4 if self.extends else 0
-        return Piece(bits | self._nsa.put(dwords), (1 << 32 * dwords) - 1 << 8 * self.layout.size)
+        return Patch(bits | self._nsa.put(dwords), (1 << 32 * dwords) - 1 << 8 * self.layout.size)
 
     def wrong_width(self, argument: Argument, register: Register, count: int, word: int) -> Refusal:
         resized = [tuple_name("v", register.code % 256, count)]

@@ -2,7 +2,7 @@
 
 import re
 
-from isa_db.codec.operands.base import Operand, Piece, symbol_in
+from isa_db.codec.operands.base import Operand, Patch, symbol_in
 from isa_db.codec.refusal import Refusal, Undecodable, bits_wide
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.codec.tokens import signed
@@ -24,14 +24,14 @@ class Integer(Operand):
         self.low = -(1 << width - 1) if "signed" in self.options or "wraps" in self.options else 0
         self.high = self.bits.largest >> ("signed" in self.options)
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if argument.kind is not Kind.INTEGER or argument.modified:
             raise self.mismatch(argument)
         if not self.low <= argument.value <= self.high:
             code = "offset-range" if "OFFSET" in self.name or self.extends else "value-range"
             message = f"expected {self.expects()}, not {argument.text}"
             raise Refusal(code, message, argument.span)
-        return self.piece(argument.value)
+        return self.patch(argument.value)
 
     def tail(self, word: int) -> list[LayoutField]:
         return [LayoutField("LITERAL", 8 * self.layout.size + 31, 8 * self.layout.size)] if self.extends else []
@@ -60,12 +60,12 @@ class Branch(Integer):
         self.options = {"wraps": "", "decimal": ""}
         super().prepare()
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         label = argument.kind is Kind.NAME and argument.name not in self.subtarget.registers.named
         if label and argument.name != "off" and not argument.modified:
-            return Piece(0, self.owned, argument.text, unresolved=argument)
-        piece = super().encode(argument, word)
-        return piece._replace(echo=str(argument.value)) if argument.value < 0 else piece
+            return Patch(0, self.owned, argument.text, unresolved=argument)
+        patch = super().encode(argument, word)
+        return patch._replace(echo=str(argument.value)) if argument.value < 0 else patch
 
     def distance(self, word: int) -> int:
         """In bytes, from the end of the instruction."""
@@ -86,8 +86,8 @@ class Named(Operand):
         if "no_comma" in self.options:
             self.separator = " "
 
-    def encode(self, argument: Argument, word: int) -> Piece:
-        return self.piece(symbol_in(argument, self._table, self.expects()[2:].strip()))
+    def encode(self, argument: Argument, word: int) -> Patch:
+        return self.patch(symbol_in(argument, self._table, self.expects()[2:].strip()))
 
     def show(self, word: int) -> str:
         if (value := self.bits.get(word)) not in self._table.names:
@@ -101,11 +101,11 @@ class Named(Operand):
 class Attribute(Operand):
     """attr3.y: six bits of attribute, then two of channel."""
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         found = re.fullmatch(r"attr(\d{1,3})\.([xyzw])", argument.name)
         if argument.kind is not Kind.NAME or argument.modified or not found or int(found[1]) > 32:
             raise self.mismatch(argument)
-        return self.piece(int(found[1]) + 64 * "xyzw".index(found[2]))
+        return self.patch(int(found[1]) + 64 * "xyzw".index(found[2]))
 
     def show(self, word: int) -> str:
         channel, number = divmod(self.bits.get(word), 64)
@@ -121,10 +121,10 @@ class Off(Operand):
     def prepare(self) -> None:
         self.owned = 0  # the value is among the form's fixed bits
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if argument.kind is not Kind.NAME or argument.name != "off" or argument.modified:
             raise self.mismatch(argument)
-        return Piece(0, 0)
+        return Patch(0, 0)
 
     def show(self, word: int) -> str:
         return "off"
@@ -138,11 +138,11 @@ class Second(Operand):
 
     prefix = separator = " "
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if argument.kind is not Kind.SECOND:
             message = f"invalid operand for instruction: the first operation ends before {argument.text}"
             raise Refusal("surplus-operand", message, argument.span)
-        return Piece(0, 0)
+        return Patch(0, 0)
 
     def show(self, word: int) -> str:
         return f":: {self.options['name']}"

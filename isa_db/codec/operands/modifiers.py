@@ -1,6 +1,6 @@
 """The general kinds of modifier: flags, numbers, names and lists of bits."""
 
-from isa_db.codec.operands.base import Modifier, Piece, at_most, integer_in, symbol_in, undefined
+from isa_db.codec.operands.base import Modifier, Patch, at_most, integer_in, symbol_in, undefined
 from isa_db.codec.refusal import Refusal, Undecodable, bits_wide, either
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.codec.tokens import signed
@@ -14,10 +14,10 @@ class Flag(Modifier):
         if self.required:
             self.marker = (self.owned, self.owned)
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if argument.kind is not Kind.NAME or argument.modified:
             raise Refusal("modifier-value", f"{self.name} takes no value", argument.span, replacements=[self.name])
-        return self.piece(argument.name == self.name)
+        return self.patch(argument.name == self.name)
 
     def show(self, word: int) -> str:
         return self.name if word & self.owned else ""
@@ -43,7 +43,7 @@ class Number(Modifier):
         if self.name == "offset" and "SADDR" in self.layout.named:
             self.keywords = ("offset", "inst_offset")
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         given = self.given(argument)
         if given.kind in (Kind.NAME, Kind.UNRESOLVED):
             raise undefined(given)
@@ -53,7 +53,7 @@ class Number(Modifier):
             message = f"expected {bits_wide(self.high.bit_length() + self._signed)} {sign}"
             message += f": {given.text} is outside {self.low} to {self.high}"
             raise Refusal("offset-range" if offset else "value-range", message, argument.span)
-        return self.piece(given.value + self._bias)
+        return self.patch(given.value + self._bias)
 
     def value(self, word: int) -> int:
         value = self.bits.get(word) - self._bias
@@ -74,12 +74,12 @@ class Number(Modifier):
 class ZeroOnly(Modifier):
     """A number that other generations have bits for. Here it can only be 0."""
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         given = self.given(argument)
         if given.kind is not Kind.INTEGER or given.value:
             message = f"{self.name} modifier is not supported on this GPU: {self.layout.name} has no field for it"
             raise Refusal("modifier-unavailable", message, argument.span, replacements=[""])
-        return Piece(0, 0)
+        return Patch(0, 0)
 
     def show(self, word: int) -> str:
         return ""
@@ -91,9 +91,9 @@ class ZeroOnly(Modifier):
 class Ignored(Modifier):
     """A flag that LLVM reads and prints, although the format has no bit for it."""
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         message = f"{self.layout.name} has no bit for {self.name} on {self.subtarget.target}, so it has no effect"
-        return Piece(0, 0, self.name, Refusal("value-cut", message, argument.span))
+        return Patch(0, 0, self.name, Refusal("value-cut", message, argument.span))
 
     def show(self, word: int) -> str:
         return ""
@@ -109,15 +109,15 @@ class Choice(Modifier):
         self.table = self.subtarget.table(self.options["table"])
         self.default = self.bits.put(int(self.options.get("default", 0)))
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         given = self.given(argument)
         if given.kind is Kind.INTEGER and "names_only" not in self.options:
-            return self.piece(integer_in(given, 0, max(self.table.names), self.name))
-        piece = self.piece(symbol_in(given, self.table, f"{self.name} value"))
-        if "only_default" in self.options and piece.bits != self.default:
+            return self.patch(integer_in(given, 0, max(self.table.names), self.name))
+        patch = self.patch(symbol_in(given, self.table, f"{self.name} value"))
+        if "only_default" in self.options and patch.bits != self.default:
             message = f"invalid operand for instruction: this instruction takes only {self.show(self.default)}"
             raise Refusal("modifier-value", message, argument.span, replacements=[self.show(self.default)])
-        return piece
+        return patch
 
     def meaning(self, word: int) -> str:
         if (value := self.bits.get(word)) not in self.table.names:
@@ -140,7 +140,7 @@ class BitList(Modifier):
         self.owned = sum(set(self._entries))
         self.default = self.owned if "ones" in self.options else 0
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         given = self.given(argument)
         if given.kind is not Kind.LIST:
             raise self.mismatch(argument)
@@ -155,7 +155,7 @@ class BitList(Modifier):
                     message = f"invalid {self.name} operand: entry {index + 1} has no bit in this instruction"
                     raise Refusal("modifier-value", message, argument.span, help=f"It takes {self.expects()}.")
                 bits |= mask
-        return Piece(bits, self.owned)
+        return Patch(bits, self.owned)
 
     def meaning(self, word: int) -> str:
         return f"{self.name}:[{','.join('1' if word & mask else '0' for mask in self._entries)}]"
@@ -173,12 +173,12 @@ class OutputScale(Modifier):
     def prepare(self) -> None:
         self.keywords = ("mul", "div")
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         given = self.given(argument)
         text = "" if given.value == 1 else f"{argument.name}:{given.value}"
         if given.kind is not Kind.INTEGER or given.modified or text not in self._TEXTS:
             raise self.mismatch(argument)
-        return self.piece(self._TEXTS.index(text))
+        return self.patch(self._TEXTS.index(text))
 
     def show(self, word: int) -> str:
         return self._TEXTS[self.bits.get(word)]

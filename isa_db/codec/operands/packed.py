@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from isa_db.codec.operands.base import Operand, Part, Piece, at_most, integer_in, symbol_in
+from isa_db.codec.operands.base import Operand, Part, Patch, at_most, integer_in, symbol_in
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.store.bits import Bits
 
 if TYPE_CHECKING:
-    from isa_db.codec.subtarget import Table
+    from isa_db.codec.subtarget import NameTable
 
 
 class Packed(Operand):
@@ -25,16 +25,16 @@ class Packed(Operand):
         self.fields = {name: Bits.of_mask(self.bits.put(mask)) for name, mask in pairs}
         self.known = sum(bits.mask for bits in self.fields.values())
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if self.greedy and argument.items[0].kind is not Kind.CALL:
             argument, *surplus = argument.items
             if surplus:
                 raise self.mismatch(surplus[0], "surplus-operand")
         if argument.kind is Kind.INTEGER:
-            return self.piece(integer_in(argument, self.lowest, self.bits.largest, "immediate"))
+            return self.patch(integer_in(argument, self.lowest, self.bits.largest, "immediate"))
         if argument.modified or (self.greedy and argument.kind is not Kind.LIST) or argument.kind is Kind.UNRESOLVED:
             raise self.mismatch(argument)
-        return Piece(self.pack(argument), self.owned)
+        return Patch(self.pack(argument), self.owned)
 
     def pack(self, argument: Argument) -> int:
         raise NotImplementedError
@@ -143,7 +143,7 @@ class Delay(_Calls):
     def unset(self) -> int:
         return 0
 
-    def _names(self, name: str) -> Table:
+    def _names(self, name: str) -> NameTable:
         return self.subtarget.table(name.rstrip("01"))
 
     def value(self, name: str, call: Argument) -> int:
@@ -262,9 +262,9 @@ class IndexMode(Packed):
 
     topic = "index_mode_fields"
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if argument.kind is Kind.INTEGER:
-            return self.piece(integer_in(argument, 0, self.bits.get(self.known), "index mode"))
+            return self.patch(integer_in(argument, 0, self.bits.get(self.known), "index mode"))
         return super().encode(argument, word)
 
     def pack(self, argument: Argument) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from isa_db.codec.operands.base import Modifier, Part, Piece, at_most, integer_in, symbol_in, value_in
+from isa_db.codec.operands.base import Modifier, Part, Patch, at_most, integer_in, symbol_in, value_in
 from isa_db.codec.operands.modifiers import Number
 from isa_db.codec.refusal import Refusal, Undecodable, either
 from isa_db.codec.syntax import Argument, Kind
@@ -39,7 +39,7 @@ class Shuffle(Modifier):
         self.keywords = tuple(self._codes)
         self._allowed = self.subtarget.table("wide_shuffle").printed if "wide" in self.options else self.keywords
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if argument.name not in self._allowed:
             message = f"a 64-bit operation takes only {self.expects()} as its DPP control"
             raise Refusal("dpp-control", message, argument.span)
@@ -48,16 +48,16 @@ class Shuffle(Modifier):
             given = self.given(argument)
             if given.kind is not Kind.LIST or len(given.items) != 4:
                 raise Refusal("modifier-value", "quad_perm takes four lanes, such as [3,2,1,0]", argument.span)
-            return self.piece(_pack_lanes(given.items, 2))
+            return self.patch(_pack_lanes(given.items, 2))
         if argument.kind is Kind.NAME and None in codes:
-            return self.piece(codes[None])
+            return self.patch(codes[None])
         amount = self.given(argument)
         if amount.kind is not Kind.INTEGER or amount.value not in codes:
             amounts = [str(amount) for amount in codes]
             allowed = f"{amounts[0]} to {amounts[-1]}" if len(amounts) > 2 else either(amounts)
             message = f"invalid {argument.name} value: expected {'none' if None in codes else allowed}"
             raise Refusal("value-range", message, amount.span)
-        return self.piece(codes[amount.value])
+        return self.patch(codes[amount.value])
 
     def show(self, word: int) -> str:
         if (code := self.bits.get(word)) <= 0xFF:
@@ -87,11 +87,11 @@ class Lanes(Modifier):
     def prepare(self) -> None:
         self.required = True
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         given = self.given(argument)
         if given.kind is not Kind.LIST or len(given.items) != 8:
             raise self.mismatch(argument)
-        return self.piece(_pack_lanes(given.items, 3))
+        return self.patch(_pack_lanes(given.items, 3))
 
     def show(self, word: int) -> str:
         return f"dpp8:[{_lanes(self.bits.get(word), 8, 3)}]"
@@ -103,9 +103,9 @@ class Lanes(Modifier):
 class BoundControl(Modifier):
     """Before gfx11, bound_ctrl:0 also sets the bit: it meant "read 0 out of bounds"."""
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         self.given(argument)
-        return self.piece(value_in(argument, 0, 1) or "bound_ctrl_zero_sets" in self.subtarget.features)
+        return self.patch(value_in(argument, 0, 1) or "bound_ctrl_zero_sets" in self.subtarget.features)
 
     def show(self, word: int) -> str:
         return "bound_ctrl:1" if word & self.owned else ""
@@ -122,7 +122,7 @@ class Swizzle(Number):
 
     _ARGUMENTS = (("quad_perm", 4), ("bitmask_perm", 1), ("broadcast", 2), ("rotate", 2))
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         call = self.given(argument)
         if call.kind is not Kind.CALL:
             return super().encode(argument, word)
@@ -135,7 +135,7 @@ class Swizzle(Number):
             message = f"too few values: swizzle takes {count} after {mode.text}, not {len(items)}"
             raise Refusal("modifier-value", message, call.span)
         at_most(count, items, f"after {mode.text}, swizzle")
-        return self.piece(selector | self._pattern(mode.name, items))
+        return self.patch(selector | self._pattern(mode.name, items))
 
     def _pattern(self, mode: str, items: list[Argument]) -> int:
         match mode:

@@ -3,7 +3,7 @@
 import re
 
 from isa_db.codec.numbers import F32, LITERAL, LITERAL64, TYPES, fits, shared_constants
-from isa_db.codec.operands.base import NO_BITS, Operand, Piece, undefined
+from isa_db.codec.operands.base import NO_BITS, Operand, Patch, undefined
 from isa_db.codec.refusal import Refusal, Undecodable, either
 from isa_db.codec.registers import AGPR, VGPR, Register, misaligned, tuple_name
 from isa_db.codec.syntax import Argument, Kind
@@ -17,7 +17,7 @@ _INVERSE_2PI = 248
 _SIGN_MODIFIERS = {"neg": "negated", "abs": "made absolute", "sext": "sign-extended"}
 
 
-class Value(Operand):
+class RegisterOrConstant(Operand):
     """The kind is a type (f16, f32x4), a bare width (b128) or `mask`, which has a bit for each lane.
 
     Options: v, a, s, lds, inline and literal say what it takes, and -m0, -exec and so on what it does not; neg, abs and
@@ -61,32 +61,32 @@ class Value(Operand):
         """How many registers it spans."""
         return self.width
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if register := self._resolve(argument, word):
-            piece = self.encode_register(argument, register, self.count(word), word)
+            patch = self.encode_register(argument, register, self.count(word), word)
         elif argument.kind in (Kind.INTEGER, Kind.FLOAT) and (self.takes_inline or "literal" in self.options):
             if self.extends and argument.modified and not self.signs:
                 # The echo sends it the long way, where `matching` checks that the mnemonic allows folding.
-                piece = self._encode_number(argument, fold=True)
-                return piece._replace(echo=self.show(piece.bits))
-            piece = self._encode_number(argument, fold=False)
+                patch = self._encode_number(argument, fold=True)
+                return patch._replace(echo=self.show(patch.bits))
+            patch = self._encode_number(argument, fold=False)
         elif argument.kind is Kind.UNRESOLVED and self.extends:
-            literal = self._literal_piece(LITERAL, 0)
-            piece = Piece(literal.bits, literal.claimed, argument.text, unresolved=argument)
+            literal = self._literal_patch(LITERAL, 0)
+            patch = Patch(literal.bits, literal.claimed, argument.text, unresolved=argument)
         elif argument.kind is Kind.NAME and argument.name != "off":
             raise undefined(argument)
         else:
             raise self.mismatch(argument)
         if not argument.modified:
-            return piece
-        bits = piece.bits
+            return patch
+        bits = patch.bits
         for name, effect in _SIGN_MODIFIERS.items():
             if getattr(argument, name):
                 if name not in self.signs:
                     message = f"invalid operand for instruction: {self.name} cannot be {effect} in this instruction"
                     raise Refusal("source-modifier", message, argument.span)
                 bits |= self.signs[name].mask
-        return piece._replace(bits=bits)
+        return patch._replace(bits=bits)
 
     def _resolve(self, argument: Argument, word: int) -> Register | None:
         try:
@@ -101,11 +101,11 @@ class Value(Operand):
                 raise
             raise self.wrong_width(argument, Register(argument.value, argument.count, "plain"), count, word) from None
 
-    def encode_register(self, argument: Argument, register: Register, count: int, word: int) -> Piece:
+    def encode_register(self, argument: Argument, register: Register, count: int, word: int) -> Patch:
         if register.family not in self.families:
             if register.code == 126 and self.options.get("-exec") == "tolerated" and register.width == count:
                 message = "LLVM 22 no longer takes exec as a scalar address, though older releases did"
-                return self.piece(register.code)._replace(warning=Refusal("exec-address", message, argument.core))
+                return self.patch(register.code)._replace(warning=Refusal("exec-address", message, argument.core))
             other = self.families & {"v", "a"} if register.code >= VGPR else ()
             moved = [tuple_name(bank, register.code % 256, register.width) for bank in other]
             raise self.mismatch(argument, "register-class", moved)
@@ -115,11 +115,11 @@ class Value(Operand):
             message = f"invalid register size: a tuple of ttmp registers has 1, 2, 4, 8 or 16, not {register.width}"
             raise Refusal("register-width", message, argument.core)
         if register.code >= VGPR:
-            piece = self._encode_vector(argument, register, word)
+            patch = self._encode_vector(argument, register, word)
             if self.options.get("v") == "tolerated":
                 message = f"{self.name} is a scalar operand; LLVM encodes a VGPR here, and marks it as invalid"
-                return piece._replace(warning=Refusal("register-class", message, argument.core))
-            return piece
+                return patch._replace(warning=Refusal("register-class", message, argument.core))
+            return patch
         if self._not_vcc.mask:
             bits = 0 if register.code == _VCC else self.bits.put(register.code) | self._not_vcc.mask
         else:
@@ -127,7 +127,7 @@ class Value(Operand):
         if register.code > self.bits.largest * self.slot.scale or register.code % self.slot.scale:
             message = f"invalid operand for instruction: the code of {argument.text} does not fit {self.name}"
             raise Refusal("register-class", message, argument.core, help=f"{self.name} takes {self.expects()}.")
-        return Piece(bits, self.bits.mask)
+        return Patch(bits, self.bits.mask)
 
     def wrong_width(self, argument: Argument, register: Register, count: int, word: int) -> Refusal:
         resized = [tuple_name(argument.name, argument.value, count)] if argument.kind is Kind.REGISTER else []
@@ -136,7 +136,7 @@ class Value(Operand):
         other_wave = self.kind == "mask" and register.width <= 2
         return self.mismatch(argument, "wave-size" if other_wave else "register-width", resized)
 
-    def _encode_vector(self, argument: Argument, register: Register, word: int) -> Piece:
+    def _encode_vector(self, argument: Argument, register: Register, word: int) -> Patch:
         index = register.code % 256
         if index > self._last_vgpr:
             message = f"invalid operand for instruction: {self.name} is 16-bit, and in this encoding reaches only v127"
@@ -150,13 +150,13 @@ class Value(Operand):
             if index % 2 == self._opposite.get(word):
                 message = "one dst register must be even and the other odd"
                 raise Refusal("dual-destination", message, argument.core, replacements=[f"v{index ^ 1}"])
-            return self.piece(index // 2)
+            return self.patch(index // 2)
         bits = self.bits.put(VGPR + index) | self._accumulator.put(register.family == "a")
-        return Piece(
+        return Patch(
             bits | self._high.put(register.half == "h"), self.bits.mask | self._accumulator.mask | self._high.mask
         )
 
-    def _encode_number(self, argument: Argument, fold: bool) -> Piece:
+    def _encode_number(self, argument: Argument, fold: bool) -> Patch:
         kind, value = self.constants.kind, self.constants.value_of(argument)
         if fold:
             if argument.sext or (kind.width == 64 and (argument.kind is Kind.INTEGER or not kind.literal_is_high)):
@@ -167,7 +167,7 @@ class Value(Operand):
         if code is not None and self.takes_inline and not argument.forced:
             # For a 16-bit integer, the assembler prints a float as typed, and the disassembler as an f16's bits.
             echo = self.constants.typed[code] if self.constants.typed[code] != self.constants.texts[code] else None
-            return Piece(self.bits.put(code) | self._scalar.mask, self.bits.mask, None if argument.modified else echo)
+            return Patch(self.bits.put(code) | self._scalar.mask, self.bits.mask, None if argument.modified else echo)
         if not self.extends:
             message = f"literal operands are not supported in {self.layout.name} on {self.subtarget.target}"
             if "literal" not in self.options:
@@ -179,13 +179,13 @@ class Value(Operand):
             )
         if kind.width == 64:
             return self._encode_long(argument, value)
-        piece = self._literal_piece(LITERAL, value)
+        patch = self._literal_patch(LITERAL, value)
         if argument.kind is Kind.FLOAT and kind.floats is F32 and kind.integer_width == 16:
             message = f"{argument.text} is stored as a 32-bit float, of which this 16-bit operand reads the low half"
-            return piece._replace(warning=Refusal("literal-precision", message, argument.core))
-        return piece
+            return patch._replace(warning=Refusal("literal-precision", message, argument.core))
+        return patch
 
-    def _encode_long(self, argument: Argument, value: int) -> Piece:
+    def _encode_long(self, argument: Argument, value: int) -> Patch:
         high_half = self.constants.kind.literal_is_high
         if argument.kind is Kind.FLOAT and not high_half:
             message = "invalid operand for instruction: a 64-bit integer operand takes a float only if it is inline"
@@ -198,9 +198,9 @@ class Value(Operand):
             raise Refusal("literal-unsupported", message, argument.span)
         short = value % 2**32 == 0 if high_half else value < 2**31
         if self.options["literal"] == "long":
-            return self._literal_piece(LITERAL64, value)
+            return self._literal_patch(LITERAL64, value)
         if self._wide and (argument.forced or not (short or self.layout.literal_on_request)):
-            return self._literal_piece(LITERAL64, value >> 32 if high_half and argument.forced == "lit" else value)
+            return self._literal_patch(LITERAL64, value >> 32 if high_half and argument.forced == "lit" else value)
         if (
             argument.kind is Kind.INTEGER
             and not fits(argument.value, 32)
@@ -208,16 +208,16 @@ class Value(Operand):
         ):
             message = f"invalid operand for instruction: a literal has 32 bits here, and {argument.text} needs more"
             raise Refusal("constant-range", message, argument.core)
-        piece = self._literal_piece(LITERAL, value >> 32 if high_half else value % 2**32)
+        patch = self._literal_patch(LITERAL, value >> 32 if high_half else value % 2**32)
         if high_half and not short and argument.kind is Kind.FLOAT:
             kept = self.constants.kind.floats.value(value >> 32 << 32)
             message = f"a literal holds only the high 32 bits of a double, so {argument.text} becomes {kept!r}"
-            return piece._replace(warning=Refusal("literal-precision", message, argument.core))
-        return piece
+            return patch._replace(warning=Refusal("literal-precision", message, argument.core))
+        return patch
 
-    def _literal_piece(self, code: int, value: int) -> Piece:
+    def _literal_patch(self, code: int, value: int) -> Patch:
         room = self._literal.put(-1 if code == LITERAL64 else 0xFFFFFFFF)
-        return Piece(self.bits.put(code) | self._literal.put(value), self.bits.mask | room)
+        return Patch(self.bits.put(code) | self._literal.put(value), self.bits.mask | room)
 
     def code(self, word: int) -> int:
         code = self.bits.get(word) * self.slot.scale
@@ -310,7 +310,7 @@ class Value(Operand):
         return f"a wave{self.subtarget.wave} lane mask in {either(choices)}" if self.kind == "mask" else either(choices)
 
 
-class Sized(Value):
+class Sized(RegisterOrConstant):
     """Vector registers whose number depends on other fields: `counts` has one entry for each value of `by`.
 
     A count of 0 is written `off`.
@@ -325,10 +325,10 @@ class Sized(Value):
     def count(self, word: int) -> int:
         return self._counts[min(self._by.get(word), len(self._counts) - 1)]
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         count, off = self.count(word), argument.kind is Kind.NAME and argument.name == "off" and not argument.modified
         if off and not count:
-            return self.piece(0)
+            return self.patch(0)
         if off and 0 in self._counts:
             raise self.wrong_width(argument, Register(VGPR, 0, "v"), count, word)
         return super().encode(argument, word)
@@ -357,9 +357,9 @@ class ImpliedVcc(Operand):
     def prepare(self) -> None:
         self._text = "vcc_lo" if self.subtarget.wave == 32 else "vcc"
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if argument.kind is Kind.NAME and argument.name == self._text and not argument.modified:
-            return Piece(0, 0)
+            return Patch(0, 0)
         self.subtarget.registers.resolve(argument)
         other_wave = argument.name in ("vcc", "vcc_lo") and not argument.modified
         raise self.mismatch(argument, "wave-size" if other_wave else "implied-vcc", [self._text])
@@ -390,18 +390,18 @@ class Constant(Operand):
         self.bits = Bits(((1 << (64 if self._wide else 32)) - 1 << 8 * self.layout.size,))
         self.owned = self.bits.mask
 
-    def encode(self, argument: Argument, word: int) -> Piece:
+    def encode(self, argument: Argument, word: int) -> Patch:
         if argument.kind is Kind.UNRESOLVED and not self._wide:
-            return Piece(0, self.owned, argument.text, unresolved=argument)
+            return Patch(0, self.owned, argument.text, unresolved=argument)
         if argument.kind not in (Kind.INTEGER, Kind.FLOAT) or argument.modified:
             raise self.mismatch(argument)
         if self._wide and argument.kind is Kind.INTEGER and fits(argument.value, 32) and argument.forced != "lit64":
-            return self.piece(argument.value << 32)
+            return self.patch(argument.value << 32)
         value = self.constants.value_of(argument)
         # LLVM leaves the sign of a 16-bit constant in the unused half if the constant could have been inline.
         if argument.kind is Kind.INTEGER and -16 <= argument.value < 0 and value < 2**16:
-            return self.piece(argument.value)._replace(echo=hex(value))
-        return self.piece(value)
+            return self.patch(argument.value)._replace(echo=hex(value))
+        return self.patch(value)
 
     def tail(self, word: int) -> list[LayoutField]:
         return [LayoutField("LITERAL", self.owned.bit_length() - 1, 8 * self.layout.size)]

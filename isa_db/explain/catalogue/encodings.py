@@ -1,6 +1,5 @@
 """How one target encodes an instruction: each format's operands, modifiers and examples."""
 
-import functools
 import itertools
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from isa_db.codec.forms import Form, Syntax
 from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.images import ImageAddress
 from isa_db.codec.operands.shuffles import Swizzle
-from isa_db.codec.operands.values import Value
+from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.refusal import either
 from isa_db.codec.rules import RULES, ConstantBus, Rule
 from isa_db.codec.subtarget import Subtarget, load_subtarget
@@ -25,6 +24,7 @@ from isa_db.store.queries.instructions import shapes_of
 _RULE_NAMES = {kind: name for name, kind in RULES.items()}
 _SOURCE_MODIFIERS = {"neg": "-x", "abs": "|x|", "sext": "sext(x)"}
 #: The kinds of operand whose names a target's page lists, and under which topic.
+_PLACES_BYTES = 3000
 _TOPICS = {"hwreg": "hwreg", "message": "message", "delay": "instid"}
 
 
@@ -133,7 +133,9 @@ def _encoding(rows: list[Row], target: str) -> Encoding:
 def _restriction(rule: Rule) -> str:
     limit = 0
     if isinstance(rule, ConstantBus):
-        scalars = sum(not isinstance(it, Value) or "s" in it.options for it in rule.readers if it.kind != "second")
+        scalars = sum(
+            not isinstance(it, RegisterOrConstant) or "s" in it.options for it in rule.readers if it.kind != "second"
+        )
         if scalars + len(rule.implied) <= (limit := rule.limit):
             return ""  # no choice of operands can break it
     text = glossary("rule").get(_RULE_NAMES[type(rule)], "")
@@ -151,9 +153,15 @@ def _forms(subtarget: Subtarget, row: Row) -> list[Form]:
     return sorted(own, key=lambda form: sum(modifier.required for modifier in form.syntax.modifiers))  # plainest first
 
 
-@functools.lru_cache(maxsize=4096)
 def _places(syntaxes: tuple[tuple[str, Syntax], ...], half: str) -> tuple[tuple[Place, ...], tuple[Place, ...]]:
     """The operands and the modifiers of all the shapes of an encoding, each of which comes with its setting."""
+    return syntaxes[0][1].subtarget.cache.memo(_find_places, _PLACES_BYTES)[syntaxes, half]
+
+
+def _find_places(
+    _: Subtarget, key: tuple[tuple[tuple[str, Syntax], ...], str]
+) -> tuple[tuple[Place, ...], tuple[Place, ...]]:
+    syntaxes, half = key
     operands: dict[tuple[str, bool], list[tuple[str, Element]]] = {}
     modifiers: dict[str, list[tuple[str, Element]]] = {}
     for setting, syntax in sorted(syntaxes, key=lambda pair: -len(pair[1].operands)):

@@ -10,7 +10,7 @@ from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.base import Modifier, Operand
 from isa_db.codec.operands.images import ImageAddress
-from isa_db.codec.operands.values import Value
+from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.registers import scalar_alignment, tuple_name
 from isa_db.codec.subtarget import Subtarget
@@ -118,7 +118,7 @@ class _Registers:
 def _operand(operand: Operand, word: int, registers: _Registers, way: _Way) -> str:
     if way is _Way.LITERAL and operand.extends:
         return "0x1234"
-    if isinstance(operand, Value):
+    if isinstance(operand, RegisterOrConstant):
         return _value(operand, word, registers, way)
     if operand.kind == "second":
         registers.start_second_half(2 if way is _Way.EVEN else 3)
@@ -129,7 +129,7 @@ def _operand(operand: Operand, word: int, registers: _Registers, way: _Way) -> s
     return _OPERANDS.get(operand.kind) or operand.show(0)
 
 
-def _value(operand: Value, word: int, registers: _Registers, way: _Way) -> str:
+def _value(operand: RegisterOrConstant, word: int, registers: _Registers, way: _Way) -> str:
     if isinstance(operand, ImageAddress) and "more" in operand.slot.companions:
         names = [registers.take("v", width) for width in operand.list_widths(word)]
         return names[0] if len(names) == 1 else f"[{', '.join(names)}]"

@@ -72,12 +72,11 @@ def _briefly(refusal: Refusal, line: str, settings: Settings, symbols: Symbols, 
 def _thoroughly(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> _Explanation:
     statement = parse_line(line, symbols)
     subtarget, furthest = _furthest(refusal, line, settings, symbols)
-    open_to = [settings.subtarget, *(it for _, it in settings.alternatives())]
-    waves = (it for it in open_to if it.true16 == subtarget.true16 and it is not subtarget)
+    waves = (it for it in settings.subtargets if it.true16 == subtarget.true16 and it is not subtarget)
     case = Case(furthest, statement, subtarget, other_wave=next(waves, None))
     # A fix may keep the line's wave size, but never relies on a true16 setting that was not asked for.
-    same_halves = subtarget.true16 == settings.subtarget.true16
-    fixes = find_fixes(case) if same_halves else ()
+    same_true16 = subtarget.true16 == settings.subtarget.true16
+    fixes = find_fixes(case) if same_true16 else ()
     cause = _cause(case, fixes)
     cause = cause._replace(help=[*cause.help, reused_name(case, fixes)])
     return _Explanation(cause._replace(help=_with_support(cause, case, settings)), furthest.span, fixes)
@@ -86,7 +85,7 @@ def _thoroughly(refusal: Refusal, line: str, settings: Settings, symbols: Symbol
 def _furthest(refusal: Refusal, line: str, settings: Settings, symbols: Symbols) -> tuple[Subtarget, Refusal]:
     """A setting that was left open is not the mistake: the one that gets past it shows the real one."""
     if refusal.code in SETTING_CODES and refusal.span:
-        for _, subtarget in settings.alternatives():
+        for subtarget in settings.subtargets[1:]:
             other = remembered_answer(subtarget, line, symbols)
             if isinstance(other, Refusal) and other.code not in (*SETTING_CODES, "unknown-instruction"):
                 return subtarget, other

@@ -20,8 +20,9 @@ def answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Instruction | R
         return refusal.detached()
 
 
-#: Room for one line on every subtarget, and no more: a refusal holds all its attempts.
-remembered_answer = functools.lru_cache(maxsize=64)(answer)
+def remembered_answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Instruction | Refusal:
+    """Only the last few are kept, since a refusal holds all its attempts."""
+    return subtarget.cache.recent(answer)(line, symbols)
 
 
 def shared_answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Instruction | Refusal:

@@ -112,7 +112,7 @@ def unavailable_cause(case: Case, form: Form, culprit: Argument) -> Cause:
     help.append(_loss(word)[1] if elsewhere else "")
     given = case.statement.operations[-1].modifier_texts
     respelt = [(" ".join(t for t in it.modifiers if t not in given), it) for it in _respellings(case, culprit)]
-    if word not in modifiers_of(case.subtarget) and (elsewhere or respelt or not case.thorough):
+    if word not in modifiers_of(case.subtarget.target) and (elsewhere or respelt or not case.thorough):
         message = f"failed parsing operand: {word} modifier is not supported on this GPU ({case.target})"
     else:
         where = f"on {case.target}" if elsewhere or not case.thorough else "on any GPU"

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Collection
 
-from isa_db.codec.subtarget import Subtarget
+from isa_db.codec.subtarget import load_subtarget
 from isa_db.store.queries.instructions import mnemonic_names
 from isa_db.store.queries.layouts import modifier_kinds
 from isa_db.store.queries.operand_names import symbol_names
@@ -24,8 +24,9 @@ def modifier_names() -> frozenset[str]:
 
 
 @functools.cache
-def modifiers_of(subtarget: Subtarget) -> frozenset[str]:
+def modifiers_of(target: str) -> frozenset[str]:
     """Those of all its formats."""
+    subtarget = load_subtarget(target, None, None)
     listed = [(name, slot.kind) for layout in subtarget.layouts for name, slot in layout.modifiers.items()]
     return _keywords(listed, [name for name, _ in subtarget.table("shuffle").pairs])
 

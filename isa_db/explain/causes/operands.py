@@ -7,7 +7,7 @@ from isa_db.codec.assembler import Attempt
 from isa_db.codec.equivalence import with_equivalents
 from isa_db.codec.forms import Form
 from isa_db.codec.operands.base import Operand
-from isa_db.codec.operands.values import Value
+from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.explain.causes.case import Case, Cause, sentence
@@ -238,7 +238,7 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
         help.append(sentence(f"{operand_title(operand, best.operands)} takes {', or '.join(choices)}"))
     if refusal.code == "register-unavailable" and case.thorough and (having := having_register(culprit.name)):
         help.append(f"{'AGPRs exist' if culprit.name == 'a' else culprit.name + ' exists'} on {ranges(having)}.")
-    if refusal.code == "source-modifier" and isinstance(operand, Value) and "DST" not in operand.name:
+    if refusal.code == "source-modifier" and isinstance(operand, RegisterOrConstant) and "DST" not in operand.name:
         instead = _PACKED_SIGNS if "neg_lo" in best.form.syntax.by_keyword else _NO_SIGNS
         if culprit.kind in (Kind.INTEGER, Kind.FLOAT):
             instead = "Write the resulting number itself."
@@ -253,7 +253,7 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
         short = ", ".join(it.label for it in best.operands)
         help.append(f"These operands are read as {short}; in full they are {best.form.synopsis()}.")
     # Where the operand has bits for -x or |x|, only what stands inside them is the mistake.
-    inside = refusal.code in _OF_THE_REGISTER or (isinstance(operand, Value) and operand.signs)
+    inside = refusal.code in _OF_THE_REGISTER or (isinstance(operand, RegisterOrConstant) and operand.signs)
     span = culprit.span if refusal.span == culprit.core and not inside else None
     return Cause(refusal.code, message, [*help, _in_other_encoding(case, best, peers, slot)], span)
 

@@ -2,7 +2,7 @@
 
 import functools
 
-from isa_db.codec.assembler import Rejection, is_modifier
+from isa_db.codec.assembler import depends_on_setting, is_modifier, retry_with_settings
 from isa_db.codec.equivalence import equivalence_classes, with_equivalents
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
@@ -71,30 +71,29 @@ def working(line: str, symbols: Symbols, wave: int | None, true16: bool | None) 
 def first_taking(line: str, symbols: Symbols) -> tuple[str, Instruction] | None:
     """The first processor that takes the line under any setting."""
     for target, *_ in _candidates(parse_line(line, symbols).name, frozenset()):
-        unset = Settings(target, None, None)
-        for subtarget in (unset.subtarget, *(subtarget for _, subtarget in unset.alternatives())):
-            if isinstance(result := remembered_answer(subtarget, line, symbols), Instruction):
-                return target, result
+        if instruction := _taken(Settings(target, None, None), line, symbols):
+            return target, instruction
     return None
+
+
+def _taken(settings: Settings, line: str, symbols: Symbols) -> Instruction | None:
+    result = remembered_answer(settings.subtarget, line, symbols)
+    return retry_with_settings(result, settings, line, dict(symbols)) if isinstance(result, Refusal) else result
 
 
 def _setting_needed(settings: Settings, line: str, symbols: Symbols) -> str | None:
-    asked = settings.subtarget
-    result = remembered_answer(asked, line, symbols)
-    if isinstance(result, Instruction):
-        return "" if is_complete(result) else None
-    if isinstance(result, Rejection) and not any(it.refusal.code in SETTING_CODES for it in result.attempts):
+    if instruction := _taken(settings, line, symbols):
+        return "" if is_complete(instruction) else None
+    asked, unset = settings.subtarget, Settings(settings.target, None, None)
+    refusal = remembered_answer(asked, line, symbols)
+    if settings.subtargets == unset.subtargets or (isinstance(refusal, Refusal) and not depends_on_setting(refusal)):
         return None
-    allowed = [subtarget for _, subtarget in settings.alternatives()]
-    unset = Settings(settings.target, None, None)
-    for subtarget in dict.fromkeys([*allowed, unset.subtarget, *(subtarget for _, subtarget in unset.alternatives())]):
-        if subtarget is not asked and is_complete(remembered_answer(subtarget, line, symbols)):
-            if subtarget in allowed:
-                return ""
-            if settings.wave and subtarget.wave != asked.wave:
-                return f"wave{subtarget.wave}"
-            return f"true16 {'on' if subtarget.true16 else 'off'}"
-    return None
+    if not (instruction := _taken(unset, line, symbols)) or not is_complete(instruction):
+        return None
+    used = instruction.form.subtarget
+    if settings.wave and used.wave != asked.wave:
+        return f"wave{used.wave}"
+    return f"true16 {'on' if used.true16 else 'off'}"
 
 
 def has_bits_for(form: Form, keyword: str) -> bool:
