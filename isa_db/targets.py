@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from isa_db.results import RequestError
-from isa_db.store.queries.targets import other_names, titled_targets
+from isa_db.store.queries.targets import other_names, titled_targets, traits
 from isa_db.store.target_key import target_key
 
 _LONGEST_NAME = 120
@@ -21,6 +21,7 @@ _TARGET_ID = re.compile(
     r"(?P<features>(?:[:+](?:xnack|sram-?ecc)[+ -]?)*)",
     re.IGNORECASE | re.DOTALL,
 )
+_MARKETING = re.compile("radeon|graphics", re.IGNORECASE)
 _NOTES = {
     "code": "{name} is {target} ({title}).",
     "product": "{name} is {target} ({title}).",
@@ -50,6 +51,11 @@ def processors() -> list[Processor]:
     return list(_processors())
 
 
+def wave_sizes(processor: str) -> list[int]:
+    """The default first. `processor` is a processor's own name."""
+    return [size for size in (32, 64) if f"wave{size}" in traits(processor).features]
+
+
 def resolve(name: str) -> Resolved:
     """The processor that a name stands for. Raises RequestError, with the closest matches, if there is none."""
     if len(name) > _LONGEST_NAME:
@@ -62,6 +68,9 @@ def _resolve(name: str) -> Resolved:
     parts = _TARGET_ID.fullmatch(name.strip())
     assert parts  # every part of the pattern is optional
     key = target_key(parts["name"])
+    if _MARKETING.search(name):
+        # "Radeon Vega 10 Graphics" is not the chip Vega 10, nor is "Radeon 600 Series" gfx600.
+        key = f"rx{key}" if f"rx{key}" in _known() else "" if key.isdigit() else key
     if key not in _known():
         raise RequestError("unknown-target", f"unknown target {name.strip()!r}; {_advice(parts['name'])}")
     processor, note = _known()[key][1]

@@ -20,6 +20,11 @@ from tests.programs import require_program
         ("VEGA20", "gfx906"),
         ("vega10", "gfx900"),
         ("Radeon RX Vega 10", "gfx902"),
+        ("AMD Radeon Vega 10 Graphics", "gfx902"),
+        ("AMD Radeon(TM) Vega 8 Graphics", "gfx902"),
+        ("tonga", "gfx802"),
+        ("CDNA 5", "gfx1250"),
+        ("AMD Instinct MI455X", "gfx1250"),
         ("navi21", "gfx1030"),
         ("sienna_cichlid", "gfx1030"),
         ("MI250X", "gfx90a"),
@@ -62,11 +67,6 @@ def test_consoles_are_only_near(name, processor):
     assert "only the nearest" in resolve(name).note
 
 
-def test_tonga_is_answered_by_gfx803_and_names_its_own_processor():
-    assert resolve("tonga").processor == "gfx803"
-    assert "gfx802" in resolve("tonga").note
-
-
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
@@ -77,6 +77,7 @@ def test_tonga_is_answered_by_gfx803_and_names_its_own_processor():
         ("gfx90a:xnak-", "xnack and sramecc"),
         ("", "name a processor"),
         ("AMD Radeon Graphics", "name a processor"),
+        ("AMD Radeon 600 Series", "unknown target"),
         ("x" * 1000, "longer than"),
     ],
 )
@@ -92,7 +93,7 @@ def test_a_processor_has_its_own_title_and_names():
     assert [by_name[name].title for name in ("gfx900", "gfx1030", "gfx1151")] == ["Vega", "RDNA 2", "RDNA 3.5"]
 
 
-def test_every_name_that_llvm_knows_is_listed_under_the_same_processor():
+def test_every_name_that_llvm_knows_is_the_same_processor():
     def llvm(cpu):
         # A wrong .amdgcn_target makes llvm-mc state the real one.
         command = [require_program("llvm-mc-22"), "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}"]
@@ -100,10 +101,9 @@ def test_every_name_that_llvm_knows_is_listed_under_the_same_processor():
 
     cpus = set(re.findall(r"Select the (\S+) processor", llvm("help"))) - {"generic", "generic-hsa"}
     assert {cpu for cpu in cpus if cpu.startswith("gfx")} == {processor.name for processor in processors()}
-    listed = {name.lower().replace(" ", ""): p.name for p in processors() for name in p.code_names}
     for cpu in cpus:
         if not cpu.startswith("gfx"):
-            assert listed[cpu] == re.findall(r"amdhsa--(\w+)", llvm(cpu))[0]
+            assert resolve(cpu).processor == re.findall(r"amdhsa--(\w+)", llvm(cpu))[0]
 
 
 @pytest.mark.parametrize(

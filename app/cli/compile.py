@@ -43,9 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _targets(asked: Sequence[str]) -> list[str]:
     if "all" in asked:
         return [processor.name for processor in processors()]
-    # Two chips that encode alike may stand for one another elsewhere, but a compiler tells them apart.
-    chips = {chip.lower(): processor.name for processor in processors() for chip in processor.code_names}
-    resolved = [resolve(chips.get(name.lower(), name)) for name in asked]
+    resolved = [resolve(name) for name in asked]
     write_lines((f"note: {note}" for _, note in resolved if note), sys.stderr)
     return list(dict.fromkeys(processor for processor, _ in resolved))
 

@@ -140,6 +140,34 @@ def test_a_format_marks_its_changes_and_holes(client):
     assert [slot["mnemonics"] for slot in slots if slot["first"] in (0x0C, 0x34)] == [["global_load_dword"], []]
 
 
+@pytest.mark.parametrize(
+    ("format", "target", "prefixes"),
+    [
+        ("SOP2", "gfx900", [(0x60, 0x7C, "SOPK"), (0x7D, 0x7D, "SOP1"), (0x7E, 0x7E, "SOPC"), (0x7F, 0x7F, "SOPP")]),
+        ("SOPK", "gfx1100", [(0x1D, 0x1D, "SOP1"), (0x1E, 0x1E, "SOPC"), (0x1F, 0x1F, "SOPP")]),
+        ("VOP2", "gfx600", [(0x3E, 0x3E, "VOPC"), (0x3F, 0x3F, "VOP1")]),
+        ("VOP2_SDWA", "gfx1030", [(0x3E, 0x3E, "VOPC_SDWA"), (0x3F, 0x3F, "VOP1_SDWA")]),
+        ("VOP3", "gfx906", [(0x380, 0x3FF, "VOP3P")]),
+        ("VOP3", "gfx803", []),
+    ],
+)
+def test_the_prefix_of_another_format_is_no_hole(format, target, prefixes):
+    slots = catalogue.format_named(format, target).maps[0].slots
+    assert [(it.first, it.last, it.format) for it in slots if it.format and not it.mnemonics] == prefixes
+
+
+def test_a_spelling_that_llvm_takes_is_no_rename():
+    renamed = {it.before: it.after for it in catalogue.compare("gfx908", "gfx942").renamed}
+    assert "v_mfma_f32_32x32x4bf16" not in renamed
+    assert "v_add_nc_u32" not in {it.before for it in catalogue.compare("gfx1100", "gfx803").renamed}
+
+
+def test_a_rename_keeps_its_warning(client):
+    [pair] = [it for it in catalogue.compare("gfx1030", "gfx1100").renamed if it.before == "ds_cmpst_b32"]
+    assert pair.note
+    assert pair.note in client.get("/compare/gfx1030/gfx1100").text
+
+
 def test_an_opcode_of_a_sister_format_is_no_hole():
     [slot] = [slot for slot in catalogue.format_named("VOP3", "gfx1030").maps[0].slots if slot.first == 0x16D]
     assert (slot.mnemonics, slot.format) == (("v_div_scale_f32",), "VOP3B")

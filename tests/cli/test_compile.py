@@ -127,6 +127,27 @@ def test_each_function_is_read_with_its_own_wave_size(gfxlens, tmp_path):
     assert [found[name][0]["instructions"][0]["text"].split()[1] for name in "nw"] == ["vcc_lo,", "vcc,"]
 
 
+@pytest.mark.parametrize(
+    ("origin", "target", "wave"),
+    [
+        (["-mcpu=gfx900"], "gfx942", []),
+        (["-mcpu=gfx900"], "gfx1100", []),
+        (["-mcpu=gfx1201"], "gfx803", []),
+        (["-mcpu=gfx1030", "-mwavefrontsize64"], "gfx1100", ["-mwavefrontsize64"]),
+        (["-mcpu=gfx1030", "-mwavefrontsize64"], "gfx1250", []),
+    ],
+)
+def test_ir_that_clang_wrote_for_another_processor(gfxlens, tmp_path, origin, target, wave):
+    source, file = tmp_path / "k.cl", tmp_path / "k.ll"
+    source.write_text("int pick(float a, float b, int c, int d) { return (a < b ? c : d) + c + d; }")
+    command = [require_program("clang-22"), "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O3", "-S", "-emit-llvm"]
+    subprocess.run([*command, *origin, source, "-o", file], check=True)
+    status, output, _ = gfxlens(file, "-t", target, "--json", program="llc-22")
+    [direct] = functions(gfxlens(source, "-t", target, "--json", "--", *wave)[1])["pick"]
+    assert (status, functions(output)["pick"][0]["instructions"]) == (0, direct["instructions"])
+    assert [it["code"] for it in json.loads(output)["builds"][0]["diagnostics"]] == ["retargeted"]
+
+
 def test_the_newest_compiler_on_the_path_is_chosen(gfxlens, tmp_path, monkeypatch):
     (tmp_path / "llc").symlink_to(require_program("llc-19"))
     (tmp_path / "llc-22").symlink_to(require_program("llc-22"))

@@ -152,6 +152,22 @@ def test_clang_agrees(name):
         assert all(instruction in run.stdout for instruction in answer.instructions)
 
 
+@pytest.mark.parametrize("target", ["gfx803", "gfx1100"])
+def test_builtins_that_clang_shapes_itself(target):
+    calls = {"read_exec": "", "read_exec_lo": "", "read_exec_hi": "", "mbcnt_hi": "a, b", "fence": '5, "agent"'}
+    source = "".join(
+        f"ulong {name}(uint a, uint b) {{ {'' if name == 'fence' else 'return'} __builtin_amdgcn_{name}({given}); }}"
+        for name, given in calls.items()
+    )
+    command = [require_program("clang-22"), "-xcl", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib", "-w"]
+    printed = subprocess.check_output([*command, "-S", "-o-", "-"], input=source, text=True)
+    for name in calls:
+        body = printed.partition(f"\n{name}:")[2].partition(".Lfunc_end")[0]
+        emitted = re.findall(r"^\t(?!s_wait|s_setpc|s_delay|[sv]_mov|v_dual_mov)([a-z]\w+)", body, re.M)
+        answer = availability(find(f"__builtin_amdgcn_{name}"), target)
+        assert (answer.status, list(answer.instructions)) == ("present" if emitted else "no instruction", emitted)
+
+
 @pytest.mark.parametrize(
     ("name", "result", "arguments"),
     [

@@ -42,7 +42,8 @@ def _measure(names: list[Entry], llc: Llc, processors: list[str], with_wave64: l
         for entry, probe in asked:
             for module in probe.modules:
                 if isinstance(lines := answers[module], list) and not selection.is_miscompiled(entry.name, lines):
-                    selected[entry.name, probe] = selection.own_lines(_subject(entry), module, lines)
+                    own = [] if processor in entry.folded_on else selection.own_lines(_subject(entry), module, lines)
+                    selected[entry.name, probe] = own
                     break
             if verbose:
                 print(processor, entry.name, probe.overload, probe.result, repr(lines))
@@ -83,26 +84,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.intrinsics", description=__doc__)
     parser.add_argument("--output", type=Path, default=SPEC / "intrinsics", help="the folder to write")
     parser.add_argument("--processor", action="append", help="measure only these; needs --output")
+    parser.add_argument("--builtins", metavar="PATTERN", help="measure only the builtins that match; needs --output")
     parser.add_argument("--verbose", action="store_true", help="print what each probe became, or why it failed")
     options = parser.parse_args()
-    if options.processor and options.output == parser.get_default("output"):
-        parser.error("--processor would leave the spec partial: give --output too")
+    if (options.processor or options.builtins) and options.output == parser.get_default("output"):
+        parser.error("that would leave the spec partial: give --output too")
 
     chosen = [row for row in targets.rows(SPEC) if isinstance(row, targets.Target)]
     chosen = [row for row in chosen if not options.processor or row.name in options.processor]
     with_wave64 = [row.name for row in chosen if "wave64" in row.features]
-    compilers = {release: Llc(release) for release in (RELEASE, *OLDER_RELEASES)}
-    known = {release: llc.processors() for release, llc in compilers.items()}
-    measured = {release: [row.name for row in chosen if row.name in known[release]] for release in compilers}
+    known = {release: Llc(release).processors() for release in (RELEASE, *(() if options.builtins else OLDER_RELEASES))}
+    measured = {release: [row.name for row in chosen if row.name in known[release]] for release in known}
 
-    intrinsics, builtins = entries.current(measured[RELEASE], with_wave64)
-    files = {"intrinsics": intrinsics, "builtins": builtins, "retired": list(entries.retired())}
+    intrinsics, builtins = entries.current(measured[RELEASE], with_wave64, options.builtins or ".*")
+    files = {"builtins": builtins}
+    if not options.builtins:
+        files |= {"intrinsics": intrinsics, "retired": list(entries.retired())}
     texts = {}
     for file, names in files.items():
         outcomes: Outcomes = defaultdict(dict)
-        for release in sorted({entry.release for entry in names}):
-            of_release = [entry for entry in names if entry.release == release]
-            outcomes |= _measure(of_release, compilers[release], measured[release], with_wave64, options.verbose)
+        for release, triple in sorted({(entry.release, entry.triple) for entry in names}):
+            group = [entry for entry in names if (entry.release, entry.triple) == (release, triple)]
+            outcomes |= _measure(group, Llc(release, triple), measured[release], with_wave64, options.verbose)
         ordered = sorted(names, key=lambda entry: entry.name)
         texts[file] = [line for entry in ordered for line in _lines(entry, outcomes, measured[entry.release])]
     used = {entry.release for names in files.values() for entry in names}

@@ -64,6 +64,10 @@ class Builtin:
     processors: list[str]
     #: The optimised IR of a function that calls it, with its declarations; "" if no processor accepts it.
     module: str
+    #: Those on which Clang optimises the call away, as it does mbcnt_hi in a wave of 32 lanes.
+    folded_on: list[str]
+    #: Whether the caller can pass anything that is not a constant.
+    has_variables: bool
 
 
 def _c_type(lanes: str, modifiers: str, base: str, suffixes: str) -> str:
@@ -147,16 +151,19 @@ class _Clang:
         return {call.name: answers[call.function()] for call in calls}
 
 
-def builtins(release: int, processors: list[str], with_wave64: list[str]) -> Iterator[Builtin]:
+def builtins(release: int, processors: list[str], with_wave64: list[str], only: str) -> Iterator[Builtin]:
     definitions = _DEFINITION.findall(Path(include_directory(release), "clang/Basic/BuiltinsAMDGPU.def").read_text())
+    definitions = [definition for definition in definitions if re.fullmatch(only, definition[0])]
     for wave64 in (False, True):
         calls = [_call(name, types) for name, types, needs in definitions if ("wavefrontsize64" in needs) == wave64]
-        accepting: dict[str, list[str]] = {call.name: [] for call in calls}
-        modules: dict[str, str] = {}
+        modules: dict[str, dict[str, str]] = {call.name: {} for call in calls}
         for processor in with_wave64 if wave64 else processors:
             clang = _Clang(release, processor, wave64)
             accepted = [call for call, refusal in zip(calls, clang.refusals(calls), strict=True) if not refusal]
-            for call in accepted:
-                accepting[call.name].append(processor)
-            modules |= clang.modules([call for call in accepted if call.name not in modules])
-        yield from (Builtin(name, wave64, accepting[name], modules.get(name, "")) for name in accepting)
+            for name, module in clang.modules(accepted).items():
+                modules[name][processor] = module
+        for call in calls:
+            compiled = modules[call.name]
+            first = next(iter(compiled.values()), "")
+            folded_on = [name for name, module in compiled.items() if "@llvm." in first and "@llvm." not in module]
+            yield Builtin(call.name, wave64, list(compiled), first, folded_on, bool(call.variables))

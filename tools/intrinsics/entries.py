@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from tools.intrinsics import choices, clang
 from tools.intrinsics.cache import remembered
+from tools.intrinsics.llc import HSA_TRIPLE, TRIPLE
 from tools.intrinsics.probes import Probe, attributes, probes
 from tools.intrinsics.signatures import PREFIX, Signature, signatures
 
@@ -37,6 +38,8 @@ class Entry:
     release: int = RELEASE
     #: None means every processor.
     processors: list[str] | None = None
+    folded_on: list[str] = field(default_factory=list)
+    triple: str = TRIPLE
 
 
 def _intrinsic(signature: Signature, release: int = RELEASE) -> Entry:
@@ -66,7 +69,7 @@ def _plain_probes(module: str, wave64: bool) -> list[Probe]:
 
 def _builtin(builtin: clang.Builtin, known: dict[str, Signature], intrinsics: dict[str, Entry]) -> Entry:
     """Also adds the overload that the builtin uses to its intrinsic's probes."""
-    entry = Entry(builtin.name, [], processors=builtin.processors)
+    entry = Entry(builtin.name, [], processors=builtin.processors, folded_on=builtin.folded_on)
     operations = re.findall(r"call .*@(llvm[\w.]+)|(atomicrmw|fence|= load) (?:volatile )?(\w*)", builtin.module)
     callee, operation, kind = operations[-1] if operations else ("", "", "")
     if not builtin.module:
@@ -80,19 +83,22 @@ def _builtin(builtin: clang.Builtin, known: dict[str, Signature], intrinsics: di
             return entry
         entry.probes = list(probes(signature, overload, builtin.wave64))
         intrinsic.probes += [probe for probe in entry.probes if probe not in intrinsic.probes]
+        if not builtin.has_variables and len(signature.parameters) > len(signature.immediates):
+            # Clang supplies the arguments, which decide the code: read_exec is a ballot of `true`.
+            entry.probes, entry.triple = _plain_probes(builtin.module, builtin.wave64), HSA_TRIPLE
     else:
         entry.facts["ir"] = callee or {"atomicrmw": f"atomicrmw {kind}", "= load": "load"}.get(operation, operation)
-        entry.probes = _plain_probes(builtin.module, builtin.wave64)
+        entry.probes, entry.triple = _plain_probes(builtin.module, builtin.wave64), HSA_TRIPLE
         if not entry.facts["ir"]:
             entry.facts["ir"] = "a constant"
     return entry
 
 
-def current(processors: list[str], with_wave64: list[str]) -> tuple[list[Entry], list[Entry]]:
-    """The intrinsics, and the builtins."""
+def current(processors: list[str], with_wave64: list[str], only: str) -> tuple[list[Entry], list[Entry]]:
+    """The intrinsics, and the builtins that match `only`."""
     known = signatures(RELEASE)
     intrinsics = {name: _intrinsic(signature) for name, signature in known.items()}
-    builtins = [_builtin(builtin, known, intrinsics) for builtin in clang.builtins(RELEASE, processors, with_wave64)]
+    builtins = [_builtin(it, known, intrinsics) for it in clang.builtins(RELEASE, processors, with_wave64, only)]
     return list(intrinsics.values()), builtins
 
 

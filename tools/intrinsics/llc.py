@@ -12,6 +12,8 @@ from tools.intrinsics.cache import remembered
 
 #: The one system under which LLVM accepts both shaders and compute functions.
 TRIPLE = "amdgcn-mesa-mesa3d"
+#: That of HIP and OpenCL. A fence becomes other instructions under it.
+HSA_TRIPLE = "amdgcn-amd-amdhsa"
 _BATCH = 200
 _CPU_SECONDS = 5  # ends a batch in which LLVM loops for ever
 
@@ -20,26 +22,28 @@ Answer = list[str] | str
 
 
 class Llc:
-    def __init__(self, release: int) -> None:
+    def __init__(self, release: int, triple: str = TRIPLE) -> None:
+        self.triple = triple
         self.program = f"llc-{release}"
         libraries = subprocess.check_output([f"llvm-config-{release}", "--libdir"], text=True).strip()
         self._library = f"{libraries}/libLLVM-{release}.so"
-        #: Processors come in order of kinship, so what the last one compiled is likely to compile again.
+        #: Processors come in order of descent, so what the last one compiled is likely to compile again.
         self._likely: set[str] = set()
 
     def processors(self) -> set[str]:
-        command = [self.program, f"-mtriple={TRIPLE}", "-mcpu=help"]
+        command = [self.program, f"-mtriple={self.triple}", "-mcpu=help"]
         listing = subprocess.run(command, input="", capture_output=True, text=True).stderr
         named = set(re.findall(r"Select the (\S+) processor", listing))
         # A release may name a processor that it refuses by default, as LLVM 19 does the generic ones.
         return {name for name in named if "-generic" not in name or self._compiles_for(name)}
 
     def _compiles_for(self, processor: str) -> bool:
-        (answer,) = self._by_halves(["define void @probe() { ret void }"], processor).values()
+        (answer,) = self._bisect(["define void @probe() { ret void }"], processor).values()
         return isinstance(answer, list)
 
     def compile(self, modules: list[str], processor: str) -> dict[str, Answer]:
-        answers = remembered(self.program, processor, modules, lambda new: self._compile(new, processor))
+        setting = f"{self.triple} {processor}"
+        answers = remembered(self.program, setting, modules, lambda new: self._compile(new, processor))
         self._likely = {module for module, answer in answers.items() if isinstance(answer, list)}
         return answers
 
@@ -52,22 +56,22 @@ class Llc:
                 answers |= self._launch(batch, processor)
             except subprocess.CalledProcessError:
                 answers |= self._refusals(batch, processor)
-                answers |= self._by_halves([module for module in batch if module not in answers], processor)
+                answers |= self._bisect([module for module in batch if module not in answers], processor)
         return [answers[module] for module in modules]
 
     def _refusals(self, modules: list[str], processor: str) -> dict[str, Answer]:
         command = [sys.executable, "-S", "-I", str(Path(__file__).with_name("screen.py"))]
         output = subprocess.check_output(
-            [*command, self._library, TRIPLE, processor], input=json.dumps(modules).encode()
+            [*command, self._library, self.triple, processor], input=json.dumps(modules).encode()
         )
         return {module: complaint for module, complaint in zip(modules, json.loads(output), strict=True) if complaint}
 
-    def _by_halves(self, modules: list[str], processor: str) -> dict[str, Answer]:
+    def _bisect(self, modules: list[str], processor: str) -> dict[str, Answer]:
         try:
             return self._launch(modules, processor)
         except subprocess.CalledProcessError as failure:
             if half := len(modules) // 2:
-                return self._by_halves(modules[:half], processor) | self._by_halves(modules[half:], processor)
+                return self._bisect(modules[:half], processor) | self._bisect(modules[half:], processor)
             return {modules[0]: failure.stderr[:200] or "crashed"}
 
     def _launch(self, modules: list[str], processor: str) -> dict[str, Answer]:
@@ -80,7 +84,7 @@ class Llc:
                 else:
                     definitions.append(line)
         listing = subprocess.run(
-            [self.program, f"-mtriple={TRIPLE}", f"-mcpu={processor}", "-asm-verbose=false"],
+            [self.program, f"-mtriple={self.triple}", f"-mcpu={processor}", "-asm-verbose=false"],
             input="\n".join([*declarations.values(), *definitions]),
             capture_output=True,
             text=True,

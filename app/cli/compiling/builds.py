@@ -10,6 +10,7 @@ from pathlib import Path
 from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
+from app.cli.compiling import ir
 from app.cli.compiling.compilers import run_compiler
 from isa_db import Result
 from isa_db.codec.settings import settings_for
@@ -68,8 +69,13 @@ def difference(before: Function, after: Function) -> Difference:
 
 
 def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[str]) -> Build:
+    others, source = ir.other_processors(source, target), ir.retargeted(source, target)
     output = run_compiler(compiler, file, source, target, flags)
     made, program = Build(target, flags, output.command), Path(compiler).name
+    if others:
+        message = f"the IR was written for {', '.join(others)}; its target-cpu and target-features were replaced"
+        advice = "What the front end chose for that processor, such as the wave size in a constant, is unchanged."
+        made.diagnostics.append(Diagnostic("note", "retargeted", message, advice))
     if output.code_object is None:
         advice = " ".join(_lacking(source, target))
         made.diagnostics.append(Diagnostic("error", "compiler-failed", f"{program} failed:\n{output.messages}", advice))
@@ -86,7 +92,7 @@ def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[s
     made.diagnostics += _undefined_names(output.code_object, source, program)
     if made.failed:
         return made
-    wide = _wave64_functions(source)
+    wide = ir.wave64_functions(source)
     wide_by_flag = any(re.search(r"\+wavefrontsize64|^-mwavefrontsize64", flag) for flag in flags)
     for function in code_object.functions:
         code = bytes(function.code)
@@ -101,13 +107,6 @@ def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[s
         message = "the file has no kernel or device function (an unused static, inline or template one is dropped)"
         made.diagnostics.append(Diagnostic("error", "no-functions", message))
     return made
-
-
-def _wave64_functions(source: str) -> set[str]:
-    """The functions of LLVM IR whose own attributes ask for 64 lanes."""
-    marks = {"+wavefrontsize64", *re.findall(r"^attributes (#\d+) = .*\+wavefrontsize64", source, re.M)}
-    definitions = re.findall(r'^\s*define [^@\n]*@"?([^("\n]+)(.*)', source, re.M)
-    return {name for name, rest in definitions if marks & set(re.findall(r"#\d+|\+wavefrontsize64", rest))}
 
 
 def _lacking(source: str, target: str) -> Iterator[str]:

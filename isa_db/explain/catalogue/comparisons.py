@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 
 from isa_db.explain.catalogue.formats import Change, layout_changes, layout_fields
-from isa_db.explain.catalogue.index import aliases, entries
+from isa_db.explain.catalogue.index import entries
 from isa_db.explain.catalogue.instructions import Opcode, targets_of
 from isa_db.explain.catalogue.syntax_changes import SyntaxChange, syntax_changes
 from isa_db.explain.catalogue.target_pages import TargetReference, TargetSummary, target
@@ -28,6 +28,8 @@ class OneSided:
 class Renamed:
     before: str
     after: str
+    #: What else to know, such as that the operands change places.
+    note: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,12 +117,11 @@ def _renamed(before: str, after: str, old: set[str], new: set[str]) -> tuple[Ren
     # Where both names live side by side with one meaning, nothing was renamed.
     for generation, names, side in ((generation_of(before), old, 1), (generation_of(after), new, 0)):
         pairs -= {pair for pair in renames(generation, generation) if pair[side] in names}
-    for alias, meanings in aliases().items():
-        for mnemonic, mask in meanings.items():
-            for a, b, spelled_on in ((alias, mnemonic, after), (mnemonic, alias, before)):
-                if mask & bits()[spelled_on] and a in old and a not in new and b in new and b not in old:
-                    pairs.add((a, b))
-    return tuple(Renamed(*pair) for pair in sorted(pairs))
+    return tuple(Renamed(a, b, _rename_note(a, b)) for a, b in sorted(pairs))
+
+
+def _rename_note(name: str, other: str) -> str:
+    return next(it.note for it in relatives(name) if it.mnemonic == other and it.kind in ("earlier", "later"))
 
 
 def _one_sided(names: set[str], other: str) -> tuple[OneSided, ...]:

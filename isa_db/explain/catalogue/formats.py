@@ -49,13 +49,13 @@ class Figure:
 
 @dataclass(frozen=True, slots=True)
 class Slot:
-    """One opcode, or a run of unused ones."""
+    """One opcode, or a run of values that are none."""
 
     first: int
     last: int
-    #: Empty for a hole.
+    #: Empty for a hole, and for another format's prefix.
     mnemonics: tuple[str, ...]
-    #: The format that the opcode belongs to, if it is another that shares these opcodes.
+    #: The format that these values belong to, if it is another: it shares the opcodes, or its prefix lies among them.
     format: str
 
 
@@ -172,10 +172,28 @@ def _map(format: str, target: str, half: str, width: int) -> OpcodeMap:
         for opcode, rows in rows_by_opcode()[name].items():
             if names := {row.mnemonic: None for row in rows if row.targets & bits()[target] and row.half == half}:
                 used.setdefault(opcode, Slot(opcode, opcode, tuple(names), "" if name == format else name))
-    slots, unused = [], 0
-    for opcode in (*sorted(used), 1 << width):
-        if opcode > unused:
-            slots.append(Slot(unused, opcode - 1, (), ""))
-        slots += [used[opcode]] if opcode in used else []
-        unused = opcode + 1
-    return OpcodeMap(f"OP{half}", 1 << width, len(used), tuple(slots))
+    slots = list(used.values())
+    free = (opcode for opcode in range(1 << width) if opcode not in used)
+    prefixes = {} if half else _prefixes(format, target)
+    # Consecutive opcodes have a constant distance from their places in the list.
+    for (_, owner), run in itertools.groupby(enumerate(free), lambda it: (it[1] - it[0], prefixes.get(it[1], ""))):
+        opcodes = [opcode for _, opcode in run]
+        slots.append(Slot(opcodes[0], opcodes[-1], (), owner))
+    return OpcodeMap(f"OP{half}", 1 << width, len(used), tuple(sorted(slots, key=lambda slot: slot.first)))
+
+
+def _prefixes(format: str, target: str) -> dict[int, str]:
+    """The values of the opcode field that make a word another format's, as 0x7f does in SOP2."""
+    layout, found = layout_of(generation_of(target), format), dict[int, str]()
+    known = layout.select_mask | layout.opcode.mask
+    others = [
+        it for it in layouts_of(generation_of(target)) if it.select_mask & layout.opcode.mask and it.name != format
+    ]
+    # The format that these bits alone select comes first, and then the one that they select most narrowly.
+    others.sort(key=lambda it: (bool(it.select_mask & ~known), -(it.select_mask & known).bit_count(), it.name))
+    for other in (it for it in others if it.name in formats() and target in formats()[it.name].processors):
+        for opcode in range(1 << layout.opcode.width):
+            word = layout.select_values[0] | layout.opcode.put(opcode)
+            if any(not (word ^ value) & other.select_mask & known for value in other.select_values):
+                found.setdefault(opcode, other.name)
+    return found

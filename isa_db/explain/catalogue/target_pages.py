@@ -1,5 +1,6 @@
 """Targets: their names, features, limits and operand codes."""
 
+import fnmatch
 import functools
 import itertools
 from dataclasses import dataclass
@@ -8,23 +9,23 @@ from isa_db.codec.numbers import INLINE_INTEGERS, LITERAL, LITERAL64
 from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.explain.catalogue.formats import formats
 from isa_db.explain.catalogue.index import entries
-from isa_db.explain.catalogue.target_sets import bits
-from isa_db.store.queries.catalogue import glossary
+from isa_db.explain.catalogue.target_sets import bits, mask_of
+from isa_db.store.queries.catalogue import capabilities, glossary
 from isa_db.store.queries.layouts import layouts_of
-from isa_db.store.queries.targets import other_names
+from isa_db.store.queries.targets import other_names, traits
 from isa_db.targets import processors, resolve
 
 _CODES = 512
-#: The tables of symbols.txt that a target's page lists.
+#: The tables of symbols.txt that a target's page lists, each with the instructions that use it.
 _TOPICS = {
-    "hwreg": "Hardware registers",
-    "message": "Messages",
-    "instid": "Dependencies of s_delay_alu",
-    "export_target": "Export targets",
-    "interpolation_parameter": "Interpolation parameters",
-    "unified_format": "Buffer formats",
-    "data_format": "Buffer data formats",
-    "number_format": "Buffer number formats",
+    "hwreg": ("Hardware registers", "s_getreg_b32"),
+    "message": ("Messages", "s_sendmsg"),
+    "instid": ("Dependencies of s_delay_alu", "s_delay_alu"),
+    "export_target": ("Export targets", "exp export"),
+    "interpolation_parameter": ("Interpolation parameters", "v_interp_mov_f32"),
+    "unified_format": ("Buffer formats", "tbuffer_load_format_x"),
+    "data_format": ("Buffer data formats", "tbuffer_load_format_x"),
+    "number_format": ("Buffer number formats", "tbuffer_load_format_x"),
 }
 
 
@@ -100,14 +101,21 @@ def _target(name: str) -> TargetReference:
     alike = sum(bits().values())
     for mask in {row.targets for entry in entries().values() for row in entry.rows}:
         alike &= mask if mask & bits()[name] else ~mask
-    tables = ((topic, title, subtarget.table(topic).names) for topic, title in _TOPICS.items())
+    own = bits()[name]
+    tables = (
+        (topic, title, subtarget.table(topic).names)
+        for topic, (title, users) in _TOPICS.items()
+        if _having(users) & own
+    )
     return TargetReference(
         summary=target_list()[name],
         other_names={it.name: it.remark or "" for it in others},
         alike=tuple(other for other, bit in bits().items() if alike & bit and other != name),
-        features=tuple(Trait(feature, glossary("feature").get(feature, "")) for feature in sorted(subtarget.features)),
+        features=tuple(Trait(feature, text) for feature, text, evidence in capabilities() if _having(evidence) & own),
         limits=tuple(
-            Trait(limit, glossary("limit").get(limit, ""), value) for limit, value in subtarget.limits.items()
+            Trait(limit, glossary("limit").get(limit, ""), value)
+            for limit, value in subtarget.limits.items()
+            if limit != "address_list" or _having("image_load") & own
         ),
         formats=tuple(format.name for format in formats().values() if name in format.processors),
         operand_codes=_operand_codes(subtarget),
@@ -117,6 +125,19 @@ def _target(name: str) -> TargetReference:
             if names
         ),
     )
+
+
+@functools.cache
+def _having(evidence: str) -> int:
+    """The processors of which any word holds; capabilities.txt has examples."""
+    mask = 0
+    for word in evidence.split():
+        format, _, glob = word.rpartition(":")
+        mask |= mask_of(name for name in bits() if word[0] == "+" and word[1:] in traits(name).features)
+        for name in fnmatch.filter(entries(), glob):
+            for row in entries()[name].rows:
+                mask |= row.targets if format in ("", row.format) else 0
+    return mask
 
 
 def _code_names(subtarget: Subtarget) -> dict[int, tuple[str, str]]:

@@ -15,6 +15,11 @@ def glossary(kind: str) -> dict[str, str]:
     return dict(query("SELECT name, text FROM term WHERE kind = ?", kind))
 
 
+def capabilities() -> list[tuple[str, str, str]]:
+    """Each one's name, text and evidence."""
+    return query("SELECT name, text, evidence FROM capability ORDER BY position")
+
+
 def mnemonics_with_stem(stem: str) -> list[str]:
     """What is no word itself finds the words that it begins, so that there are answers while it is being typed."""
     rows = query("SELECT mnemonics FROM search_word WHERE stem = ?", stem)

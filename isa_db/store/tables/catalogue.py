@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.descriptions import Descriptions
 from isa_db.store.glossary import read_glossary
+from isa_db.store.lines import read_lines
 from isa_db.store.schema import Table
 from isa_db.store.search_words import stems
 
@@ -39,7 +40,22 @@ class Term(Table):
     text: Mapped[str]
 
 
+class Capability(Table):
+    __tablename__ = "capability"
+
+    position: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    text: Mapped[str]
+    #: Separated by spaces: each a `+feature` of targets.txt, or a glob of mnemonics with or without `FORMAT:`.
+    evidence: Mapped[str]
+
+
 def rows(spec: Path) -> Iterator[Table]:
+    for line in read_lines(spec / "capabilities.txt"):
+        name, *evidence, text = line.words
+        if not evidence or " " not in text:
+            raise line.error('expected `NAME EVIDENCE... "TEXT"`')
+        yield Capability(position=line.number, name=name, text=text, evidence=" ".join(evidence))
     entries = read_glossary(spec)
     yield from (Term(kind=it.kind, name=it.name, text=it.text) for it in entries if it.kind != "word")
     yield from _descriptions(spec, {it.name: it.text for it in entries if it.kind == "word"})

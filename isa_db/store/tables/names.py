@@ -54,8 +54,7 @@ def rows(spec: Path) -> Iterator[TargetTitle | TargetName]:
         kind, (names, remark) = line.words[0], _names(line)
         for name in names:
             key = target_key(name)
-            # `same` may redirect a code name, which then stays listed under its own processor.
-            if key in taken and (taken[key], kind) != ("code", "same"):
+            if key in taken:
                 raise line.error(f"{name} is already a {taken[key]} name")
             taken[key] = kind
             position += 1
