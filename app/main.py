@@ -17,6 +17,7 @@ from app.listing import routes as listing
 from app.web import errors, service
 from app.web.middleware import Compression, Policy, Shortcut
 from app.web.templating import STATIC, environment
+from isa_db import Budget
 from isa_db.explain import catalogue as reference
 
 ROUTERS = [
@@ -32,7 +33,7 @@ ROUTERS = [
 async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     """Loads what the first visitor would wait for. A missing or broken database stops the start."""
     for example in EXAMPLES[:2]:  # one that is taken, and one that is refused
-        build_view(example.state)
+        build_view(example.state, Budget())
     environment.get_template("explorer/page.html")
     reference.search("add floats")
     reference.formats()

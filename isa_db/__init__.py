@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 _EXPORTS = {
     "analysis.differences": "Difference bit_range differences raw_value",
-    "api": "DEFAULT_TARGETS decode default_targets encode mnemonics",
+    "api": "DEFAULT_TARGETS check_database decode default_targets encode mnemonics",
     "budget": "Budget OverBudget",
     "codec.instruction": "Instruction",
     "codec.settings": "Settings settings_for",
@@ -21,7 +21,7 @@ _EXPORTS = {
 
 if TYPE_CHECKING:
     from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
-    from isa_db.api import DEFAULT_TARGETS, decode, default_targets, encode, mnemonics
+    from isa_db.api import DEFAULT_TARGETS, check_database, decode, default_targets, encode, mnemonics
     from isa_db.budget import Budget, OverBudget
     from isa_db.codec.instruction import Instruction
     from isa_db.codec.settings import Settings, settings_for

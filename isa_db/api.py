@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from isa_db.budget import MAX_WORK, Budget
+from isa_db.budget import Budget
 from isa_db.codec.settings import settings_for
 from isa_db.codec.subtarget import load_subtarget
 from isa_db.program.program import Result
 from isa_db.results import RequestError
-from isa_db.store.queries.targets import selection
+from isa_db.store.queries.targets import generation_titles, selection
 from isa_db.targets import resolve
 
 DEFAULT_TARGETS = selection("default")
@@ -32,7 +32,7 @@ def encode(
 
     chosen = settings_for(default_targets(source) if targets is None else targets, wave, true16)
     pasted = read_source(source)
-    budget = budget or Budget(MAX_WORK)
+    budget = budget or Budget()
     budget.charge(pasted.text.count("\n"), "lines", len(chosen))
     results = [Result(encode_source(pasted, settings, source, budget)) for settings in chosen]
     warn_of_differences(results, source)
@@ -65,7 +65,7 @@ def decode(
 
     chosen = settings_for(targets, wave, true16)
     paste = read_code(data, format) if isinstance(data, str) else Paste(bytes(data), "bytes", "memory")
-    (budget or Budget(MAX_WORK)).charge(len(paste.code) // 4, "dwords", len(chosen))
+    (budget or Budget()).charge(len(paste.code) // 4, "dwords", len(chosen))
     return [Result(decode_paste(paste, settings)) for settings in chosen]
 
 
@@ -76,3 +76,8 @@ def mnemonics(target: str) -> list[tuple[str, str]]:
     for form in load_subtarget(settings.target, None, None).all_forms():
         synopses.setdefault(form.mnemonic, form.synopsis())
     return sorted(synopses.items())
+
+
+def check_database() -> None:
+    """Raises if the database cannot be read."""
+    generation_titles()

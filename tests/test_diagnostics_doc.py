@@ -84,7 +84,6 @@ def test_no_code_is_missing():
         for package in ("isa_db", "app")
         for path in (ROOT / package).rglob("*.py")
         for function in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        # The service has a Refusal of its own, for whole requests.
         if isinstance(function, ast.FunctionDef) and (package == "isa_db" or "Diagnostic(" in ast.unparse(function))
         for code in codes_in(function)
         if CODE.fullmatch(code) and code not in SEVERITIES

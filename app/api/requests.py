@@ -11,20 +11,20 @@ import isa_db
 from app import parameters
 from app.api.schema import DecodeRequest, EncodeRequest
 from app.api.serialize import results_json
-from app.web.jobs import Reply, weigh
-from isa_db import RequestError
+from app.web.jobs import Reply, Visit, weigh
+from isa_db import Budget, RequestError
 
 #: The parameter that holds the input: "source" is encoded and "data" is decoded.
-Subject = Literal["source", "data"]
+InputName = Literal["source", "data"]
 
-_MODELS: dict[Subject, type[EncodeRequest | DecodeRequest]] = {"source": EncodeRequest, "data": DecodeRequest}
+_MODELS: dict[InputName, type[EncodeRequest | DecodeRequest]] = {"source": EncodeRequest, "data": DecodeRequest}
 _JSON_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*["}]')  # a C array starts with a brace too
 _FORM = re.compile(rb"(?:source|data|targets?|wave|true16|fields|format)=")
 
 
 @dataclass(slots=True)
 class Translation:
-    subject: Subject
+    subject: InputName
     given: Any
     with_fields: bool
     #: Keyword arguments for the library, which knows their defaults.
@@ -33,17 +33,18 @@ class Translation:
     def weight(self) -> int:
         return weigh(self.given, self.options.get("targets", ("default", "default")))
 
-    def run(self) -> Reply:
+    def run(self, budget: Budget) -> Reply:
         translate = isa_db.encode if self.subject == "source" else isa_db.decode
-        results = translate(self.given, **self.options)
+        results = translate(self.given, budget=budget, **self.options)
         with_groups = any(target.strip().lower() == "all" for target in self.options.get("targets", ()))
         return Reply(results_json(results, self.with_fields, with_groups), "application/json")
 
 
-def read(subject: Subject, query: bytes, media_type: str = "", body: bytes = b"") -> Translation:
-    options = _from_pairs(subject, parameters.pairs(query))
-    if body:
-        sent = _from_body(subject, media_type, body)
+def read(visit: Visit) -> Translation:
+    subject: InputName = "source" if visit.path == "/encode" else "data"
+    options = _from_pairs(subject, parameters.pairs(visit.query))
+    if visit.body:
+        sent = _from_body(subject, visit.media_type, visit.body)
         if twice := sent.keys() & options.keys():
             raise RequestError("bad-parameter", f"{min(twice)} is given both in the URL and in the body")
         options |= sent
@@ -52,7 +53,7 @@ def read(subject: Subject, query: bytes, media_type: str = "", body: bytes = b""
     return Translation(subject, options.pop(subject), options.pop("fields", True) is not False, options)
 
 
-def _from_pairs(subject: Subject, pairs: parameters.Pairs) -> dict[str, Any]:
+def _from_pairs(subject: InputName, pairs: parameters.Pairs) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for name, value in pairs:
         if name in ("target", "targets"):
@@ -70,7 +71,7 @@ def _from_pairs(subject: Subject, pairs: parameters.Pairs) -> dict[str, Any]:
     return options
 
 
-def _from_body(subject: Subject, media_type: str, body: bytes) -> dict[str, Any]:
+def _from_body(subject: InputName, media_type: str, body: bytes) -> dict[str, Any]:
     if media_type == "application/octet-stream" and subject == "data":
         return {"data": body}
     if media_type.startswith("multipart/"):
@@ -87,7 +88,7 @@ def _from_body(subject: Subject, media_type: str, body: bytes) -> dict[str, Any]
         raise RequestError("not-utf-8", f"the body is not UTF-8 text; {advice}") from None
 
 
-def _from_json(subject: Subject, body: bytes) -> dict[str, Any]:
+def _from_json(subject: InputName, body: bytes) -> dict[str, Any]:
     try:
         request = _MODELS[subject].model_validate(orjson.loads(body.removeprefix(b"\xef\xbb\xbf")))
     except orjson.JSONDecodeError as error:
@@ -104,6 +105,6 @@ def _from_json(subject: Subject, body: bytes) -> dict[str, Any]:
     return request.model_dump(exclude_unset=True, exclude_none=True)
 
 
-def _unknown(subject: Subject, name: str) -> RequestError:
+def _unknown(subject: InputName, name: str) -> RequestError:
     known = ", ".join(_MODELS[subject].model_fields)
     return RequestError("unknown-parameter", f"unknown parameter {name[:40]!r}; the parameters are {known}")

@@ -1,6 +1,5 @@
 """/encode and /decode. The endpoints read their own parameters, for speed, so OpenAPI is told of them here."""
 
-from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -8,7 +7,6 @@ from fastapi import APIRouter, Request, Response
 from app.api import requests
 from app.api.schema import Answer, DecodeRequest, EncodeRequest, Error
 from app.web import jobs
-from app.web.bodies import read_body
 
 router = APIRouter(
     tags=["Encode and decode"],
@@ -44,19 +42,10 @@ def _in_body(model: type[EncodeRequest | DecodeRequest], *plain_types: str) -> d
     return {"requestBody": {"required": True, "description": description, "content": content}}
 
 
+@router.post("/encode", summary="Assembly to machine code", openapi_extra=_in_body(EncodeRequest, "text/plain"))
 @router.get("/encode", summary="Assembly to machine code", openapi_extra=_in_query(EncodeRequest))
 async def encode(request: Request) -> Response:
-    return await _answer(request, "source")
-
-
-@router.post("/encode", summary="Assembly to machine code", openapi_extra=_in_body(EncodeRequest, "text/plain"))
-async def encode_body(request: Request) -> Response:
-    return await _answer(request, "source", await read_body(request))
-
-
-@router.get("/decode", summary="Machine code to assembly", openapi_extra=_in_query(DecodeRequest))
-async def decode(request: Request) -> Response:
-    return await _answer(request, "data")
+    return await jobs.respond(request, requests.read)
 
 
 @router.post(
@@ -64,12 +53,6 @@ async def decode(request: Request) -> Response:
     summary="Machine code to assembly",
     openapi_extra=_in_body(DecodeRequest, "text/plain", "application/octet-stream"),
 )
-async def decode_body(request: Request) -> Response:
-    return await _answer(request, "data", await read_body(request))
-
-
-async def _answer(request: Request, subject: requests.Subject, body: bytes = b"") -> Response:
-    query = request.scope["query_string"]
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower() if body else ""
-    read = partial(requests.read, subject, query, media_type, body)
-    return await jobs.respond(request, read, len(query) + len(body))
+@router.get("/decode", summary="Machine code to assembly", openapi_extra=_in_query(DecodeRequest))
+async def decode(request: Request) -> Response:
+    return await jobs.respond(request, requests.read)

@@ -8,11 +8,11 @@ from pydantic import Field as Describe
 from isa_db import Role, Severity
 
 
-class Shape(BaseModel):
+class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
 
-class Options(Shape):
+class Options(Schema):
     targets: list[str] | None = Describe(None, min_length=1, max_length=200, examples=[["gfx900", "gfx1010"]])
     """Processors, by any name that people use; `all` is every one. The default is the source's
     `.amdgcn_target`, or else gfx900 and gfx1010."""
@@ -36,7 +36,7 @@ class DecodeRequest(Options):
     """The form of `data`, where the automatic choice is not wanted."""
 
 
-class Field(Shape):
+class Field(Schema):
     """One run of bits. Bit 0 is the lowest bit of the first dword."""
 
     name: str
@@ -54,7 +54,7 @@ class Field(Shape):
     """The field is reserved or unused, and its bits are not those that an assembler writes."""
 
 
-class Instruction(Shape):
+class Instruction(Schema):
     line: int | None = None
     """From 1. Absent when decoding."""
     offset: int
@@ -71,7 +71,7 @@ class Instruction(Shape):
     """Every bit once. Absent if the request turned `fields` off."""
 
 
-class Fix(Shape):
+class Fix(Schema):
     text: str
     """The whole corrected line."""
     exact: bool
@@ -80,7 +80,7 @@ class Fix(Shape):
     """What changes, when it is not exact."""
 
 
-class Diagnostic(Shape):
+class Diagnostic(Schema):
     """One about text has `line` and columns, from 1; one about machine code has `offset`."""
 
     line: int | None = None
@@ -101,7 +101,7 @@ class Diagnostic(Shape):
     fields: list[Field] = []
 
 
-class Result(Shape):
+class Result(Schema):
     target: str
     """The processor that was used."""
     instructions: list[Instruction]
@@ -116,7 +116,7 @@ class Result(Shape):
     """The offsets that the paste marks as a PC."""
 
 
-class Group(Shape):
+class Group(Schema):
     """Targets with equal answers."""
 
     targets: list[str]
@@ -130,17 +130,17 @@ class Group(Shape):
     """When decoding: the bytes of instructions that no assembler would write so, zeros aside."""
 
 
-class Answer(Shape):
+class Answer(Schema):
     results: list[Result]
     """One for each target, in the order asked."""
     groups: list[Group] = []
     """Only if `targets` has `all`."""
 
 
-class Cause(Shape):
+class ErrorDetail(Schema):
     code: str
     message: str
 
 
-class Error(Shape):
-    error: Cause
+class Error(Schema):
+    error: ErrorDetail

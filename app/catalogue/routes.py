@@ -11,7 +11,7 @@ from app import parameters
 from app.catalogue import view
 from app.web import jobs
 from app.web.pages import page, root_of
-from app.web.refusal import Refusal
+from app.web.status import StatusError
 from isa_db import DEFAULT_TARGETS
 from isa_db.explain import catalogue
 from isa_db.explain.catalogue import UnknownName
@@ -127,7 +127,7 @@ def _processor(name: str) -> str:
     try:
         return resolve(name).processor
     except RequestError as error:
-        raise Refusal(404, error.code, error.message) from None
+        raise StatusError(404, error.code, error.message) from None
 
 
 def _query(request: Request) -> str:
@@ -150,5 +150,5 @@ def _redirect(request: Request, area: str, name: str) -> Response:
 
 def _not_found(request: Request, unknown: UnknownName) -> Response:
     if _is_twin(request):
-        raise Refusal(404, unknown.code, unknown.message)
+        raise StatusError(404, unknown.code, unknown.message)
     return page(request, "catalogue/unknown.html", status=404, unknown=unknown, twin=None)

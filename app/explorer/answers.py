@@ -2,7 +2,7 @@
 
 import isa_db
 from app.permalinks import State
-from isa_db import Diagnostic, RequestError, Result
+from isa_db import Budget, Diagnostic, RequestError, Result
 from isa_db.inputs.pastes import looks_like_code
 from isa_db.targets import resolve
 
@@ -15,7 +15,7 @@ def asks_all(state: State) -> bool:
     return any(target.lower() == "all" for target in state.targets)
 
 
-def ask(state: State, decoding: bool, source_may_choose: bool = False) -> list[Result]:
+def ask(state: State, decoding: bool, budget: Budget, source_may_choose: bool = False) -> list[Result]:
     """In one call, so that the library can compare the targets. A bad name spoils only its own answer."""
     names = ("all",) if asks_all(state) else state.targets
     refused = {name: result for name in names if (result := _unknown(name))}
@@ -24,10 +24,12 @@ def ask(state: State, decoding: bool, source_may_choose: bool = False) -> list[R
         if not known:
             results = []
         elif decoding:
-            results = isa_db.decode(state.text, known, format=state.format, wave=state.wave, true16=state.true16)
+            results = isa_db.decode(
+                state.text, known, format=state.format, wave=state.wave, true16=state.true16, budget=budget
+            )
         else:
             targets = None if source_may_choose else known
-            results = isa_db.encode(state.text, targets, wave=state.wave, true16=state.true16)
+            results = isa_db.encode(state.text, targets, wave=state.wave, true16=state.true16, budget=budget)
     except RequestError as error:
         results = [_refusal(name, error) for name in known]
     for position, name in enumerate(names):

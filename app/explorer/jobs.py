@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from markupsafe import Markup
 
@@ -12,10 +12,10 @@ from app.explorer.examples import EXAMPLES
 from app.explorer.sources import build_source_view
 from app.explorer.view import build_view, gist
 from app.permalinks import State, link_query, read_state
-from app.web.jobs import Reply, weigh
+from app.web.jobs import Reply, Visit, weigh
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
-from isa_db import DEFAULT_TARGETS, RequestError
+from isa_db import DEFAULT_TARGETS, Budget, RequestError
 from isa_db.inputs.pastes import FORMATS
 from isa_db.targets import processors
 
@@ -26,16 +26,6 @@ _FORMATS = list(dict.fromkeys(["auto", "assembly", *FORMATS]))
 @functools.cache
 def _processor_options() -> Markup:
     return Markup(render("explorer/processor_options.html", "", processors=processors()))
-
-
-class Visit(NamedTuple):
-    """What a job needs to know of its request."""
-
-    root: str
-    #: The query of a GET, or the body of a POST.
-    form: bytes
-    posted: bool
-    fragment: bool
 
 
 @dataclass(slots=True)
@@ -56,7 +46,7 @@ class Page:
     def weight(self) -> int:
         return weigh(self.state.text, [*self.state.targets, "all"] if self._has_strip else self.state.targets)
 
-    def run(self) -> Reply:
+    def run(self, budget: Budget) -> Reply:
         root = self.visit.root
         view = source = None
         try:
@@ -64,7 +54,7 @@ class Page:
         except RequestError as error:
             self.notice = error.message
         else:
-            view = build_view(self.state, self.targets_open) if self.state.text.strip() and not source else None
+            view = build_view(self.state, budget, self.targets_open) if self.state.text.strip() and not source else None
         shown = view or source
         query = shown.query if shown else link_query(self.state) or ""
         headers = dict(VARY_BY_FRAGMENT)
@@ -85,14 +75,14 @@ class Page:
             "processor_options": _processor_options(),
             "formats": _FORMATS,
             "offers_strip": len(self.state.text) <= strip.LONGEST_TEXT and not (view and view.standings),
-            "verdicts": strip.verdicts(self.state) if view and self._has_strip else None,
+            "verdicts": strip.verdicts(self.state, budget) if view and self._has_strip else None,
         }
         html = render("explorer/update.html" if self.visit.fragment else "explorer/page.html", root, **context)
         return Reply([html.encode()], "text/html", 200, headers)
 
 
 def read_page(visit: Visit) -> Page:
-    pairs = parameters.pairs(visit.form)
+    pairs = parameters.pairs(visit.body if visit.posted else visit.query)
     form, state = dict(pairs), read_state(pairs)
     actions.check_count(state.targets)
     try:
@@ -114,13 +104,13 @@ class Strip:
     def weight(self) -> int:
         return weigh(self.state.text, ["all"])
 
-    def run(self) -> Reply:
-        html = render("explorer/strip.html", self.root, state=self.state, verdicts=strip.verdicts(self.state))
+    def run(self, budget: Budget) -> Reply:
+        html = render("explorer/strip.html", self.root, state=self.state, verdicts=strip.verdicts(self.state, budget))
         return Reply([html.encode()], "text/html")
 
 
 def read_strip(visit: Visit) -> Strip:
-    state = read_state(parameters.pairs(visit.form))
+    state = read_state(parameters.pairs(visit.query))
     if len(state.text) > strip.LONGEST_TEXT:
         raise RequestError("input-too-long", f"all processors are tried on up to {strip.LONGEST_TEXT} characters")
     return Strip(visit.root, state)
@@ -135,8 +125,8 @@ class Picture:
     def weight(self) -> int:
         return weigh(self.state.text, self.state.targets)
 
-    def run(self) -> Reply:
-        panel = build_view(self.state).panels[0]
+    def run(self, budget: Budget) -> Reply:
+        panel = build_view(self.state, budget).panels[0]
         if not panel.drawings:
             raise RequestError("nothing-to-draw", f"there is no diagram on {panel.target}: {gist(panel)}")
         drawing = panel.drawings[0]
@@ -146,5 +136,5 @@ class Picture:
 
 
 def read_picture(visit: Visit) -> Picture:
-    state = read_state(parameters.pairs(visit.form))
+    state = read_state(parameters.pairs(visit.query))
     return Picture(replace(state, targets=state.targets[:1]))

@@ -9,7 +9,7 @@ from isa_db.explain.high_level import Finding, OnTarget, survey
 from isa_db.targets import processors, ranges
 
 
-class Entry(NamedTuple):
+class SourceName(NamedTuple):
     finding: Finding
     #: The path of its page, or "" if it has none.
     path: str
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 class SourceView:
     state: State
     language: str
-    entries: list[Entry]
+    entries: list[SourceName]
     query: str
     #: False if the source is too long for a link, so that `query` holds only the targets.
     link_is_whole: bool
@@ -50,7 +50,7 @@ def build_source_view(state: State) -> SourceView | None:
     targets = [processor.name for processor in processors()] if everything else state.targets
     if state.format != "auto" or not (found := survey(state.text, targets)):
         return None
-    entries = [Entry(it, _path(it), _merged(it.targets) if everything else it.targets) for it in found.findings]
+    entries = [SourceName(it, _path(it), _merged(it.targets) if everything else it.targets) for it in found.findings]
     query = link_query(state)
     return SourceView(state, found.language, entries, query or link_query(State("", state.targets)) or "", bool(query))
 

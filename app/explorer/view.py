@@ -1,16 +1,25 @@
 """Turns a state into what the page shows: a panel for each target, about one selected row of the input."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from app.explorer.answers import ask, asks_all, is_machine_code
 from app.explorer.overview import Standing, standing
 from app.exports import pasteable
 from app.permalinks import State, link_query
-from isa_db import Data, Diagnostic, Difference, Field, Instruction, Reading, Result, differences, grouped
+from isa_db import (
+    Budget,
+    Diagnostic,
+    Difference,
+    Fragment,
+    Invalid,
+    Program,
+    Reading,
+    Result,
+    differences,
+    grouped,
+)
 from isa_db.targets import processors
 
 ROWS_A_PAGE = 100
@@ -20,42 +29,60 @@ MOST_SHOWN = 12
 MOST_PANELS = 6
 
 
-class Drawing(NamedTuple):
-    """An instruction, or bytes that did not decode and so have no text."""
-
-    text: str
-    code: bytes
-    format: str
-    fields: list[Field]
-    #: What an assembler writes for the text, if that is not `code`.
-    canonical: bytes | None = None
-
-
-@dataclass(slots=True)
-class Entry:
-    """What one target makes of one row of the input."""
-
-    instructions: list[Instruction | Data] = field(default_factory=list)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-
-    @property
-    def errors(self) -> list[Diagnostic]:
-        return [diagnostic for diagnostic in self.diagnostics if diagnostic.severity == "error"]
-
-
 @dataclass(slots=True)
 class Panel:
+    """One target's answer. A row is a line of assembly, or an offset in machine code."""
+
     target: str
     title: str
-    #: By line in assembly and by offset in machine code; None has what concerns the whole input.
-    entries: dict[int | None, Entry]
+    program: Program
     #: Under `all`, the processors that share this answer, in brief; "" if it is one's alone.
-    alike: str = ""
-    drawings: list[Drawing] = field(default_factory=list)
+    alike: str
+    #: The indices of each row's fragments.
+    rows: dict[int, list[int]] = field(default_factory=dict)
+    #: Of the selected row.
+    drawings: list[Fragment] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     left_out: int = 0
     #: The other rows that have an error or a warning.
     flawed_rows: list[int] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        for index, fragment in enumerate(self.program.fragments):
+            self.rows.setdefault(_row_of(fragment), []).append(index)
+
+    def instructions_at(self, row: int) -> list[Fragment]:
+        fragments = (self.program.fragments[index] for index in self.rows.get(row, ()))
+        return [fragment for fragment in fragments if not isinstance(fragment, Invalid)]
+
+    def diagnostics_at(self, row: int) -> list[Diagnostic]:
+        joined = self.program.diagnostics_by_fragment
+        return _gravest_first(it for index in self.rows.get(row, ()) for it in joined.get(index, ()))
+
+    def select(self, row: int) -> None:
+        program, joined = self.program, self.program.diagnostics_by_fragment
+        general = [it for it in joined.get(None, ()) if not (program.reading and _is_about_paste(it))]
+        diagnostics = _gravest_first([*self.diagnostics_at(row), *general])
+        instructions = self.instructions_at(row)
+        first = (program.fragments[index] for index in self.rows.get(row, ())[:1])
+        self.diagnostics = diagnostics[:MOST_SHOWN]
+        self.drawings = instructions[:MOST_SHOWN] or [undecoded for undecoded in first if undecoded.fields]
+        self.left_out = len(instructions[MOST_SHOWN:]) + len(diagnostics[MOST_SHOWN:])
+        flawed = (index for index, found in joined.items() if any(it.severity != "note" for it in found))
+        self.flawed_rows = sorted({_row_of(program.fragments[index]) for index in flawed if index is not None} - {row})
+
+
+def _row_of(fragment: Fragment) -> int:
+    return fragment.line or fragment.offset
+
+
+def _is_about_paste(diagnostic: Diagnostic) -> bool:
+    """In machine code, these are the same on every target, and so are shown once, above the panels."""
+    return bool(diagnostic.line) or diagnostic.code == "input-form"
+
+
+def _gravest_first(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return sorted(diagnostics, key=lambda it: ("error", "warning", "note").index(it.severity))
 
 
 @dataclass(slots=True)
@@ -113,22 +140,24 @@ def gist(panel: Panel) -> str:
     return next(errors, None) or next(drawn, "no instructions")
 
 
-def build_view(state: State, source_may_choose: bool = False) -> View:
+def build_view(state: State, budget: Budget, source_may_choose: bool = False) -> View:
     """With `source_may_choose`, a target that the assembly names takes the place of the state's."""
     decoding = is_machine_code(state)
-    results = ask(state, decoding, source_may_choose)
+    results = ask(state, decoding, budget, source_may_choose)
     if source_may_choose:
         state = replace(state, targets=tuple(result.target for result in results))
     standings = [standing(group) for group in grouped(results)] if len(results) > 1 and asks_all(state) else []
     panels = _panels(results, standings, decoding)
     read = next((result for result in results if result.reading), None)
     reading = read.reading if read else None
-    rows = sorted({row for panel in panels for row in panel.entries if row is not None})
+    rows = sorted({row for panel in panels for row in panel.rows})
     wanted = state.offset if decoding else state.line
-    position = _selection(rows, reading.pcs[0] if wanted is None and reading and reading.pcs else wanted, panels)
-    selected = rows[position] if rows else None
+    if wanted is None:
+        wanted = reading.pcs[0] if reading and reading.pcs else 0
+    position = max(bisect_right(rows, wanted) - 1, 0)
+    selected = rows[position] if rows else 0
     for panel in panels:
-        _fill(panel, selected)
+        panel.select(selected)
     compared = [panel for panel in panels if panel.drawings]
     changes = differences([panel.drawings[0].fields for panel in compared])
 
@@ -143,8 +172,7 @@ def build_view(state: State, source_may_choose: bool = False) -> View:
         else:
             excerpt = lines[selected - 1] if selected else ""
         query = link_query(State(excerpt, state.targets, state.wave, state.true16)) or ""
-    about_paste = [diagnostic for diagnostic in read.diagnostics if diagnostic.line] if read else []
-    about_paste.sort(key=lambda diagnostic: diagnostic.severity != "error")
+    about_paste = _gravest_first(it for it in read.diagnostics if it.line) if read else []
     return View(
         state,
         decoding,
@@ -168,44 +196,6 @@ def _panels(results: list[Result], standings: list[Standing], decoding: bool) ->
     drawn = [it for it in standings if it.group.rank == 1 or not decoding][:MOST_PANELS]
     shown = [(it.group.result, it.names * (len(it.group.targets) > 1)) for it in drawn]
     return [
-        Panel(result.target, titles.get(result.target, ""), _entries(result, decoding), alike)
+        Panel(result.target, titles.get(result.target, ""), result.program, alike)
         for result, alike in shown or [(result, "") for result in results]
     ]
-
-
-def _entries(result: Result, decoding: bool) -> dict[int | None, Entry]:
-    entries: dict[int | None, Entry] = defaultdict(Entry)
-    for instruction in result.instructions:
-        entries[instruction.offset if decoding else instruction.line].instructions.append(instruction)
-    for diagnostic in result.diagnostics:
-        if decoding and (diagnostic.line or diagnostic.code == "input-form"):
-            continue  # the same on every target, and so shown once, above the panels
-        entries[diagnostic.offset if decoding else diagnostic.line].diagnostics.append(diagnostic)
-    return dict(entries)
-
-
-def _selection(rows: Sequence[int], wanted: int | None, panels: Sequence[Panel]) -> int:
-    """The row asked for or the one before it; with none asked for, the first that holds an instruction or an error."""
-    if wanted is not None:
-        return max(bisect_right(rows, wanted) - 1, 0)
-    for position, row in enumerate(rows):
-        if any((entry := panel.entries.get(row)) and (entry.instructions or entry.errors) for panel in panels):
-            return position
-    return 0
-
-
-def _fill(panel: Panel, selected: int | None) -> None:
-    entries = [panel.entries[row] for row in dict.fromkeys((selected, None)) if row in panel.entries]
-    instructions = [instruction for entry in entries for instruction in entry.instructions]
-    diagnostics = [diagnostic for entry in entries for diagnostic in entry.diagnostics]
-    panel.diagnostics = sorted(diagnostics, key=lambda diagnostic: diagnostic.severity != "error")[:MOST_SHOWN]
-    panel.drawings = [Drawing(i.text, i.code, i.format, i.fields, i.canonical) for i in instructions[:MOST_SHOWN]]
-    panel.left_out = len(instructions) + len(diagnostics) - len(panel.drawings) - len(panel.diagnostics)
-    panel.flawed_rows = sorted(
-        row
-        for row, entry in panel.entries.items()
-        if row is not None and row != selected and any(it.severity != "note" for it in entry.diagnostics)
-    )
-    if not panel.drawings:
-        undecoded = [Drawing("", d.data, d.format or "", d.fields) for d in panel.diagnostics if d.data and d.fields]
-        panel.drawings = undecoded[:1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
@@ -12,52 +12,45 @@ from app.listing.requests import Upload, read_request
 from app.listing.state import ListingState, Subject, read_state
 from app.permalinks import LONGEST_QUERY, as_typed
 from app.web.bodies import LARGEST_BODY
-from app.web.jobs import HEAVIEST_MEDIUM, Job, Reply, weigh
+from app.web.jobs import HEAVIEST_MEDIUM, Job, Reply, Visit, weigh
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
-from isa_db import RequestError
+from isa_db import Budget, RequestError
 from isa_db.analysis.porting import SCOPE, VERDICT_WORDS
 from isa_db.inputs.objects import is_code_object, read_code_objects
 from isa_db.inputs.pastes import FORMATS
 from isa_db.targets import processors
 
 
-class Call(NamedTuple):
-    """What a job needs to know of its request."""
+def _wants_json(visit: Visit) -> bool:
+    return visit.path.endswith(".json")
 
-    root: str
-    path: str
-    query: bytes
-    content_type: str
-    body: bytes
-    fragment: bool
 
-    @property
-    def wants_json(self) -> bool:
-        return self.path.endswith(".json")
+def _wants_report(visit: Visit) -> bool:
+    return visit.path.startswith("/listing/port")
 
-    @property
-    def wants_report(self) -> bool:
-        return self.path.startswith("/listing/port")
 
-    def page(self, template: str, status: int = 200, headers: Mapping[str, str] | None = None, **context: Any) -> Reply:
-        html = render(
-            f"listing/{template}",
-            self.root,
-            processors=processors(),
-            formats=dict.fromkeys(["auto", "assembly", *FORMATS]),
-            largest_upload=LARGEST_BODY,
-            longest_query=LONGEST_QUERY,
-            most_shown=view.MOST_SHOWN,
-            **context,
-        )
-        return Reply([html.encode()], "text/html", status, {**VARY_BY_FRAGMENT, **(headers or {})})
+def _page(
+    visit: Visit, template: str, status: int = 200, headers: Mapping[str, str] | None = None, **context: Any
+) -> Reply:
+    html = render(
+        f"listing/{template}",
+        visit.root,
+        processors=processors(),
+        formats=dict.fromkeys(["auto", "assembly", *FORMATS]),
+        largest_upload=LARGEST_BODY,
+        longest_query=LONGEST_QUERY,
+        most_shown=view.MOST_SHOWN,
+        **context,
+    )
+    return Reply([html.encode()], "text/html", status, {**VARY_BY_FRAGMENT, **(headers or {})})
 
-    def start_page(self, state: ListingState, error: RequestError | None = None) -> Reply:
-        """The form, with what was typed still in it."""
-        if error and (self.wants_json or self.fragment):
-            raise error
-        return self.page("start.html", 400 if error else 200, state=state, notice=error.message if error else "")
+
+def _start_page(visit: Visit, state: ListingState, error: RequestError | None = None) -> Reply:
+    """The form, with what was typed still in it."""
+    if error and (_wants_json(visit) or visit.fragment):
+        raise error
+    return _page(visit, "start.html", 400 if error else 200, state=state, notice=error.message if error else "")
 
 
 def _json(value: dict[str, Any]) -> Reply:
@@ -68,7 +61,7 @@ def _json(value: dict[str, Any]) -> Reply:
 class Show:
     """A listing or its porting report."""
 
-    call: Call
+    visit: Visit
     state: ListingState
     editing: bool = False
     #: What to say if there is no input.
@@ -77,41 +70,43 @@ class Show:
     def weight(self) -> int:
         given = self.state.subject.given
         # Explaining refusals is most of a report's work.
-        return 2 * weigh(given, ["source", "destination"]) if self.call.wants_report else weigh(given, ["source"])
+        return 2 * weigh(given, ["source", "destination"]) if _wants_report(self.visit) else weigh(given, ["source"])
 
-    def run(self) -> Reply:
-        call, given = self.call, self.state.subject.given
+    def run(self, budget: Budget) -> Reply:
+        visit, given = self.visit, self.state.subject.given
         if isinstance(given, str) and (self.editing or not given.strip()):
             empty = RequestError("missing-parameter", self.problem)
-            return call.start_page(self.state, empty if not self.editing and (call.body or call.wants_json) else None)
+            return _start_page(
+                visit, self.state, empty if not self.editing and (visit.body or _wants_json(visit)) else None
+            )
         try:
-            opened = open_listing(self.state)
+            opened = open_listing(self.state, budget)
         except RequestError as error:
             if isinstance(given, bytes):
                 raise
-            return call.start_page(self.state, error)
+            return _start_page(visit, self.state, error)
         shown = view.ListingView(opened)
-        if call.wants_json:
-            return _json(answers.report_json(port(opened)) if call.wants_report else answers.listing_json(opened))
-        query = shown.unselected.query() if call.wants_report else shown.query
-        link = f"{call.root}{call.path}?{query}"
-        if call.body and query and not call.fragment:
+        if _wants_json(visit):
+            return _json(answers.report_json(port(opened)) if _wants_report(visit) else answers.listing_json(opened))
+        query = shown.unselected.query() if _wants_report(visit) else shown.query
+        link = f"{visit.root}{visit.path}?{query}"
+        if visit.body and query and not visit.fragment:
             return Reply([], "text/html", 303, {"Location": link})
-        if not call.wants_report:
-            headers = {"HX-Push-Url": link} if call.fragment and query else {}
-            return call.page("rows.html" if call.fragment else "page.html", 200, headers, view=shown, notice="")
+        if not _wants_report(visit):
+            headers = {"HX-Push-Url": link} if visit.fragment and query else {}
+            return _page(visit, "rows.html" if visit.fragment else "page.html", 200, headers, view=shown, notice="")
         try:
-            return call.page("report.html", view=shown, report=port(opened), scope=SCOPE, words=VERDICT_WORDS)
+            return _page(visit, "report.html", view=shown, report=port(opened), scope=SCOPE, words=VERDICT_WORDS)
         except RequestError as error:
             shown = view.ListingView(opened._replace(state=replace(opened.state, to="")))
-            return call.page("page.html", 400, view=shown, notice=error.message)
+            return _page(visit, "page.html", 400, view=shown, notice=error.message)
 
 
 @dataclass(slots=True)
 class Browse:
     """The functions in an uploaded file."""
 
-    call: Call
+    visit: Visit
     state: ListingState
     upload: Upload
     containing: str
@@ -119,17 +114,18 @@ class Browse:
     def weight(self) -> int:
         return HEAVIEST_MEDIUM  # nothing is decoded, and the answer is bounded
 
-    def run(self) -> Reply:
+    def run(self, budget: Budget) -> Reply:
         try:
-            if self.call.wants_report:
+            if _wants_report(self.visit):
                 raise RequestError("bad-body", "send the file to /listing.json, and one function's parameters here")
             builds = contents.list_contents(read_code_objects(self.upload.data), self.state.target, self.containing)
         except RequestError as error:
             named = f"{self.upload.name}: {error.message}" if self.upload.name else error.message
-            return self.call.start_page(self.state, RequestError(error.code, named))
-        if self.call.wants_json:
+            return _start_page(self.visit, self.state, RequestError(error.code, named))
+        if _wants_json(self.visit):
             return _json(answers.contents_json(builds))
-        return self.call.page(
+        return _page(
+            self.visit,
             "contents.html",
             state=self.state,
             file_name=self.upload.name or "The file",
@@ -140,17 +136,17 @@ class Browse:
         )
 
 
-def read_call(call: Call) -> Job:
-    pairs, upload = read_request(call.query, call.content_type, call.body)
+def read_listing(visit: Visit) -> Job:
+    pairs, upload = read_request(visit)
     state, form = read_state(pairs), dict(pairs)
     if upload is None:
-        return Show(call, state, editing="edit" in form and not call.wants_json)
+        return Show(visit, state, editing="edit" in form and not _wants_json(visit))
     if (given := _loose_contents(upload.data, state.format)) is None:
-        return Browse(call, state, upload, form.get("containing", "").strip())
+        return Browse(visit, state, upload, form.get("containing", "").strip())
     if state.format == "raw" and not state.target:
-        return Show(call, state, problem="raw machine code does not say which GPU it is for: name a target")
+        return Show(visit, state, problem="raw machine code does not say which GPU it is for: name a target")
     format = "auto" if state.format == "raw" else state.format
-    return Show(call, replace(state, subject=Subject(given, upload.name), format=format))
+    return Show(visit, replace(state, subject=Subject(given, upload.name), format=format))
 
 
 def _loose_contents(data: bytes, format: str) -> str | bytes | None:

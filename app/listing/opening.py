@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import isa_db
 from app.listing.state import ListingState
-from isa_db import DEFAULT_TARGETS, Program, RequestError, Settings, settings_for
+from isa_db import DEFAULT_TARGETS, Budget, Program, RequestError, Settings, settings_for
 from isa_db.analysis.porting import Report
 from isa_db.asm.outline import declared_target
 from isa_db.inputs.pastes import looks_like_code
@@ -35,19 +35,21 @@ def one_target(name: str, wave: int | None, true16: bool | None) -> Settings:
     return settings
 
 
-def open_listing(state: ListingState) -> Opened:
+def open_listing(state: ListingState, budget: Budget | None = None) -> Opened:
     given = state.subject.given
     if isinstance(given, str) and (
         not looks_like_code(given) if state.format == "auto" else state.format == "assembly"
     ):
-        return _open_source(state, given)
+        return _open_source(state, given, budget)
     named, state = state.target, replace(state, target=state.target or DEFAULT_TARGETS[0])
     settings = one_target(state.target, state.wave, state.true16)
     if isinstance(given, bytes):
         program = disassemble_compiled(given, settings)
         state = replace(state, true16=program.settings.true16)
         return Opened(state, program, True, "machine code", [], state.subject.address, bool(named))
-    [result] = isa_db.decode(given, [state.target], format=state.format, wave=state.wave, true16=state.true16)
+    [result] = isa_db.decode(
+        given, [state.target], format=state.format, wave=state.wave, true16=state.true16, budget=budget
+    )
     program, reading = result.program, result.reading
     assert reading
     pcs = [program.at_offset(offset) for offset in reading.pcs if offset < reading.size]
@@ -55,12 +57,12 @@ def open_listing(state: ListingState) -> Opened:
     return Opened(state, program, True, f"machine code ({reading.form})", pcs, address, bool(named))
 
 
-def _open_source(state: ListingState, text: str) -> Opened:
+def _open_source(state: ListingState, text: str, budget: Budget | None) -> Opened:
     source = read_source(text)
     named = state.target or declared_target(source.text)
     settings = one_target(named or DEFAULT_TARGETS[0], state.wave, state.true16)
     state = replace(state, target=state.target or settings.target)
-    [result] = isa_db.encode(text, [state.target], wave=state.wave, true16=state.true16)
+    [result] = isa_db.encode(text, [state.target], wave=state.wave, true16=state.true16, budget=budget)
     pcs = [result.program.at_line(source.pc_line)] if source.pc_line and result.program.fragments else []
     return Opened(state, result.program, False, "assembly", pcs, None, bool(named))
 

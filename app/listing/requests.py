@@ -9,6 +9,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File
 
 from app import parameters
+from app.web.jobs import Visit
 from isa_db import RequestError
 
 _MOST_PARTS = 200
@@ -20,11 +21,10 @@ class Upload(NamedTuple):
     data: bytes
 
 
-def read_request(query: bytes, content_type: str, body: bytes) -> tuple[parameters.Pairs, Upload | None]:
-    pairs = parameters.pairs(query)
-    media_type = content_type.partition(";")[0].strip().lower()
+def read_request(visit: Visit) -> tuple[parameters.Pairs, Upload | None]:
+    pairs, media_type, body = parameters.pairs(visit.query), visit.media_type, visit.body
     if media_type == "multipart/form-data":
-        fields, upload = _read_multipart(content_type, body)
+        fields, upload = _read_multipart(visit.content_type, body)
         return pairs + fields, upload
     # `curl --data-binary` calls a file a form too.
     if media_type == "application/x-www-form-urlencoded" and _FORM.match(body) and b"\n" not in body:

@@ -2,7 +2,7 @@
 
 from starlette.requests import Request
 
-from app.web.refusal import Refusal
+from app.web.status import StatusError
 
 LARGEST_BODY = 32 << 20
 #: Of all the bodies that are being received. Bodies up to _SMALL are taken regardless.
@@ -12,11 +12,11 @@ _arriving = 0
 
 async def read_body(request: Request, limit: int = LARGEST_BODY) -> bytes:
     global _arriving
-    too_large = Refusal(413, "body-too-large", f"the request body is larger than the limit of {limit >> 20} MiB")
+    too_large = StatusError(413, "body-too-large", f"the request body is larger than the limit of {limit >> 20} MiB")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     if request.headers.get("content-encoding", "identity") != "identity":
-        raise Refusal(415, "unsupported-media-type", "send the body uncompressed, with no Content-Encoding")
+        raise StatusError(415, "unsupported-media-type", "send the body uncompressed, with no Content-Encoding")
     body = bytearray()
     try:
         async for chunk in request.stream():
@@ -25,7 +25,7 @@ async def read_body(request: Request, limit: int = LARGEST_BODY) -> bytes:
             if len(body) > limit:
                 raise too_large
             if _arriving > MOST_ARRIVING and len(body) > _SMALL:
-                raise Refusal(503, "busy", "too many large requests are arriving; try again", {"Retry-After": "5"})
+                raise StatusError(503, "busy", "too many large requests are arriving; try again", {"Retry-After": "5"})
         return bytes(body)
     finally:
         _arriving -= len(body)

@@ -35,7 +35,7 @@ class Cell(NamedTuple):
     parts: tuple["Cell", ...]
 
 
-class Piece(NamedTuple):
+class TextRun(NamedTuple):
     """A stretch of an instruction's text, and the fields that it shows."""
 
     text: str
@@ -118,12 +118,12 @@ def bit_marks(bits: str, msb: int, code: str) -> Markup:
     return Markup("".join(buttons))
 
 
-def pieces(text: str, fields: Sequence[Field]) -> list[Piece]:
+def pieces(text: str, fields: Sequence[Field]) -> list[TextRun]:
     """Cuts the text wherever a field's span starts or ends. Spans may nest, as those of NEG and SRC0 do in `-v1`."""
     spans = sorted(((field.span, field) for field in fields if field.span), key=lambda item: item[0][1] - item[0][0])
     cuts = sorted({0, len(text), *(edge for span, _ in spans for edge in span)})
     found = []
     for start, end in pairwise(cuts):
         shown = [field for span, field in spans if span[0] <= start and end <= span[1]]
-        found.append(Piece(text[start:end], " ".join(map(field_key, shown)), shown[0].role if shown else ""))
+        found.append(TextRun(text[start:end], " ".join(map(field_key, shown)), shown[0].role if shown else ""))
     return found

@@ -11,11 +11,11 @@ from starlette.responses import Response
 from starlette.routing import Match, Mount
 
 from app.web.pages import is_fragment, page
-from app.web.refusal import Refusal
+from app.web.status import StatusError
 from isa_db import RequestError
 
 #: What a request can cause. Anything else is a fault of ours.
-EXPECTED = (RequestError, Refusal, HTTPException, RequestValidationError, ClientDisconnect)
+EXPECTED = (RequestError, StatusError, HTTPException, RequestValidationError, ClientDisconnect)
 
 
 async def handle(request: Request, error: Exception) -> Response:
@@ -23,7 +23,7 @@ async def handle(request: Request, error: Exception) -> Response:
     match error:
         case RequestError():
             status, code, message = 400, error.code, error.message
-        case Refusal():
+        case StatusError():
             status, code, message, headers = error.status, error.code, error.message, error.headers
         case HTTPException():
             status, message, headers = error.status_code, error.detail, error.headers

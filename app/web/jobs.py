@@ -15,8 +15,10 @@ import anyio.to_process
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 
-from app.web.refusal import Refusal
-from isa_db import RequestError, api
+from app.web.bodies import read_body
+from app.web.pages import is_fragment, root_of
+from app.web.status import StatusError
+from isa_db import Budget, RequestError
 from isa_db.inputs.pastes import looks_like_code, read_code
 from isa_db.inputs.source import plain
 from isa_db.targets import processors
@@ -45,6 +47,24 @@ _EXPANDS = re.compile(
 )
 
 
+class Visit(NamedTuple):
+    """What a job needs to know of its request. Unlike the request, it can go to another process."""
+
+    #: Below `root`, the prefix that the service is published under.
+    path: str
+    query: bytes = b""
+    body: bytes = b""
+    content_type: str = ""
+    posted: bool = False
+    #: htmx asks for a part of the page.
+    fragment: bool = False
+    root: str = ""
+
+    @property
+    def media_type(self) -> str:
+        return self.content_type.partition(";")[0].strip().lower()
+
+
 class Reply(NamedTuple):
     chunks: Iterable[bytes]
     media_type: str
@@ -55,7 +75,7 @@ class Reply(NamedTuple):
 class Job(Protocol):
     def weight(self) -> int: ...
 
-    def run(self) -> Reply: ...
+    def run(self, budget: Budget) -> Reply: ...
 
 
 T = TypeVar("T")
@@ -71,7 +91,7 @@ class Lane:
     async def run(self, request: Request, function: Callable[..., T], *arguments: object) -> T:
         """`function`, its arguments and its result must pickle."""
         if self._room == 0:
-            raise Refusal(503, "busy", "too many large jobs are running; try again shortly", {"Retry-After": "5"})
+            raise StatusError(503, "busy", "too many large jobs are running; try again shortly", {"Retry-After": "5"})
         self._room -= 1
         try:
             async with self._slots:
@@ -81,27 +101,27 @@ class Lane:
                     # The slots are the limit; anyio's own, one process a core, would let one lane block the other.
                     own_process = anyio.CapacityLimiter(1)
                     return await anyio.to_process.run_sync(
-                        _within_limits,
-                        MOST_WORK,
+                        _within_memory,
                         MEMORY_LIMIT,
                         function,
                         *arguments,
                         cancellable=True,
                         limiter=own_process,
                     )
-            raise Refusal(413, "time-limit", f"the job took more than {TIME_LIMIT} seconds; send it in parts")
+            raise StatusError(413, "time-limit", f"the job took more than {TIME_LIMIT} seconds; send it in parts")
         except MemoryError:
             message = f"the job needs more than {MEMORY_LIMIT >> 20:,} MiB of memory; send it in parts"
-            raise Refusal(413, "memory-limit", message) from None
+            raise StatusError(413, "memory-limit", message) from None
         except anyio.BrokenWorkerProcess:  # as when the system runs out of memory first
-            raise Refusal(503, "job-ended", "the job's process was ended; try again", {"Retry-After": "5"}) from None
+            raise StatusError(
+                503, "job-ended", "the job's process was ended; try again", {"Retry-After": "5"}
+            ) from None
         finally:
             self._room += 1
 
 
-def _within_limits(work: int, memory: int, function: Callable[..., T], *arguments: object) -> T:
-    """Runs in a job process, which serves nothing else, so the limits are set for all of it."""
-    api.MAX_WORK = work  # type: ignore[attr-defined]
+def _within_memory(memory: int, function: Callable[..., T], *arguments: object) -> T:
+    """Runs in a job process, which serves nothing else, so the limit is set for all of it."""
     if sys.platform == "linux":
         import resource
 
@@ -150,49 +170,52 @@ def _expansion(text: str) -> int:
     return total
 
 
-async def respond(request: Request, read: Callable[[], Job], size: int, *, unpacks: bool = False) -> Response:
-    """Answers with the job that `read` makes of `size` bytes of request. `read` must pickle.
+async def respond(request: Request, read: Callable[[Visit], Job], *, unpacks: bool = False) -> Response:
+    """Answers with the job that `read` makes of the request. `read` must pickle.
 
     With `unpacks`, reading even a short request may be much work.
     """
+    visit = await _visit(request)
+    size = len(visit.query) + len(visit.body)
     if size > LONGEST_READ_INLINE:
         lane = INTAKE
-    elif unpacks:
+    elif unpacks and size:
         lane = MEDIUM
     else:
-        job = read()
+        job = read(visit)
         weight = job.weight()
         if weight <= HEAVIEST_INLINE:
-            reply = job.run()
-            return Response(b"".join(reply.chunks), reply.status, reply.headers, reply.media_type)
+            return _whole(job.run(Budget(MOST_WORK)))
         lane = MEDIUM if weight <= HEAVIEST_MEDIUM else LARGE
-    outcome = await lane.run(request, _run_packed, read, lane is LARGE)
-    if outcome is None:
-        lane = LARGE
-        outcome = await lane.run(request, _run_packed, read, True)
-    if not isinstance(outcome, Reply):
-        assert outcome
-        raise RequestError(*outcome)
-    if lane is not LARGE:
-        return Response(b"".join(outcome.chunks), outcome.status, outcome.headers, outcome.media_type)
-    return StreamingResponse(_unpacked(outcome.chunks), outcome.status, outcome.headers, outcome.media_type)
+    if lane is not LARGE and (reply := await lane.run(request, _run_unless_large, read, visit)):
+        return _whole(reply)
+    reply = await LARGE.run(request, _run_packed, read, visit)
+    return StreamingResponse(_unpacked(reply.chunks), reply.status, reply.headers, reply.media_type)
 
 
-def _run_packed(read: Callable[[], Job], may_be_large: bool) -> Reply | tuple[str, str] | None:
-    """Runs in a job process; None if the job belongs in the large lane.
+async def _visit(request: Request) -> Visit:
+    root, posted = root_of(request), request.method == "POST"
+    body, content_type = (await read_body(request), request.headers.get("content-type", "")) if posted else (b"", "")
+    path, query = request.scope["path"].removeprefix(root), request.scope["query_string"]
+    return Visit(path, query, body, content_type, posted, is_fragment(request), root)
 
-    Large answers reach hundreds of megabytes, but shrink twentyfold for the way back.
-    """
-    try:
-        job = read()
-        if not may_be_large and job.weight() > HEAVIEST_MEDIUM:
-            return None
-        reply = job.run()
-        if not may_be_large:
-            return reply._replace(chunks=[b"".join(reply.chunks)])
-        return reply._replace(chunks=[zlib.compress(chunk, 1) for chunk in reply.chunks])
-    except RequestError as error:  # it does not unpickle
-        return error.code, error.message
+
+def _whole(reply: Reply) -> Response:
+    return Response(b"".join(reply.chunks), reply.status, reply.headers, reply.media_type)
+
+
+def _run_unless_large(read: Callable[[Visit], Job], visit: Visit) -> Reply | None:
+    job = read(visit)
+    if job.weight() > HEAVIEST_MEDIUM:
+        return None
+    reply = job.run(Budget(MOST_WORK))
+    return reply._replace(chunks=list(reply.chunks))
+
+
+def _run_packed(read: Callable[[Visit], Job], visit: Visit) -> Reply:
+    """Large answers come to hundreds of megabytes, but shrink twentyfold for the way back."""
+    reply = read(visit).run(Budget(MOST_WORK))
+    return reply._replace(chunks=[zlib.compress(chunk, 1) for chunk in reply.chunks])
 
 
 async def _unpacked(chunks: Iterable[bytes]) -> AsyncIterator[bytes]:

@@ -17,7 +17,7 @@ def root_of(request: Request) -> str:
 
 
 def is_fragment(request: Request) -> bool:
-    return request.headers.get("hx-request-type") == "partial"
+    return (b"hx-request-type", b"partial") in request.scope["headers"]
 
 
 def page(

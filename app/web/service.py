@@ -3,14 +3,14 @@
 from fastapi import APIRouter, Request, Response
 
 from app.web.pages import page
-from isa_db.store.queries.targets import generation_titles
+from isa_db import check_database
 
 router = APIRouter()
 
 
 @router.get("/healthz", tags=["Service"], summary="Whether this server can answer")
 async def health() -> dict[str, str]:
-    generation_titles()  # reads the database
+    check_database()
     return {"status": "ok"}
 
 

@@ -11,7 +11,7 @@ from app.explorer.examples import EXAMPLES
 from app.explorer.view import build_view
 from app.exports import copy_forms
 from app.web import diagram
-from isa_db.results import Field
+from isa_db import Budget, Field
 
 LOAD = "global_load_dword v1, v[3:4], off offset:-1"
 FRAGMENT = {"hx-request-type": "partial"}
@@ -19,7 +19,7 @@ FRAGMENT = {"hx-request-type": "partial"}
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.point)
 def test_each_example_is_drawn_on_its_first_target(example):
-    assert build_view(example.state).panels[0].drawings[0].text
+    assert build_view(example.state, Budget()).panels[0].drawings[0].text
 
 
 @pytest.mark.parametrize(

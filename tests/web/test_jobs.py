@@ -109,13 +109,13 @@ def test_a_full_lane_refuses_large_jobs_and_no_others(client, monkeypatch, tmp_p
 
 def test_a_job_past_the_time_limit_is_ended(client, monkeypatch):
     monkeypatch.setattr(jobs, "TIME_LIMIT", 0.1)
-    with pytest.raises(jobs.Refusal, match="took more than"):
+    with pytest.raises(jobs.StatusError, match="took more than"):
         client.portal.call(jobs.Lane(processes=1, queue=0).run, StayingClient(), time.sleep, 60)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_a_job_past_the_memory_limit_is_refused_and_the_next_one_runs(client):
     lane = jobs.Lane(processes=1, queue=0)
-    with pytest.raises(jobs.Refusal, match="MiB of memory"):
+    with pytest.raises(jobs.StatusError, match="MiB of memory"):
         client.portal.call(lane.run, StayingClient(), bytes, jobs.MEMORY_LIMIT)
     assert client.portal.call(lane.run, StayingClient(), bytes, 2) == b"\0\0"

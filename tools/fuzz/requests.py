@@ -8,7 +8,8 @@ from app import parameters, permalinks
 from app.api.serialize import results_json
 from app.explorer import jobs as explorer_jobs
 from app.listing import jobs as listing_jobs
-from app.web.jobs import HEAVIEST_MEDIUM, Job, weigh
+from app.web.jobs import HEAVIEST_MEDIUM, MOST_WORK, Job, Visit, weigh
+from isa_db import Budget
 from isa_db.codec.assembler import assemble
 from isa_db.codec.matching import match_statement
 from isa_db.codec.refusal import Refusal
@@ -73,12 +74,12 @@ def check_permalink(query: bytes) -> None:
         state = permalinks.read_state(parameters.pairs(query))
         if link := permalinks.link_query(state):
             assert permalinks.read_state(parameters.pairs(link.encode())) == state
-        _run(explorer_jobs.read_page(explorer_jobs.Visit("", query, False, False)))
+        _run(explorer_jobs.read_page(Visit("/", query)))
     with suppress(RequestError):
         path = "/listing/port" if b"to=" in query else "/listing"
-        _run(listing_jobs.read_call(listing_jobs.Call("", path, query, "", b"", False)))
+        _run(listing_jobs.read_listing(Visit(path, query)))
 
 
 def _run(job: Job) -> None:
     if job.weight() <= HEAVIEST_MEDIUM:
-        assert b"<script>" not in b"".join(job.run().chunks)
+        assert b"<script>" not in b"".join(job.run(Budget(MOST_WORK)).chunks)

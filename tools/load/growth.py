@@ -14,7 +14,8 @@ from app.api import requests as api_requests
 from app.explorer import jobs as explorer_jobs
 from app.listing import jobs as listing_jobs
 from app.permalinks import pack
-from app.web.jobs import Job
+from app.web.jobs import Job, Visit
+from isa_db import Budget
 from isa_db.results import RequestError
 from tools.load.traffic import Traffic
 
@@ -26,19 +27,19 @@ Reader = Callable[[], Job]
 _serial = count(1)
 
 
-def _api(subject: api_requests.Subject, body: str | bytes) -> Reader:
+def _api(subject: api_requests.InputName, body: str | bytes) -> Reader:
+    path = "/encode" if subject == "source" else "/decode"
     if isinstance(body, str):
-        return partial(api_requests.read, subject, _TARGET, "text/plain", body.encode())
-    return partial(api_requests.read, subject, _TARGET, "application/octet-stream", body)
+        return partial(api_requests.read, Visit(path, _TARGET, body.encode(), "text/plain"))
+    return partial(api_requests.read, Visit(path, _TARGET, body, "application/octet-stream"))
 
 
 def _listing(path: str, query: str, body: bytes = b"") -> Reader:
-    return partial(listing_jobs.read_call, listing_jobs.Call("", path, query.encode(), "", body, False))
+    return partial(listing_jobs.read_listing, Visit(path, query.encode(), body))
 
 
 def _link(text: str) -> Reader:
-    visit = explorer_jobs.Visit("", b"%s&z=%s" % (_TARGET, pack(text.encode()).encode()), False, False)
-    return partial(explorer_jobs.read_page, visit)
+    return partial(explorer_jobs.read_page, Visit("/", b"%s&z=%s" % (_TARGET, pack(text.encode()).encode())))
 
 
 def _bundle(size: int) -> Reader:
@@ -85,7 +86,7 @@ def _cases() -> dict[str, tuple[int, Callable[[int], Reader]]]:
 
 def _answer(read: Reader) -> None:
     try:
-        for _ in read().run().chunks:
+        for _ in read().run(Budget()).chunks:
             pass
     except RequestError as error:
         if error.code != "no-gpu-code":  # the bundle is unpacked whole, and found empty
