@@ -9,26 +9,32 @@ from typing import TYPE_CHECKING
 
 _EXPORTS = {
     "analysis.differences": "Difference bit_range differences raw_value",
-    "api": "DEFAULT_TARGETS check_database decode default_targets encode mnemonics",
+    "api": "DEFAULT_TARGETS check_database decode default_targets encode export mnemonics",
     "budget": "Budget OverBudget",
     "codec.instruction": "Instruction",
+    "codec.operand_values": "OperandValue",
+    "codec.operation": "Effects",
     "codec.settings": "Settings settings_for",
     "explain.groups": "Group grouped",
     "program.fragments": "Data Fragment Invalid",
     "program.program": "Program Result",
     "results": "Diagnostic Field Fix Reading RequestError Role Severity",
+    "store.operations": "Operation",
 }
 
 if TYPE_CHECKING:
     from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
-    from isa_db.api import DEFAULT_TARGETS, check_database, decode, default_targets, encode, mnemonics
+    from isa_db.api import DEFAULT_TARGETS, check_database, decode, default_targets, encode, export, mnemonics
     from isa_db.budget import Budget, OverBudget
     from isa_db.codec.instruction import Instruction
+    from isa_db.codec.operand_values import OperandValue
+    from isa_db.codec.operation import Effects
     from isa_db.codec.settings import Settings, settings_for
     from isa_db.explain.groups import Group, grouped
     from isa_db.program.fragments import Data, Fragment, Invalid
     from isa_db.program.program import Program, Result
     from isa_db.results import Diagnostic, Field, Fix, Reading, RequestError, Role, Severity
+    from isa_db.store.operations import Operation
 else:
     _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
     __all__ = sorted(_MODULES)

@@ -1,6 +1,7 @@
 """The library's public functions."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from isa_db.budget import Budget
 from isa_db.codec.settings import settings_for
@@ -67,6 +68,16 @@ def decode(
     paste = read_code(data, format) if isinstance(data, str) else Paste(bytes(data), "bytes", "memory")
     (budget or Budget()).charge(len(paste.code) // 4, "dwords", len(chosen))
     return [Result(decode_paste(paste, settings)) for settings in chosen]
+
+
+def export(target: str, *, wave: int | None = None, true16: bool | None = None) -> dict[str, Any]:
+    """A target's formats, opcodes and operations, as data that is ready for JSON."""
+    from isa_db.explain.instruction_set import instruction_set
+
+    settings, *others = settings_for([target], wave, true16)
+    if others:
+        raise RequestError("bad-parameter", f"an export describes one target, and {target} names several")
+    return instruction_set(settings.subtarget)
 
 
 def mnemonics(target: str) -> list[tuple[str, str]]:

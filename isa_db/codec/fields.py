@@ -11,6 +11,7 @@ from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.exports import ExportSource
 from isa_db.codec.operands.images import ImageAddress
 from isa_db.codec.operands.values import RegisterOrConstant
+from isa_db.codec.operation import BoundOperation, operation_of
 from isa_db.codec.refusal import Undecodable
 from isa_db.codec.subtarget import Subtarget
 from isa_db.results import Field, Role
@@ -30,9 +31,11 @@ _Reader = tuple[int, Memo[int, _Reading]]
 
 def describe(form: Form, word: int, size: int, strays: int = 0, echoes: Mapping[Element, str] = {}) -> list[Field]:
     """Every bit of an instruction once, lowest first. `strays` are bits to mark beyond those that the form fixes."""
-    readers, spans = form.subtarget.cache.memo(_readers, LARGE_ENTRY)[form], form.printed_spans(word, echoes)
+    operation = operation_of(form, word)
+    readers = form.subtarget.cache.memo(_readers, LARGE_ENTRY)[form, operation]
+    spans = form.printed_spans(word, echoes)
     if size > form.layout.size:
-        readers = readers + [_reader(form, field) for field in form.syntax.tail(word)]
+        readers = readers + [_reader(form, operation.roles, field) for field in form.syntax.tail(word)]
     strays |= (word ^ form.fixed) & form.fixed_mask
     fields, new = [], tuple.__new__
     for relevant, readings in readers:
@@ -41,11 +44,11 @@ def describe(form: Form, word: int, size: int, strays: int = 0, echoes: Mapping[
     return [it._replace(stray=True) if strays & mask_of(it) else it for it in fields] if strays else fields
 
 
-def _reader(form: Form, field: LayoutField) -> _Reader:
-    """Forms whose users of a field are the same operands share its readings."""
+def _reader(form: Form, roles: Mapping[Element, Role], field: LayoutField) -> _Reader:
+    """Forms whose users of a field are the same operands, in the same roles, share its readings."""
     mask, syntax = mask_of(field), form.syntax
     users = tuple(element for element in syntax.elements if (element.owned | element.bits.mask) & mask)
-    owner = form if mask & form.layout.opcode.mask else users or syntax
+    owner = form if mask & form.layout.opcode.mask else (users, *map(roles.get, users)) if users else syntax
     if any(isinstance(user, ExportSource) for user in users):
         users, owner = tuple(syntax.elements), syntax  # with compr, a field belongs to another source
     cache = form.subtarget.cache
@@ -54,7 +57,7 @@ def _reader(form: Form, field: LayoutField) -> _Reader:
         relevant = functools.reduce(or_, (user.owned | user.depends | user.bits.mask for user in users), mask)
         if _only_signs(users, mask):
             relevant = mask
-        readings = Memo(cache, functools.partial(_read, form, field), LARGE_ENTRY)
+        readings = Memo(cache, functools.partial(_read, form, roles, field), LARGE_ENTRY)
         reader = cache.keep(shared, owner, (relevant, readings), LARGE_ENTRY)
     return reader
 
@@ -66,15 +69,16 @@ def _only_signs(users: tuple[Element, ...], mask: int) -> bool:
     )
 
 
-def _readers(subtarget: Subtarget, form: Form) -> list[_Reader]:
-    return [_reader(form, field) for field in form.layout.fields]
+def _readers(subtarget: Subtarget, key: tuple[Form, BoundOperation]) -> list[_Reader]:
+    form, operation = key
+    return [_reader(form, operation.roles, field) for field in form.layout.fields]
 
 
 def _readers_by_owner(subtarget: Subtarget, field: LayoutField) -> dict[object, _Reader]:
     return {}
 
 
-def _read(form: Form, field: LayoutField, word: int) -> _Reading:
+def _read(form: Form, roles: Mapping[Element, Role], field: LayoutField, word: int) -> _Reading:
     layout, mask = form.layout, mask_of(field)
     name, value = "RESERVED" if field.name == "_" else field.name, (word & mask) >> field.lsb
 
@@ -107,7 +111,7 @@ def _read(form: Form, field: LayoutField, word: int) -> _Reading:
         pair = [it for it in form.syntax.operands if (bits := it.slot.companions.get("packed")) and bits.mask == mask]
         return described(pair[0].meaning(word), "source", pair[0]) if pair else described("unused", "reserved")
     if main := next((user for user in users if user.bits.mask & mask), None):
-        role = main.role if isinstance(main, Operand) or not main.name.startswith("offset") else "immediate"
+        role = roles.get(main, "immediate" if main.name.startswith("offset") else "modifier")
         parts = tuple(_parts(main, mask, word))
         if len(parts) == 1 and parts[0][1:3] == field[1:]:
             return described(parts[0].meaning, role, main)
@@ -147,6 +151,8 @@ def _parts(element: Element, mask: int, word: int) -> list[Field]:
 def describe_unreadable(subtarget: Subtarget, layout: Layout, form: Form | None, word: int, size: int) -> list[Field]:
     """The fields of the first `size` bytes of something that is no whole instruction."""
     roles: dict[int, Role] = {slot.bits.mask: slot.role for slot in layout.slots.values()}  # type: ignore[misc]
+    if form:
+        roles |= {operand.bits.mask: role for operand, role in operation_of(form, word).roles.items()}
     extra = "ADDRESSES" if "NSA" in layout.named else "LITERAL"
     dwords = [LayoutField(extra, 8 * at + 31, 8 * at) for at in range(layout.size, size, 4)]
     fields = []

@@ -6,10 +6,13 @@ from types import MappingProxyType
 
 from isa_db.codec.fields import describe
 from isa_db.codec.forms import Form
+from isa_db.codec.operand_values import OperandValue
 from isa_db.codec.operands.base import Element
+from isa_db.codec.operation import Effects, operation_of
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.syntax import Argument
 from isa_db.results import Field
+from isa_db.store.operations import Operation
 
 
 class _Unusual:
@@ -51,6 +54,32 @@ class Instruction(_Unusual):
     def fields(self) -> list[Field]:
         """Every bit once, lowest first. Worked out on each use."""
         return describe(self.form, self.word, self.size, self.strays, self.echoes)
+
+    @property
+    def operation(self) -> Operation:
+        """What it does, with its modifiers taken into account. For a dual instruction, the first operation."""
+        return operation_of(self.form, self.word).operations[0]
+
+    @property
+    def operands(self) -> list[OperandValue]:
+        """In the order of the text."""
+        operands = operation_of(self.form, self.word).operands(self.word, self.echoes)
+        unknown = {self.echoes[element] for element, _ in self.unresolved}
+        return [it._replace(value=None) if it.text in unknown else it for it in operands] if unknown else operands
+
+    @property
+    def effects(self) -> Effects:
+        """The registers that it reads and writes, as sets for analyses to work on."""
+        return operation_of(self.form, self.word).effects(self.word, self.echoes)
+
+    @property
+    def reads(self) -> list[str]:
+        """The registers by name: those of the operands, then the implicit ones."""
+        return operation_of(self.form, self.word).names_read(self.operands)
+
+    @property
+    def writes(self) -> list[str]:
+        return operation_of(self.form, self.word).names_written(self.operands)
 
     @property
     def destination(self) -> int | None:

@@ -33,9 +33,13 @@ class ExportSource(Operand):
             raise Refusal("export-pair", message, argument.span, replacements=[first])
         return Patch(0, 0)
 
-    def show(self, word: int) -> str:
+    def index(self, word: int) -> int | None:
+        """The VGPR's number; None for `off`."""
         bits = self._packed if word & self._compressed else self.bits
-        return f"v{bits.get(word)}" if word & self._enable.mask else "off"
+        return bits.get(word) if word & self._enable.mask else None
+
+    def show(self, word: int) -> str:
+        return "off" if (index := self.index(word)) is None else f"v{index}"
 
     def expects(self) -> str:
         return "one 32-bit VGPR or off"

@@ -172,16 +172,19 @@ class ImageAddress(RegisterOrConstant):
         first = 8 * self.layout.size
         return [LayoutField(f"ADDR{n + 1}", first + 8 * n + 7, first + 8 * n) for n in range(4 * self._nsa.get(word))]
 
-    def _listed(self, word: int) -> list[str]:
+    def ranges(self, word: int) -> list[tuple[int, int]]:
+        """The operand code and the width of the tuple, or of each entry of the list."""
+        if not self._always_list and not word & self._nsa.mask:
+            return [(self.code(word), self._tuple_width(word))]
         widths = self.list_widths(word)
         if len(widths) > min(len(self._entries), 1 + 4 * self._nsa.get(word) if self.extends else 5):
             raise Undecodable(f"the address list is too short for the {len(widths)} registers that dim and a16 need")
-        pairs = zip(self._entries, widths, strict=False)
-        return [self.subtarget.registers.name(VGPR + entry.get(word), width) for entry, width in pairs]
+        return [(VGPR + entry.get(word), width) for entry, width in zip(self._entries, widths, strict=False)]
+
+    def _listed(self, word: int) -> list[str]:
+        return [self.subtarget.registers.name(code, width) for code, width in self.ranges(word)]
 
     def meaning(self, word: int) -> str:
-        if not self._always_list and not word & self._nsa.mask:
-            return self.subtarget.registers.name(self.code(word), self._tuple_width(word))
         names = self._listed(word)
         return names[0] if len(names) == 1 else f"[{', '.join(names)}]"
 
