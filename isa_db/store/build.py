@@ -16,17 +16,20 @@ from isa_db.store.schema import Table
 def build(spec: Path = SPEC, destination: Path = DATABASE) -> None:
     """Checks the spec and replaces `destination` in one step, so that no reader sees half a file."""
     topics = [importlib.import_module(f"{tables.__name__}.{m.name}") for m in pkgutil.iter_modules(tables.__path__)]
-    by_table: dict[type[Table], list[dict[str, object]]] = defaultdict(list)
+    by_table: dict[type[Table], list[Table]] = defaultdict(list)
     for topic in topics:
         for row in topic.rows(spec):
-            by_table[type(row)].append({column: vars(row).get(column) for column in row.__table__.columns.keys()})  # noqa: SIM118
+            by_table[type(row)].append(row)
     draft = destination.with_name(f"{destination.name}.{os.getpid()}")
     engine = create_engine(URL.create("sqlite", database=str(draft)))
     try:
         with engine.begin() as connection:
             Table.metadata.create_all(connection)
-            for table, values in by_table.items():
-                connection.execute(insert(table), values)
+            for table, rows in by_table.items():
+                columns = table.__table__.columns.keys()
+                if unknown := {name for row in rows for name in vars(row) if name[0] != "_"}.difference(columns):
+                    raise TypeError(f"{table.__name__} has no column {min(unknown)}")
+                connection.execute(insert(table), [{name: vars(row).get(name) for name in columns} for row in rows])
         engine.dispose()
         draft.replace(destination)
     finally:

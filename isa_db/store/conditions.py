@@ -39,4 +39,6 @@ class Conditions:
         if not dash:
             return self.terms[term]
         span = slice(self.generations.index(first), self.generations.index(last) + 1 if last else None)
+        if not self.generations[span]:
+            raise ValueError(term)  # the wrong way round
         return frozenset().union(*(self.terms[name] for name in self.generations[span]))

@@ -1,7 +1,6 @@
 """A format's layout on one generation: its fields, and the bits that each operand and modifier lives in."""
 
-import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from isa_db.store.bits import Bits
 
@@ -11,6 +10,10 @@ class LayoutField(NamedTuple):
     name: str
     msb: int
     lsb: int
+
+    @property
+    def mask(self) -> int:
+        return (2 << self.msb) - (1 << self.lsb)
 
 
 class Slot(NamedTuple):
@@ -33,40 +36,32 @@ class ModifierSlot(NamedTuple):
 
 
 class Layout:
-    def __init__(self, definition: dict[str, Any]) -> None:
-        self.definition = definition
-        self.name: str = definition["name"]
-        self.title: str = definition["title"]
-        self.suffix: str = definition["suffix"]
-        #: In bytes, without a literal or an address list.
-        self.size: int = definition["size"]
-        self.fields = [LayoutField(*field) for field in definition["fields"]]
-        self.named = {field.name: Bits(((1 << field.msb - field.lsb + 1) - 1 << field.lsb,)) for field in self.fields}
-        self.named.pop("_", None)
-        #: An instruction is in this format if its bits under `select_mask` are among `select_values`.
-        self.select_mask: int = definition["select_mask"]
-        self.select_values: list[int] = definition["select_values"]
-        self.opcode = Bits(definition["opcode"])
-        #: Masks of the fields that tell apart the shapes of one opcode, the most telling first.
-        self.deciding: list[int] = definition.get("deciding", [])
-        #: The widest literal that can follow, in bits.
-        self.literal: int = definition["literal"]
-        #: A 64-bit literal is used only where lit() or lit64() asks for one.
-        self.literal_on_request: bool = definition.get("literal_on_request", False)
-        self.slots = {
-            name: Slot(name, role, Bits(bits), {key: Bits(masks) for key, masks in companions.items()}, scale)
-            for name, role, bits, companions, scale in definition["slots"]
-        }
-        if self.literal:
-            self.slots["LITERAL"] = Slot("LITERAL", "immediate", Bits((0xFFFFFFFF << 8 * self.size,)), {}, 1)
-        #: In the order in which they are written.
-        self.modifiers = {
-            name: ModifierSlot(name, kind, Bits(bits), options) for name, kind, bits, options in definition["modifiers"]
-        }
+    """Whoever makes one, from the spec or from the database, goes on to fill in what the fields do not decide."""
 
-    @classmethod
-    def from_json(cls, text: str) -> "Layout":
-        return cls(json.loads(text))
+    def __init__(self, name: str, title: str, suffix: str, fields: list[LayoutField]) -> None:
+        self.name = name
+        self.title = title
+        self.suffix = suffix
+        #: The lowest first.
+        self.fields = fields
+        #: In bytes, without a literal or an address list.
+        self.size = (fields[-1].msb + 1) // 8
+        self.named = {field.name: Bits((field.mask,)) for field in fields if field.name != "_"}
+        #: An instruction is in this format if its bits under `select_mask` are among `select_values`.
+        self.select_mask = 0
+        self.select_values = [0]
+        self.opcode = Bits(())
+        #: In a dual format, how many of the opcode's low bits are the second operation's.
+        self.second_opcode_width = 0
+        #: Masks of the fields that tell apart the shapes of one opcode, the most telling first.
+        self.deciding: list[int] = []
+        #: The widest literal that can follow, in bits.
+        self.literal = 0
+        #: A 64-bit literal is used only where lit() or lit64() asks for one.
+        self.literal_on_request = False
+        self.slots: dict[str, Slot] = {}
+        #: In the order in which they are written.
+        self.modifiers: dict[str, ModifierSlot] = {}
 
     def holds(self, word: int) -> bool:
         return word & self.select_mask in self.select_values

@@ -12,9 +12,20 @@ from isa_db.store.formats import Formats, options_of
 from isa_db.store.layouts import Layout
 from isa_db.store.lines import Line, read_lines
 from isa_db.store.shapes import read_shape
+from isa_db.store.vocabulary import (
+    COMPANION_FOR,
+    FIELDS,
+    NUMBER,
+    Option,
+    check_options,
+    flags,
+    modifier_options,
+    operand_options,
+)
 
 #: Words of `needs=` that name a setting of the target rather than a feature.
 MODES = ("wave32", "wave64", "true16")
+_ROW_OPTIONS = {**flags("bare", "spelling", "last"), "needs": Option(".+"), "half": Option("X|Y")}
 
 
 class Row(NamedTuple):
@@ -52,34 +63,65 @@ def rows_in(lines: Iterable[Line], format: str, formats: Formats, conditions: Co
     signatures: dict[str, list[str]] = {}
     shapes: list[str] = []
     columns: list[str] = []
+    layouts = {generation: layout for (name, generation), layout in formats.layouts.items() if name == format}
+    checked: set[str] = set()
     for line in lines:
         if line.indented:
+            for word in set(line.words) - checked:
+                _check_word(word.replace("@", "X"), list(layouts.values()), line)
+            checked.update(line.words)
             shapes.append(" ".join(line.words))
         elif line.words[0] == "signature":
+            if len(line.words) != 2 or line.words[1] in signatures:
+                raise line.error("expected `signature NAME`, with a name of its own")
             shapes = signatures[line.words[1]] = []
         elif line.words[0] == "columns":
-            columns = line.words[1:]
-        elif len(line.words) < 2 + len(columns) or not signatures.get(line.words[1]):
-            raise line.error(f"expected a mnemonic, a signature defined above, and {len(columns)} opcodes")
+            columns = [line.expect(word, layouts, f"generation with {format}") for word in line.words[1:]]
+        elif not columns or len(line.words) < 2 + len(columns) or not signatures.get(line.words[1]):
+            raise line.error(
+                f"expected a keyword, or a mnemonic, a signature defined above, and {len(columns)} opcodes"
+            )
         else:
             mnemonic, signature, *cells = line.words
-            options = options_of(cells[len(columns) :])
+            check_options(options := options_of(cells[len(columns) :]), _ROW_OPTIONS, "a row", line)
             needs = f"{options.get('needs', 'all')}&{formats.formats[format].options.get('needs', 'all')}".split("&")
             targets = conditions.targets("&".join(term for term in needs if term not in MODES) or "all", line)
             modes = tuple(term for term in needs if term in MODES)
             for generation, cell in zip(columns, cells, strict=False):
                 if cell == "-":
                     continue
-                if (format, generation) not in formats.layouts or not re.fullmatch("[0-9a-f]+", cell):
-                    raise line.error(f"expected - or a hex opcode, on a generation that has {format}")
+                if not re.fullmatch("[0-9a-f]+", cell):
+                    raise line.error(f"expected - or a hex opcode, not {cell}")
                 having, shaped = targets & conditions.terms[generation], tuple(signatures[signature])
                 yield Row(mnemonic, format, generation, int(cell, 16), signature, shaped, having, modes, options, line)
 
 
-def _pairs(halves: list[Row], formats: Formats) -> Iterator[Row]:
-    for first in (row for row in halves if row.options.get("half") != "Y"):
-        shift = formats.layouts[first.format, first.generation].definition["second_opcode_width"]
-        for second in halves:
+def _check_word(word: str, layouts: list[Layout], line: Line) -> None:
+    """Checks a word of a shape against all the layouts of its format. `_check` then looks at those that rows use."""
+    if not re.fullmatch(rf"none|\+.+|.+:.+|\w+=({NUMBER})", word):
+        raise line.error(f"expected SLOT:KIND, +MODIFIER or FIELD=NUMBER, not {word}")
+    shape = read_shape(word)
+    fields = {name for layout in layouts for name in layout.named}
+    uses = []
+    for item in shape.operands:
+        line.expect(item.name, {"-"}.union(*(layout.slots for layout in layouts)), "slot")
+        uses.append((item.name, item.options, operand_options(item.kind, line)))
+    for item in shape.modifiers:
+        line.expect(item.name, {name for layout in layouts for name in layout.modifiers}, "modifier")
+        slots = [layout.modifiers[item.name] for layout in layouts if item.name in layout.modifiers]
+        uses += [(item.name, slot.options | item.options, modifier_options(slot.kind, line)) for slot in slots]
+    named = list(shape.fills)
+    for name, given, known in uses:
+        check_options(given, known, name, line)
+        named += [it for key in given if known[key] is FIELDS for it in re.findall(r"[A-Z]\w*", given[key])]
+    for name in named:
+        line.expect(name, fields, "field")
+
+
+def _pairs(operations: list[Row], formats: Formats) -> Iterator[Row]:
+    for first in (row for row in operations if row.options.get("half") != "Y"):
+        shift = formats.layouts[first.format, first.generation].second_opcode_width
+        for second in operations:
             if second.generation == first.generation and second.options.get("half") != "X":
                 joint = f"-:second:name={second.mnemonic}"
                 shape = f"{first.shapes[0].replace('@', 'X')} {joint} {second.shapes[0].replace('@', 'Y')}"
@@ -112,9 +154,15 @@ def _check(rows: list[Row], formats: Formats) -> None:
 
 
 def _unknown_names(shapes: tuple[str, ...], layout: Layout) -> list[str]:
+    """What the shapes name and the layout lacks."""
     unknown = []
     for shape in map(read_shape, shapes):
         unknown += [item.name for item in shape.operands if item.name != "-" and item.name not in layout.slots]
         unknown += [item.name for item in shape.modifiers if item.name not in layout.modifiers]
-        unknown += [name for name in shape.fills if name not in layout.named]
+        for name, value in shape.fills.items():
+            if name not in layout.named or value > layout.named[name].largest:
+                unknown.append(f"{name} that can hold {value:#x}")
+        for item in (item for item in shape.operands if item.name in layout.slots):
+            needed = [COMPANION_FOR[option] for option in item.options if option in COMPANION_FOR]
+            unknown += [f"{it} bit for {item.name}" for it in needed if it not in layout.slots[item.name].companions]
     return unknown

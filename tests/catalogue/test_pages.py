@@ -5,7 +5,6 @@ import pytest
 from isa_db.explain import catalogue
 from isa_db.explain.catalogue.index import entries
 from isa_db.store.database import query
-from isa_db.store.queries.catalogue import glossary
 
 
 def row_of(twin, processor):
@@ -18,18 +17,6 @@ def test_every_instruction_has_a_description():
         entry.name for entry in entries().values() if len(entry.description.split()) < 2 or not entry.category
     ] == []
     assert {name for row in query("SELECT mnemonic, partner FROM form") for name in row if name} == entries().keys()
-
-
-@pytest.mark.parametrize(
-    ("kind", "sql"),
-    [
-        ("modifier", "SELECT json_extract(value, '$[0]') FROM layout, json_each(definition, '$.modifiers')"),
-        ("feature", "SELECT value FROM target, json_each(features)"),
-        ("limit", "SELECT key FROM target, json_each(limits)"),
-    ],
-)
-def test_the_glossary_explains_every_term(kind, sql):
-    assert {name.partition(".")[0] for (name,) in query(sql)} - glossary(kind).keys() == set()
 
 
 @pytest.mark.parametrize(

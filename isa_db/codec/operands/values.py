@@ -31,8 +31,9 @@ class RegisterOrConstant(Operand):
         type_name, _, count = self.kind.partition("x")
         if self.kind == "mask":
             type_name = "b32" if self.subtarget.wave == 32 else "i64"
-        kind = TYPES.get(type_name, TYPES["b32"])
         bare = re.fullmatch(r"b(\d+)", type_name)
+        # A bare width, or a subclass's kind, names no type: a constant there is 32 plain bits.
+        kind = TYPES["b32" if bare or type(self) is not RegisterOrConstant else type_name]
         self.width = int(count) if count else int(bare[1]) // 32 if bare else kind.registers
         self.constants = shared_constants(kind, tuple(self.subtarget.table("float_constants").pairs))
         self.families = {family for family in ("v", "a", *SCALAR_FAMILIES) if family in options}

@@ -161,7 +161,7 @@ def _figures(format: str) -> tuple[Figure, ...]:
 
 def _maps(format: str, target: str) -> tuple[OpcodeMap, ...]:
     layout = layout_of(generation_of(target), format)
-    if second := layout.definition.get("second_opcode_width"):
+    if second := layout.second_opcode_width:
         return _map(format, target, "X", layout.opcode.width - second), _map(format, target, "Y", second)
     return (_map(format, target, "", layout.opcode.width),)
 

@@ -70,7 +70,7 @@ def _rows() -> Iterable[Row]:
         if not partner:
             yield row
             continue
-        first, second = divmod(opcode, 1 << layout_of(generation, format).definition["second_opcode_width"])
+        first, second = divmod(opcode, 1 << layout_of(generation, format).second_opcode_width)
         for name, other, half, own in ((mnemonic, partner, "X", first), (partner, mnemonic, "Y", second)):
             # A move makes the plainest partner.
             if (key := (name, format, generation, half)) not in halves or other == "v_dual_mov_b32":

@@ -58,15 +58,14 @@ def fits_dual_slot(target: str, mnemonic: str, second: bool) -> bool:
 
 @functools.cache
 def shapes_of(signature: int) -> tuple[str, ...]:
-    [(shapes,)] = query("SELECT shapes FROM signature WHERE id = ?", signature)
-    return tuple(shapes.split("\n"))
+    return tuple(text for (text,) in query("SELECT text FROM shape WHERE signature = ? ORDER BY id", signature))
 
 
 @functools.cache
 def opcodes_with_literal(generation: str, format: str) -> frozenset[int]:
     """The opcodes, such as v_madak_f32's, that always have a literal on whichever targets of a generation know them."""
-    sql = """SELECT opcode FROM form JOIN signature ON signature.id = form.signature
-             WHERE generation = ? AND format = ? AND shapes LIKE '%LITERAL:constant%'"""
+    sql = """SELECT opcode FROM form JOIN shape USING (signature) JOIN operand ON operand.shape = shape.id
+             WHERE generation = ? AND format = ? AND operand.kind = 'constant'"""
     return frozenset(opcode for (opcode,) in query(sql, generation, format))
 
 

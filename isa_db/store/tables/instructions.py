@@ -1,18 +1,22 @@
-"""Instructions by targets: layouts, signatures, forms and other spellings, and the names that operands use."""
+"""Instructions by targets: signatures, forms and other spellings, and the names that operands use."""
 
-import functools
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
 
-from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.conditions import Conditions
 from isa_db.store.formats import Formats, options_of
 from isa_db.store.lines import read_lines
 from isa_db.store.opcodes import read_rows
+from isa_db.store.rules import rules_of
 from isa_db.store.schema import Table
+from isa_db.store.shapes import read_shape
+from isa_db.store.vocabulary import NUMBER, SCALAR_FAMILIES, SYMBOL_TABLES, Option, check_options
 
 
 class TargetSet(Table):
@@ -24,21 +28,54 @@ class TargetSet(Table):
     id: Mapped[int] = mapped_column(primary_key=True)
 
 
-class Layout(Table):
-    __tablename__ = "layout"
-
-    generation: Mapped[str] = mapped_column(ForeignKey("generation.name"), primary_key=True)
-    format: Mapped[str] = mapped_column(primary_key=True)
-    definition: Mapped[dict[str, object]] = mapped_column(JSON)
-
-
 class Signature(Table):
     __tablename__ = "signature"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
-    #: One shape a line.
-    shapes: Mapped[str]
+
+
+class ShapeRow(Table):
+    """One way to write the instructions that have a signature."""
+
+    __tablename__ = "shape"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    signature: Mapped[int] = mapped_column(ForeignKey("signature.id"), index=True)
+    #: Its line of the spec, which the codec binds in one step. To search, use `operand` and `modifier`.
+    text: Mapped[str]
+
+
+class _OfShape(Table):
+    __abstract__ = True
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    shape: Mapped[int] = mapped_column(ForeignKey("shape.id"), primary_key=True, sort_order=-2)
+    position: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+    #: A `slot` of the form's layout, or `-` for an operand that has no bits.
+    slot: Mapped[str]
+    #: An `id` of option_set.
+    options: Mapped[int]
+
+
+class OperandRow(_OfShape):
+    __tablename__ = "operand"
+
+    kind: Mapped[str]
+
+
+class ModifierRow(_OfShape):
+    __tablename__ = "modifier"
+
+
+class OptionSet(Table):
+    """Membership in a set of options, such as `inline` and `literal`, which many operands or modifiers have."""
+
+    __tablename__ = "option_set"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
 
 
 class Form(Table):
@@ -99,43 +136,33 @@ class Symbol(Table):
     targets: Mapped[int]
 
 
-class _TargetSets(dict[frozenset[str], int]):
-    def __missing__(self, targets: frozenset[str]) -> int:
-        return self.setdefault(targets, len(self))
+#: The tables of symbols.txt that say more about the names of another.
+_ABOUT_OTHER_NAMES = ("coordinates", "derivatives", "streams", "wide_shuffle")
+_Key = TypeVar("_Key")
+
+
+class _Numbering(dict[_Key, int]):
+    """Gives each new key the next number."""
+
+    def __missing__(self, key: _Key) -> int:
+        return self.setdefault(key, len(self))
+
+
+_TargetSets = _Numbering[frozenset[str]]
 
 
 def rows(spec: Path) -> Iterator[Table]:
     conditions, sets = Conditions(spec), _TargetSets()
-    formats = Formats(spec, conditions)
-    for (name, generation), layout in formats.layouts.items():
-        yield Layout(generation=generation, format=name, definition=layout.definition)
-    yield from _instructions(spec, formats, conditions, sets)
     yield from _registers(spec, conditions, sets)
     yield from _symbols(spec, conditions, sets)
+    yield from _instructions(spec, conditions, sets)
     yield from (TargetSet(target=target, id=number) for targets, number in sets.items() for target in sorted(targets))
 
 
-def _instructions(spec: Path, formats: Formats, conditions: Conditions, sets: _TargetSets) -> Iterator[Table]:
-    forms = read_rows(spec, formats, conditions)
-    rules = []
-    for line in read_lines(spec / "rules.txt"):
-        if len(line.words) != 4:
-            raise line.error("expected a rule, targets, formats and mnemonics")
-        rule, condition, in_formats, mnemonics = line.words
-        rules.append((rule, conditions.targets(condition, line), re.compile(in_formats), re.compile(mnemonics), line))
-    unused = {line.number: line for *_, line in rules}
-
-    @functools.cache
-    def rules_for(format: str, name: str) -> list[tuple[str, frozenset[str]]]:
-        found = [rule for rule in rules if rule[2].fullmatch(format) and rule[3].fullmatch(name)]
-        for *_, line in found:
-            unused.pop(line.number, None)
-        return [rule[:2] for rule in found]
-
-    signatures: dict[tuple[str, tuple[str, ...]], int] = {}
-    for number, row in enumerate(forms):
-        name = f"{row.mnemonic}::{row.partner}" if row.partner else row.mnemonic
-        holding = {r.partition(":")[0]: r for r, targets in rules_for(row.format, name)[::-1] if row.targets <= targets}
+def _instructions(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[Table]:
+    forms = read_rows(spec, Formats(spec, conditions), conditions)
+    signatures = _Numbering[tuple[str, tuple[str, ...]]]()
+    for number, (row, rules) in enumerate(zip(forms, rules_of(forms, spec, conditions), strict=True)):
         yield Form(
             id=number,
             mnemonic=row.mnemonic,
@@ -143,15 +170,13 @@ def _instructions(spec: Path, formats: Formats, conditions: Conditions, sets: _T
             format=row.format,
             generation=row.generation,
             opcode=row.opcode,
-            signature=signatures.setdefault((row.signature, row.shapes), len(signatures)),
+            signature=signatures[row.signature, row.shapes],
             targets=sets[row.targets],
             modes=" ".join(row.modes),
             marks=" ".join(mark for mark in ("bare", "spelling", "last") if mark in row.options),
-            rules=" ".join(reversed(holding.values())),
+            rules=" ".join(rules),
         )
-    for line in unused.values():
-        raise line.error("the rule matches no instruction")
-    yield from (Signature(id=n, name=name, shapes="\n".join(shapes)) for (name, shapes), n in signatures.items())
+    yield from _signatures(signatures)
     known = {row.mnemonic for row in forms} | {row.partner for row in forms}
     for line in read_lines(spec / "aliases.txt"):
         if len(line.words) != 3 or line.words[1].removesuffix("_e64") not in known:
@@ -159,10 +184,26 @@ def _instructions(spec: Path, formats: Formats, conditions: Conditions, sets: _T
         yield Alias(name=line.words[0], mnemonic=line.words[1], targets=sets[conditions.targets(line.words[2], line)])
 
 
+def _signatures(signatures: dict[tuple[str, tuple[str, ...]], int]) -> Iterator[Table]:
+    yield from (Signature(id=number, name=name) for (name, _), number in signatures.items())
+    shapes = [(signature, text) for (_, texts), signature in signatures.items() for text in texts]
+    sets = _Numbering[tuple[tuple[str, str], ...]]()
+    for shape, (signature, text) in enumerate(shapes):
+        yield ShapeRow(id=shape, signature=signature, text=text)
+        operands, modifiers, _ = read_shape(text)
+        for position, (slot, kind, options) in enumerate(operands):
+            yield OperandRow(shape=shape, position=position, slot=slot, kind=kind, options=sets[*options.items()])
+        for position, (slot, _, options) in enumerate(modifiers):
+            yield ModifierRow(shape=shape, position=position, slot=slot, options=sets[*options.items()])
+    yield from (OptionSet(id=id, name=name, value=value) for options, id in sets.items() for name, value in options)
+
+
 def _registers(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[Register]:
     for line in read_lines(spec / "registers.txt"):
         match line.words:
             case [name, code, width, family, condition, *words] if code.isdecimal() and width.isdecimal():
+                line.expect(family, (*SCALAR_FAMILIES, "lds"), "group of registers")
+                check_options(options_of(words), {"decoded": Option(".+")}, "a register", line)
                 targets = conditions.targets(condition, line)
                 decoded = targets | conditions.targets(options_of(words).get("decoded", condition), line)
                 yield Register(
@@ -179,14 +220,18 @@ def _registers(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterato
 
 
 def _symbols(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[Symbol]:
-    topic, number = "", 0
+    topic, numbers = "", itertools.count()
+    names: set[str] = set()
     for line in read_lines(spec / "symbols.txt"):
         if line.words[0] == "table":
-            topic = line.words[-1]
+            messages = [name for name in names if name.startswith("MSG_")]
+            topic = line.expect(line.words[-1], (*SYMBOL_TABLES, *messages), "table (store/vocabulary.py lists them)")
             continue
         targets = sets[conditions.targets(line.words[0], line)]
         for name, value in options_of(line.words[1:]).items():
-            if not re.fullmatch(r"\d+|0x[0-9a-f]+", value):
+            if not re.fullmatch(NUMBER, value):
                 raise line.error(f"expected {name}=NUMBER")
-            number += 1
-            yield Symbol(id=number, topic=topic, name=name, value=int(value, 0), targets=targets)
+            if topic in _ABOUT_OTHER_NAMES:
+                line.expect(name, names, "name")
+            names.add(name.partition(":")[0])
+            yield Symbol(id=next(numbers), topic=topic, name=name, value=int(value, 0), targets=targets)
