@@ -10,6 +10,7 @@ from sqlalchemy import URL, create_engine, insert
 
 from isa_db.store import tables
 from isa_db.store.database import DATABASE, SPEC
+from isa_db.store.opcodes import read_forms
 from isa_db.store.schema import Table
 
 
@@ -20,6 +21,7 @@ def build(spec: Path = SPEC, destination: Path = DATABASE) -> None:
     for topic in topics:
         for row in topic.rows(spec):
             by_table[type(row)].append(row)
+    read_forms.cache_clear()
     draft = destination.with_name(f"{destination.name}.{os.getpid()}")
     engine = create_engine(URL.create("sqlite", database=str(draft)))
     try:

@@ -45,6 +45,14 @@ class Row(NamedTuple):
     partner: str = ""
 
 
+@functools.lru_cache(maxsize=1)
+def read_forms(spec: Path) -> tuple[Conditions, Formats, list[Row]]:
+    """Several topics need these, and they are the slowest part of a build, so they are read once."""
+    conditions = Conditions(spec)
+    formats = Formats(spec, conditions)
+    return conditions, formats, read_rows(spec, formats, conditions)
+
+
 def read_rows(spec: Path, formats: Formats, conditions: Conditions) -> list[Row]:
     for path in (spec / "opcodes").glob("*.txt"):
         if path.stem not in formats.formats:

@@ -1,6 +1,5 @@
 """What the catalogue adds to the codec's tables: descriptions, the search index and the glossary."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from isa_db.store.descriptions import Descriptions
 from isa_db.store.glossary import read_glossary
 from isa_db.store.lines import read_lines
+from isa_db.store.opcodes import read_forms
 from isa_db.store.schema import Table
 from isa_db.store.search_words import stems
 
@@ -62,11 +62,9 @@ def rows(spec: Path) -> Iterator[Table]:
 
 
 def _descriptions(spec: Path, synonyms: dict[str, str]) -> Iterator[Table]:
-    # An opcode row starts with its mnemonic. Reading the rows in full again would take most of a second.
-    paths = (path for folder in ("formats", "opcodes") for path in (spec / folder).glob("*.txt"))
-    first_words = {word for path in paths for word in re.findall(r"^\w+", path.read_text("utf-8"), re.MULTILINE)}
+    *_, forms = read_forms(spec)
     descriptions, index = Descriptions(spec), defaultdict(list)
-    for mnemonic in sorted(first_words):
+    for mnemonic in sorted({name for row in forms for name in (row.mnemonic, row.partner)}):
         if found := descriptions.describe(mnemonic):
             yield Description(mnemonic=mnemonic, category=found.category, text=found.text)
             spelled_out = " ".join(synonyms.get(part, "") for part in mnemonic.split("_"))

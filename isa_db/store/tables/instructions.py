@@ -10,9 +10,9 @@ from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.conditions import Conditions
-from isa_db.store.formats import Formats, options_of
+from isa_db.store.formats import options_of
 from isa_db.store.lines import read_lines
-from isa_db.store.opcodes import read_rows
+from isa_db.store.opcodes import read_forms
 from isa_db.store.rules import rules_of
 from isa_db.store.schema import Table
 from isa_db.store.shapes import read_shape
@@ -160,7 +160,7 @@ def rows(spec: Path) -> Iterator[Table]:
 
 
 def _instructions(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[Table]:
-    forms = read_rows(spec, Formats(spec, conditions), conditions)
+    *_, forms = read_forms(spec)
     signatures = _Numbering[tuple[str, tuple[str, ...]]]()
     for number, (row, rules) in enumerate(zip(forms, rules_of(forms, spec, conditions), strict=True)):
         yield Form(

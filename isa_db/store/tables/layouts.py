@@ -8,9 +8,8 @@ from sqlalchemy import JSON, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.bits import Bits
-from isa_db.store.conditions import Conditions
-from isa_db.store.formats import Formats
 from isa_db.store.layouts import Layout
+from isa_db.store.opcodes import read_forms
 from isa_db.store.schema import Table
 
 
@@ -78,7 +77,8 @@ class SlotBits(_OfLayout):
 
 
 def rows(spec: Path) -> Iterator[Table]:
-    for (format, generation), layout in Formats(spec, Conditions(spec)).layouts.items():
+    _, formats, _ = read_forms(spec)
+    for (format, generation), layout in formats.layouts.items():
         key = {"generation": generation, "format": format}
         yield LayoutRow(
             **key,
