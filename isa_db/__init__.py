@@ -16,8 +16,10 @@ _EXPORTS = {
     "codec.operation": "Effects",
     "codec.settings": "Settings settings_for",
     "explain.groups": "Group grouped",
+    "program.bulk_listing": "Block list_code",
     "program.fragments": "Data Fragment Invalid",
     "program.program": "Program Result",
+    "program.rows": "Excerpt listing_row",
     "results": "Diagnostic Field Fix Reading RequestError Role Severity",
     "store.operations": "Operation",
 }
@@ -31,8 +33,10 @@ if TYPE_CHECKING:
     from isa_db.codec.operation import Effects
     from isa_db.codec.settings import Settings, settings_for
     from isa_db.explain.groups import Group, grouped
+    from isa_db.program.bulk_listing import Block, list_code
     from isa_db.program.fragments import Data, Fragment, Invalid
     from isa_db.program.program import Program, Result
+    from isa_db.program.rows import Excerpt, listing_row
     from isa_db.results import Diagnostic, Field, Fix, Reading, RequestError, Role, Severity
     from isa_db.store.operations import Operation
 else:

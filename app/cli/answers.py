@@ -6,24 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from app.cli.drawing import diagram
 from app.cli.terminal import quoted, write_lines
-from isa_db import Diagnostic, Invalid, Result
+from isa_db import Diagnostic, Invalid, Result, listing_row
 from isa_db.inputs.source import plain
 
 _LONGEST_QUOTE = 400
-
-
-def row(code: bytes, text: str) -> str:
-    """What follows the offset in a listing."""
-    shown = code.hex(" ") if len(code) % 4 else " ".join(code[::-1].hex(" ", 4).split()[::-1])
-    return shown_row(shown, text)
-
-
-def shown_row(shown_code: str, text: str) -> str:
-    return f"  {shown_code:26}  {text}"
-
-
-def undecoded(code: bytes, cause: str) -> str:
-    return row(code, f"; error: {cause}")
 
 
 def has_errors(results: Sequence[Result]) -> bool:
@@ -61,7 +47,7 @@ def _rows(result: Result, draws: bool, base: int) -> Iterator[str]:
         if entry.section != section:
             section = entry.section
             yield f"section {section or '.text'}:"
-        rest = undecoded(entry.code, entry.error.message) if isinstance(entry, Invalid) else row(entry.code, entry.text)
+        rest = listing_row(entry.code, f"; error: {entry.error.message}" if isinstance(entry, Invalid) else entry.text)
         yield f"{base + entry.offset:08x}:{rest}{f'  ; {entry.format}' if draws and entry.format else ''}"
         if draws and entry.fields:
             yield from diagram(entry.fields)

@@ -9,12 +9,12 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from app.cli import answers
-from app.cli.parallel_output import Job, write_all
+from app.cli.parallel_output import write_all
 from app.cli.reading import Given
 from app.cli.terminal import printable, progress, write_lines
-from isa_db import RequestError, Result, Settings, settings_for
+from isa_db import Excerpt, RequestError, Result, settings_for
 from isa_db.inputs.objects import CodeObject, Function, objects_for
-from isa_db.program.disassembly import TRUE16_NOTE, disassemble_compiled, with_true16
+from isa_db.program.disassembly import disassemble_compiled
 
 _MOST_NAMED = 10
 
@@ -113,34 +113,20 @@ def _heading(piece: Piece) -> str:
     return ", ".join(filter(None, (piece.target, f"wave{piece.wave}" if piece.wave else "", piece.name))) + ":"
 
 
-def _jobs(pieces: Iterable[Piece], arguments: argparse.Namespace) -> Iterator[Job]:
-    from app.cli.bulk_listing import Listers, stretches
-
-    listers = Listers()
-
-    def make(
-        heading: list[str], settings: Settings, code: memoryview, address: int, labels: dict[int, str]
-    ) -> tuple[list[bytes], int]:
-        texts, errors = listers.for_subtarget(settings.subtarget).listing(code, address, labels)
-        if errors and (other := with_true16(settings)):
-            second = listers.for_subtarget(other.subtarget).listing(code, address, labels)
-            if second[1] < errors:
-                heading, (texts, errors) = [*heading, f"; {len(code):,} bytes {TRUE16_NOTE}"], second
-        return [*(f"{printable(line)}\n".encode() for line in heading), *texts], errors
-
-    for piece in pieces:
-        [settings] = settings_for([piece.target], piece.wave, arguments.true16)
-        heading = [_heading(piece)]
-        if arguments.link and piece.name:
-            heading.append(answers.link(piece.code.hex(" "), [piece.target], arguments, "bytes", piece.wave))
-        for start, end, labels in stretches(settings.subtarget, piece.code, piece.labels):
-            stretch = piece.code[start:end], piece.address + start, labels
-            yield Job(end - start, functools.partial(make, [] if start else heading, settings, *stretch))
+def _excerpt(piece: Piece, arguments: argparse.Namespace) -> Excerpt:
+    [settings] = settings_for([piece.target], piece.wave, arguments.true16)
+    lines = [_heading(piece)]
+    if arguments.link and piece.name:
+        lines.append(answers.link(piece.code.hex(" "), [piece.target], arguments, "bytes", piece.wave))
+    labels = {offset: printable(name) for offset, name in piece.labels.items()}
+    return Excerpt(settings, piece.code, piece.address, labels, "".join(f"{printable(line)}\n" for line in lines))
 
 
 def _list(pieces: Iterable[Piece], total: int, arguments: argparse.Namespace) -> bool:
+    from isa_db import list_code
+
     with progress(total) as advance:
-        errors = write_all(_jobs(pieces, arguments), advance)
+        errors = write_all(list_code(_excerpt(piece, arguments) for piece in pieces), advance)
     if errors:
         write_lines([f"gfxlens decode: {errors:,} of the rows are not instructions; each says why"], sys.stderr)
     return errors > 0

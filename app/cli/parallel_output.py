@@ -1,85 +1,84 @@
-"""Shares a long output between two processes. Each makes every other part, and writes it when its turn comes.
+"""Divides a long listing between two processes. Each renders every other block, and writes it when the other is done.
 
-Both walk the same jobs, so only the turn passes between them. A pool would copy all the text through a pipe.
+Both walk the same blocks, so only a count passes between them. A pool would copy all the text through a pipe.
 """
+
+from __future__ import annotations
 
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
-from isa_db.results import RequestError
+from isa_db import RequestError
 
-#: A second process is started once jobs of this size in all are done.
-WORTH_SHARING = 256 << 10
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+    from isa_db import Block
+
+#: A second process is started once this many bytes of code are listed.
+_WORTH_DIVIDING = 256 << 10
 
 
-class Job(NamedTuple):
-    size: int
-    #: Gives the output, and how many errors are in it.
-    make: Callable[[], tuple[list[bytes], int]]
-
-
-def write_all(jobs: Iterator[Job], advance: Callable[[int], object]) -> int:
+def write_all(blocks: Iterator[Block], advance: Callable[[int], object]) -> int:
     """To standard output, in order. Returns the number of errors."""
     errors = done = 0
     sys.stdout.flush()
-    for job in jobs:
-        if done >= WORTH_SHARING and hasattr(os, "fork") and (os.cpu_count() or 1) > 1:
-            return _share(chain([job], jobs), errors, advance)
-        output, count = job.make()
-        _write(output)
-        errors, done = errors + count, done + job.size
-        advance(job.size)
+    for block in blocks:
+        if done >= _WORTH_DIVIDING and hasattr(os, "fork") and (os.cpu_count() or 1) > 1:
+            return errors + _write_in_two_processes(chain([block], blocks), advance)
+        text = block.render()
+        _write(text.chunks)
+        errors, done = errors + text.errors, done + block.size
+        advance(block.size)
     return errors
 
 
-def _write(output: list[bytes]) -> None:
-    sys.stdout.buffer.writelines(output)
+def _write(chunks: list[bytes]) -> None:
+    sys.stdout.buffer.writelines(chunks)
     sys.stdout.buffer.flush()
 
 
-def _share(jobs: Iterator[Job], errors: int, advance: Callable[[int], object]) -> int:
-    (first_in, second_out), (second_in, first_out) = os.pipe(), os.pipe()
-    os.write(second_out, errors.to_bytes(8))
-    if not (second := os.fork()):
-        try:  # the first process meets the same faults, and reports them
-            os.close(first_out)
-            _take_turns(jobs, 1, second_in, second_out, lambda _: None)
-        finally:
-            os._exit(0)
-    os.close(second_out)
+def _write_in_two_processes(blocks: Iterator[Block], advance: Callable[[int], object]) -> int:
+    import multiprocessing
+
+    def second_process() -> None:
+        ours.close()
+        with suppress(BaseException):  # the first process meets the same faults, and reports them
+            _write_every_other(blocks, theirs, lambda _: None, first=False)
+
+    # A forked process starts with the blocks, and with all that the first has decoded so far.
+    context = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe()
+    theirs.send(0)
+    process = context.Process(target=second_process)
+    process.start()
+    theirs.close()
     try:
-        count, errors = _take_turns(jobs, 0, first_in, first_out, advance)
-        return errors if count % 2 else _await_turn(first_in)
+        return _write_every_other(blocks, ours, advance, first=True)
+    except (EOFError, ConnectionError):
+        _write([b"\n"])  # if the output is what failed, this raises its error
+        raise RequestError("job-ended", "the second process ended early, so the output is not complete") from None
     finally:
-        os.close(first_out)
-        with suppress(ChildProcessError):
-            os.waitpid(second, 0)
-        os.close(first_in)
-        os.close(second_in)
+        ours.close()
+        process.join()
 
 
-def _take_turns(
-    jobs: Iterator[Job], own: int, incoming: int, outgoing: int, advance: Callable[[int], object]
-) -> tuple[int, int]:
-    """The turn carries the number of errors so far. Returns the number of jobs, and the errors at its last turn."""
-    count = errors = 0
-    for count, job in enumerate(jobs, 1):
-        if count % 2 != own:
-            output, found = job.make()
-            errors = _await_turn(incoming) + found
-            _write(output)
-            os.write(outgoing, errors.to_bytes(8))
-        advance(job.size)
-    return count, errors
-
-
-def _await_turn(incoming: int) -> int:
-    if not (turn := os.read(incoming, 8)):
-        sys.stdout.buffer.write(b"\n")  # if the output is what failed, this raises its error
-        sys.stdout.buffer.flush()
-        raise RequestError("job-ended", "the second process ended early, so the output is not complete")
-    return int.from_bytes(turn)
+def _write_every_other(
+    blocks: Iterator[Block], other: Connection, advance: Callable[[int], object], *, first: bool
+) -> int:
+    """A process may write when it has received the number of errors so far. Returns the number at the end."""
+    errors, is_ours = 0, first
+    for block in blocks:
+        if is_ours:
+            text = block.render()
+            errors = other.recv() + text.errors
+            _write(text.chunks)
+            with suppress(ConnectionError):  # if the other process is still needed, the next `recv` fails
+                other.send(errors)
+        is_ours = not is_ours
+        advance(block.size)
+    return other.recv() if is_ours else errors

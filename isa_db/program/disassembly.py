@@ -1,6 +1,7 @@
 """Disassembles machine code for one target. Each byte ends up in one instruction or in one error."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from isa_db.codec.disassembler import LONGEST, Unreadable, disassemble
 from isa_db.codec.instruction import Instruction
@@ -18,6 +19,8 @@ MOST_EXPLAINED = 2000
 MOST_REPEATS = 8
 
 TRUE16_NOTE = "decoded with true16 on, as the code requires"
+
+T = TypeVar("T")
 
 
 def disassemble_program(code: bytes, settings: Settings, reading: Reading, breaks: Sequence[int] = ()) -> Program:
@@ -45,25 +48,28 @@ def disassemble_program(code: bytes, settings: Settings, reading: Reading, break
     return Program(settings, fragments, findings.finish() + other_settings(settings, fragments), reading, breaks)
 
 
-def with_true16(settings: Settings) -> Settings | None:
-    """With true16 on, if that was left open and is off by default.
+def decode_compiled(settings: Settings, decode: Callable[[Settings], tuple[T, int]]) -> tuple[T, bool]:
+    """Decodes a compiler's code again with true16, if that was left open and more of the code decodes that way.
 
-    Compilers newer than LLVM 22 use register halves on gfx12, where `v_mov_b16` decodes under no other setting.
+    `decode` gives its answer and how much did not decode. Returns the better answer, and whether it is the second.
+    Compilers newer than LLVM 22 use true16 on gfx12, where `v_mov_b16` decodes under no other setting.
     """
-    is_open = any(other.true16 and not settings.subtarget.true16 for other in settings.subtargets)
-    return settings._replace(true16=True) if is_open else None
+    answer, undecoded = decode(settings)
+    if undecoded and not settings.subtarget.true16 and any(it.true16 for it in settings.subtargets):
+        second, still_undecoded = decode(settings._replace(true16=True))
+        if still_undecoded < undecoded:
+            return second, True
+    return answer, False
 
 
 def disassemble_compiled(code: bytes | memoryview, settings: Settings) -> Program:
-    """A compiler's code: with true16, if more of it decodes that way."""
-    first, second = Reading("bytes", "memory", len(code)), Reading("bytes", "memory", len(code))
-    program = disassemble_program(bytes(code), settings, first)
-    if first.undecoded and (other := with_true16(settings)):
-        again = disassemble_program(bytes(code), other, second)
-        if second.undecoded < first.undecoded:
-            program = again
-            program.diagnostics.insert(0, Diagnostic("note", "setting-chosen", TRUE16_NOTE))
-    program.diagnostics[:0] = settings.opening_notes()
+    def disassembled(settings: Settings) -> tuple[Program, int]:
+        reading = Reading("bytes", "memory", len(code))
+        return disassemble_program(bytes(code), settings, reading), reading.undecoded
+
+    program, needed_true16 = decode_compiled(settings, disassembled)
+    chosen = [Diagnostic("note", "setting-chosen", TRUE16_NOTE)] if needed_true16 else []
+    program.diagnostics[:0] = settings.opening_notes() + chosen
     return program
 
 

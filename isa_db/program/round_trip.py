@@ -9,6 +9,7 @@ from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.syntax import parse_statement
+from isa_db.program.rows import dwords as dwords
 from isa_db.results import Diagnostic, Field
 
 
@@ -98,8 +99,3 @@ def _stray_fields(fields: list[Field], canonical: bytes, subtarget: Subtarget) -
             place = f"{field.name}, read as {field.meaning}"
         phrases.append(f"{place} ({held}, where an assembler writes {word >> field.lsb & (1 << width) - 1:#x})")
     return "; ".join(phrases)
-
-
-def dwords(code: bytes) -> str:
-    """Whole dwords, as a listing prints them."""
-    return " ".join(code[start : start + 4][::-1].hex() for start in range(0, len(code), 4))

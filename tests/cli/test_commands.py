@@ -11,8 +11,9 @@ import pytest
 
 import isa_db
 from app import parameters
-from app.cli import bulk_listing, terminal
+from app.cli import terminal
 from app.permalinks import read_state
+from isa_db.program import bulk_listing
 from tests.cli.conftest import compiled, tool
 
 LOAD = "global_load_dword v1, v[3:4], off offset:-1"
@@ -70,9 +71,9 @@ def test_decode_reads_arguments_text_and_raw_bytes(gfxlens, words, stdin):
     assert [it["text"] for it in result["instructions"]] == ["s_endpgm"]
 
 
-@pytest.mark.parametrize("window", [bulk_listing._STRETCH, 52])
+@pytest.mark.parametrize("window", [bulk_listing._BLOCK_SIZE, 52])
 def test_a_code_object_is_listed_as_llvm_objdump_lists_it(gfxlens, tmp_path, monkeypatch, window):
-    monkeypatch.setattr(bulk_listing, "_STRETCH", window)
+    monkeypatch.setattr(bulk_listing, "_BLOCK_SIZE", window)
     file = compiled("gfx1030", tmp_path / "kernels.o", "-c", "-mwavefrontsize64")
     dump = tool("llvm-objdump-22", "-d", "--mattr=+wavefrontsize64", file)
     expected = [(at[-8:].lower(), text) for text, at in re.findall(r"^\t(.+?) *// (\w+):", dump, re.MULTILINE)]

@@ -11,7 +11,7 @@ from isa_db.codec.matching import match_statement
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import load_subtarget
 from isa_db.program.fast_decode import decode_run
-from isa_db.program.splitter import split_stream
+from isa_db.program.splitter import Splitter
 from tools import vectors
 from tools.conformance import cases
 
@@ -71,7 +71,7 @@ def test_a_stream_splits_as_it_does_one_instruction_at_a_time(generation):
     subtarget = load_subtarget(*recorded[0].mode)
     pieces = [vector.code for vector in rng.sample(recorded, 200)] + [rng.randbytes(4) for _ in range(50)]
     code = b"".join(rng.choices(pieces, k=2000)) + b"\xff"
-    starts, which, distinct = split_stream(subtarget, code)
+    starts, which, distinct = Splitter(subtarget).split(code)
     offset = 0
     for start, index in zip(starts.tolist(), which.tolist(), strict=True):
         assert (start, distinct[index]) == (offset, disassemble(subtarget, code[offset : offset + 20]))

@@ -1,0 +1,147 @@
+"""Lists machine code by the million instructions. Python sees each distinct one once, and NumPy does the rest."""
+
+import functools
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isa_db.codec.disassembler import LONGEST, disassemble
+from isa_db.codec.instruction import Instruction
+from isa_db.codec.settings import Settings
+from isa_db.codec.subtarget import Subtarget
+from isa_db.program.disassembly import TRUE16_NOTE, decode_compiled
+from isa_db.program.rows import Excerpt, listing_row
+from isa_db.program.splitter import Splitter
+
+#: Of distinct instructions, on all targets together. Each takes about 700 bytes, until the listing ends.
+_MOST_REMEMBERED = 250_000
+#: About this many bytes of code are listed at a time.
+_BLOCK_SIZE = 256 << 10
+#: A row is kept with zeros for its address and for a branch's destination, which are written over at each use.
+_NO_ADDRESS = "0" * 8
+#: What is kept beside a row's text. `distance` is from a branch's own address to its destination.
+_ROW_FACTS = np.dtype([("length", np.int64), ("distance", np.int64), ("is_branch", bool), ("is_error", bool)])
+
+
+class BlockText(NamedTuple):
+    #: UTF-8, in whole lines.
+    chunks: list[bytes]
+    #: How many rows are not instructions.
+    errors: int
+
+
+class Block(NamedTuple):
+    """A part of a listing, for `size` bytes of code. Any block may be skipped, so processes can divide them."""
+
+    size: int
+    render: Callable[[], BlockText]
+
+
+def list_code(excerpts: Iterable[Excerpt]) -> Iterator[Block]:
+    """A row for each instruction, with its address, dwords and text. It is far quicker than `decode`, and says less."""
+    listers: dict[Subtarget, _Lister] = {}
+    for excerpt in excerpts:
+        for part in _cut(excerpt):
+            yield Block(len(part.code), functools.partial(_render, part, listers))
+
+
+def _cut(excerpt: Excerpt) -> Iterator[Excerpt]:
+    """Into parts of about a block's size, between instructions."""
+    settings, code, address, labels, heading = excerpt
+    offsets, start = [*sorted(at for at in labels if at < len(code)), len(code)], 0
+    while start < len(code):
+        wanted = min(start + _BLOCK_SIZE, len(code))
+        next_label = bisect_left(offsets, wanted)
+        # Dwords are counted from the last label, which need not be aligned.
+        origin = max(start, offsets[next_label - 1] if next_label else 0)
+        end = _boundary(settings.subtarget, code, wanted - (wanted - origin) % 4, offsets[next_label])
+        own = {at - start: labels[at] for at in offsets[bisect_left(offsets, start) : next_label]}
+        yield Excerpt(settings, code[start:end], address + start, own, "" if start else heading)
+        start = end
+
+
+def _boundary(subtarget: Subtarget, code: memoryview, near: int, limit: int) -> int:
+    """An instruction starts at one of any five dwords, so one surely starts where all five readings meet."""
+    readings = set(range(near, near + LONGEST, 4))
+    while len(readings) > 1 and (first := min(readings)) < min(limit, near + _BLOCK_SIZE):
+        readings.remove(first)
+        readings.add(first + disassemble(subtarget, code[first:limit]).size)
+    return min(*readings, limit) if len(readings) == 1 else limit
+
+
+def _render(part: Excerpt, listers: "dict[Subtarget, _Lister]") -> BlockText:
+    def listed(settings: Settings) -> tuple[BlockText, int]:
+        if sum(len(lister.rows) for lister in listers.values()) > _MOST_REMEMBERED:
+            del listers[max(listers, key=lambda subtarget: len(listers[subtarget].rows))]
+        if settings.subtarget not in listers:
+            listers[settings.subtarget] = _Lister(settings.subtarget)
+        text = listers[settings.subtarget].listing(part.code, part.address, part.labels)
+        return text, text.errors
+
+    text, needed_true16 = decode_compiled(part.settings, listed)
+    note = f"; {len(part.code):,} bytes {TRUE16_NOTE}\n" if needed_true16 else ""
+    return BlockText([(part.heading + note).encode(), *text.chunks], text.errors)
+
+
+class _Lister:
+    """Keeps the row of each distinct instruction on one subtarget, in the order of its splitter's."""
+
+    def __init__(self, subtarget: Subtarget) -> None:
+        self._splitter = Splitter(subtarget)
+        self.rows: list[bytes] = []
+        self._facts = np.zeros(0, _ROW_FACTS)
+
+    def listing(self, code: memoryview, address: int, labels: Mapping[int, str]) -> BlockText:
+        starts, indices, _ = self._splitter.split(code)
+        self._add_new_rows()
+        edges = sorted({0, *labels, len(code)})
+        positions = np.searchsorted(starts, edges).tolist()
+        if np.append(starts, len(code))[positions].tolist() != edges:  # data has run into a function
+            parts = [
+                self.listing(code[start:end], address + start, {0: labels[start]} if start in labels else {})
+                for start, end in pairwise(edges)
+            ]
+            return BlockText([chunk for it in parts for chunk in it.chunks], sum(it.errors for it in parts))
+        facts = self._facts[indices]
+        text, row_starts = self._join(indices, facts, starts + address % 2**32)
+        chunks = []
+        for offset, (first, last) in zip(edges, pairwise(row_starts[positions].tolist()), strict=False):
+            if offset in labels:
+                chunks.append(f"\n{labels[offset]}:\n".encode())
+            chunks.append(bytes(text[first:last]))
+        return BlockText(chunks, int(facts["is_error"].sum()))
+
+    def _add_new_rows(self) -> None:
+        known, facts = len(self.rows), []
+        for found, code in zip(self._splitter.distinct[known:], self._splitter.codes[known:], strict=True):
+            distance = None
+            if not isinstance(found, Instruction):
+                text = f"; error: {found.cause}"
+            elif found.form.branch:
+                text, distance = f"{found.text}  ; -> {_NO_ADDRESS}", found.destination
+            else:
+                text = found.text
+            self.rows.append(row := f"{_NO_ADDRESS}:{listing_row(code, text)}\n".encode())
+            facts.append((len(row), distance or 0, distance is not None, not isinstance(found, Instruction)))
+        self._facts = np.concatenate([self._facts, np.array(facts, _ROW_FACTS)])
+
+    def _join(
+        self, indices: NDArray[np.int64], facts: NDArray[np.void], addresses: NDArray[np.int64]
+    ) -> tuple[memoryview, NDArray[np.int64]]:
+        """The rows with their addresses; and where each starts in that text, followed by its length."""
+        text = bytearray().join(map(self.rows.__getitem__, indices.tolist()))
+        row_starts, is_branch = np.append(0, np.cumsum(facts["length"])), facts["is_branch"]
+        # A view whose item N is the eight characters from N on, so that one assignment writes every address.
+        eights: NDArray[np.uint64] = np.ndarray((len(text) - 7,), np.uint64, text, strides=(1,))
+        eights[row_starts[:-1]] = _hex(addresses)
+        eights[row_starts[1:][is_branch] - len(f"{_NO_ADDRESS}\n")] = _hex((addresses + facts["distance"])[is_branch])
+        return memoryview(text), row_starts
+
+
+def _hex(numbers: NDArray[np.int64]) -> NDArray[np.uint64]:
+    """The eight ASCII digits of each number's low 32 bits."""
+    return np.frombuffer(numbers.astype(">u4").tobytes().hex().encode(), np.uint64)

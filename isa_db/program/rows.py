@@ -1,0 +1,27 @@
+"""What a listing in plain text is made from, and how it shows an instruction. `bulk_listing` adds NumPy to this."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from isa_db.codec.settings import Settings
+
+
+class Excerpt(NamedTuple):
+    """Code to be listed, such as a section or a function. Its heading and labels are written as they are given."""
+
+    settings: Settings
+    code: memoryview
+    address: int = 0
+    #: Names by offset. An instruction starts at each.
+    labels: Mapping[int, str] = {}
+    heading: str = ""
+
+
+def listing_row(code: bytes, text: str) -> str:
+    """What follows the address."""
+    return f"  {code.hex(' ') if len(code) % 4 else dwords(code):26}  {text}"
+
+
+def dwords(code: bytes) -> str:
+    """Whole dwords, each with its highest digit first."""
+    return " ".join(code[::-1].hex(" ", 4).split()[::-1])
