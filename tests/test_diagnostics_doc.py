@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
+from app.cli.compiling.builds import build
 
 from app.cli import mc_bytes
-from app.cli.compiling.builds import build
 from isa_db.api import decode, encode
 from isa_db.codec.subtarget import load_subtarget
 from tests.programs import require_program

@@ -1,9 +1,9 @@
 """The reference pages. Each renders one value of isa_db.explain.catalogue, which is also its JSON twin."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import quote, urlencode
 
-import orjson
 from fastapi import APIRouter, Request, Response
 from starlette.responses import RedirectResponse
 
@@ -12,19 +12,35 @@ from app.catalogue import view
 from app.web import jobs
 from app.web.pages import page, root_of
 from app.web.status import StatusError
-from isa_db import DEFAULT_TARGETS
+from isa_db import DEFAULT_TARGETS, RequestError
 from isa_db.explain import catalogue
-from isa_db.explain.catalogue import UnknownName
-from isa_db.results import RequestError
 from isa_db.targets import resolve
 
 router = APIRouter(include_in_schema=False)
 
 _TWIN = ".json"
+Handler = Callable[[Request], Awaitable[Response]]
 
 
-@router.get("/instructions")
-@router.get("/instructions.json")
+def _route(path: str) -> Callable[[Handler], None]:
+    """Serves a page and its JSON twin. An unknown name is a 404."""
+
+    def register(handler: Handler) -> None:
+        async def answer(request: Request) -> Response:
+            try:
+                return await handler(request)
+            except catalogue.UnknownName as unknown:
+                if _is_twin(request):
+                    raise StatusError(404, unknown.code, unknown.message) from None
+                return page(request, "catalogue/unknown.html", status=404, unknown=unknown, twin=None)
+
+        for url in (path + _TWIN, path):
+            router.get(url)(answer)
+
+    return register
+
+
+@_route("/instructions")
 async def search(request: Request) -> Response:
     given = _given(request)
     text, target, format, category = (given.get(name, "") for name in ("q", "target", "format", "category"))
@@ -32,42 +48,32 @@ async def search(request: Request) -> Response:
     return _answer(request, "search", found)
 
 
-@router.get("/instructions/{name}")
+@_route("/instructions/{name}")
 async def instruction(request: Request) -> Response:
-    name = _name(request)
-    try:
-        mnemonic = catalogue.mnemonic_of(name)
-    except UnknownName as unknown:
-        return _not_found(request, unknown)
-    if mnemonic != name:
+    if (mnemonic := catalogue.mnemonic_of(_name(request))) != _name(request):
         return _redirect(request, "instructions", mnemonic)
-    return _answer(request, "instruction", catalogue.instruction(name, _given(request).get("target")))
+    return _answer(request, "instruction", catalogue.instruction(mnemonic, _given(request).get("target")))
 
 
-@router.get("/formats")
-@router.get("/formats.json")
+@_route("/formats")
 async def formats(request: Request) -> Response:
     return _answer(request, "formats", {"formats": list(catalogue.formats().values())})
 
 
-@router.get("/formats/{name}")
+@_route("/formats/{name}")
 async def format_named(request: Request) -> Response:
-    try:
-        found = catalogue.format_named(_name(request), _given(request).get("target"))
-    except UnknownName as unknown:
-        return _not_found(request, unknown)
+    found = catalogue.format_named(_name(request), _given(request).get("target"))
     if found.summary.name != _name(request):
         return _redirect(request, "formats", found.summary.name)
     return _answer(request, "format", found)
 
 
-@router.get("/targets")
-@router.get("/targets.json")
+@_route("/targets")
 async def targets(request: Request) -> Response:
     return _answer(request, "targets", {"targets": list(catalogue.target_list().values())})
 
 
-@router.get("/targets/{name}")
+@_route("/targets/{name}")
 async def target(request: Request) -> Response:
     found = catalogue.target(_processor(_name(request)))
     # No redirect: a family or a console only stands for this processor, and the page must say so.
@@ -82,7 +88,7 @@ async def choose_comparison(request: Request) -> Response:
     return RedirectResponse(f"{root_of(request)}/compare/{before}/{after}", 302)
 
 
-@router.get("/compare/{first}/{name}")
+@_route("/compare/{first}/{name}")
 async def compare(request: Request) -> Response:
     """Worked out in a job process: a comparison binds every form of both targets."""
     names = request.path_params["first"], _name(request)
@@ -90,8 +96,7 @@ async def compare(request: Request) -> Response:
     return _answer(request, "comparison", found, notes=[note for name in names if (note := resolve(name).note)])
 
 
-@router.get("/intrinsics")
-@router.get("/intrinsics.json")
+@_route("/intrinsics")
 async def intrinsics(request: Request) -> Response:
     given = _given(request)
     text, target, kind = (given.get(name, "") for name in ("q", "target", "kind"))
@@ -99,12 +104,9 @@ async def intrinsics(request: Request) -> Response:
     return _answer(request, "intrinsics", found)
 
 
-@router.get("/intrinsics/{name}")
+@_route("/intrinsics/{name}")
 async def intrinsic(request: Request) -> Response:
-    try:
-        return _answer(request, "intrinsic", catalogue.intrinsic(_name(request)))
-    except UnknownName as unknown:
-        return _not_found(request, unknown)
+    return _answer(request, "intrinsic", catalogue.intrinsic(_name(request)))
 
 
 def _given(request: Request) -> dict[str, str]:
@@ -116,7 +118,7 @@ def _start(given: dict[str, str]) -> int:
 
 
 def _name(request: Request) -> str:
-    return str(request.path_params["name"]).removesuffix(_TWIN)
+    return str(request.path_params["name"])
 
 
 def _is_twin(request: Request) -> bool:
@@ -137,7 +139,7 @@ def _query(request: Request) -> str:
 
 def _answer(request: Request, template: str, found: object, **context: Any) -> Response:
     if _is_twin(request):
-        return Response(orjson.dumps(found, default=view.field_as_json), media_type="application/json")
+        return Response(view.as_json(found), media_type="application/json")
     path = request.scope["path"].removeprefix(root_of(request))
     twin = f"{root_of(request)}{quote(path)}{_TWIN}{_query(request)}"
     return page(request, f"catalogue/{template}.html", it=found, twin=twin, text=view, **context)
@@ -146,9 +148,3 @@ def _answer(request: Request, template: str, found: object, **context: Any) -> R
 def _redirect(request: Request, area: str, name: str) -> Response:
     # Not permanent: another spelling may become a mnemonic of its own on a later GPU.
     return RedirectResponse(f"{root_of(request)}/{area}/{name}{_TWIN * _is_twin(request)}{_query(request)}", 302)
-
-
-def _not_found(request: Request, unknown: UnknownName) -> Response:
-    if _is_twin(request):
-        raise StatusError(404, unknown.code, unknown.message)
-    return page(request, "catalogue/unknown.html", status=404, unknown=unknown, twin=None)

@@ -4,19 +4,14 @@ import functools
 from collections.abc import Callable, Iterable
 from urllib.parse import urlencode
 
+import orjson
 from markupsafe import Markup
 
 from app.exports import pasteable
 from app.permalinks import State, link_query
-from isa_db.explain.catalogue.encodings import Example
-from isa_db.explain.catalogue.formats import formats
-from isa_db.explain.catalogue.index import PAGE
-from isa_db.explain.catalogue.instructions import Opcode
-from isa_db.explain.catalogue.intrinsic_pages import KINDS
-from isa_db.explain.catalogue.searching import categories
-from isa_db.explain.catalogue.target_sets import generations
+from isa_db import Field
+from isa_db.explain.catalogue import KINDS, PAGE, ExampleLine, Opcode, categories, formats, generations
 from isa_db.explain.intrinsics import base_mnemonic
-from isa_db.results import Field
 from isa_db.targets import processors, ranges
 
 __all__ = ["PAGE", "base_mnemonic", "generations", "ranges"]
@@ -38,8 +33,11 @@ INSTEAD = {
 }
 
 
-def field_as_json(field: Field) -> dict[str, object]:
-    return {name: getattr(field, name) for name in ("name", "msb", "lsb", "value", "meaning", "role")}
+def as_json(found: object) -> bytes:
+    def field_as_json(field: Field) -> dict[str, object]:
+        return {name: getattr(field, name) for name in ("name", "msb", "lsb", "value", "meaning", "role")}
+
+    return orjson.dumps(found, default=field_as_json)
 
 
 def opcode(number: int) -> str:
@@ -56,7 +54,7 @@ def by_opcode(opcodes: Iterable[Opcode]) -> list[tuple[int, str]]:
     return [(number, ", ".join(names)) for (number, _), names in groups.items()]
 
 
-def example_query(example: Example, target: str) -> str | None:
+def example_query(example: ExampleLine, target: str) -> str | None:
     return link_query(State(example.text, (target,), example.wave, example.true16))
 
 

@@ -8,12 +8,10 @@ from pathlib import Path
 
 from app.cli import options
 from app.cli.compiling import report
-from app.cli.compiling.builds import build
+from app.cli.compiling.compilations import build
 from app.cli.compiling.compilers import PROGRAMS, find_compiler
 from app.cli.terminal import waiting, write_lines
-from isa_db import DEFAULT_TARGETS
-from isa_db.results import RequestError
-from isa_db.targets import processors, resolve
+from isa_db import DEFAULT_TARGETS, RequestError, settings_for
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,21 +38,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.parse_args = parse_with_flags  # type: ignore[method-assign,assignment]
 
 
-def _targets(asked: Sequence[str]) -> list[str]:
-    if "all" in asked:
-        return [processor.name for processor in processors()]
-    resolved = [resolve(name) for name in asked]
-    write_lines((f"note: {note}" for _, note in resolved if note), sys.stderr)
-    return list(dict.fromkeys(processor for processor, _ in resolved))
-
-
 def run(arguments: argparse.Namespace) -> int:
     file: Path = arguments.file
     if not (program := PROGRAMS.get(file.suffix.lower())):
         raise RequestError("unknown-language", f"{file}: the name must end in one of {', '.join(PROGRAMS)}")
     source = file.read_text(encoding="utf-8-sig", errors="surrogateescape")
     compiler = find_compiler(program, getattr(arguments, program))
-    targets = _targets(arguments.target or DEFAULT_TARGETS)
+    chosen = settings_for(arguments.target or DEFAULT_TARGETS, None, None)
+    write_lines((f"note: {note.message}" for it in chosen for note in it.opening_notes()), sys.stderr)
+    targets = dict.fromkeys(it.target for it in chosen)
     with waiting(f"compiling {file}"):
         builds = [build(compiler, file, source, target, flags) for target in targets for flags in arguments.flag_sets]
     names = list(dict.fromkeys(name for each in builds for name in each.functions))

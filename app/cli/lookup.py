@@ -9,11 +9,9 @@ from urllib.parse import urlencode
 from app.cli import options
 from app.cli.drawing import figure, table
 from app.cli.terminal import write_lines
-from isa_db.codec.settings import settings_for
+from isa_db import settings_for
 from isa_db.explain import catalogue, intrinsics
-from isa_db.explain.catalogue.instructions import Reference
-from isa_db.explain.catalogue.intrinsic_pages import IntrinsicReference
-from isa_db.explain.catalogue.searching import Results
+from isa_db.explain.catalogue import InstructionReference, IntrinsicReference, SearchResults
 from isa_db.targets import ranges
 
 
@@ -30,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     query, missed = " ".join(arguments.words), False
     for target in [it.target for it in settings_for(arguments.target, None, None)] if arguments.target else [""]:
-        found: Reference | IntrinsicReference | Results
+        found: InstructionReference | IntrinsicReference | SearchResults
         asked: dict[str, str]
         try:
             found = catalogue.instruction(query, target or None)
@@ -46,7 +44,9 @@ def run(arguments: argparse.Namespace) -> int:
                 lines, page, asked = _matches(found), "instructions", {"q": query}
                 missed |= not found.total and not found.intrinsic_total
         if arguments.json:
-            _print_json(found)
+            from app.catalogue.view import as_json
+
+            sys.stdout.buffer.write(as_json(found) + b"\n")
         else:
             write_lines(lines, sys.stdout)
         if arguments.link:
@@ -55,15 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     return int(missed)
 
 
-def _print_json(found: Reference | IntrinsicReference | Results) -> None:
-    import orjson
-
-    from app.catalogue.view import field_as_json
-
-    sys.stdout.buffer.write(orjson.dumps(found, default=field_as_json) + b"\n")
-
-
-def _reference(found: Reference) -> Iterator[str]:
+def _reference(found: InstructionReference) -> Iterator[str]:
     yield f"{found.name} ({found.category})"
     yield from wrap(f"{found.description} ({found.description_source})", 100)
     yield ""
@@ -103,7 +95,7 @@ def _intrinsic(found: IntrinsicReference) -> Iterator[str]:
     yield from table(rows)
 
 
-def _matches(found: Results) -> Iterator[str]:
+def _matches(found: SearchResults) -> Iterator[str]:
     if found.note:
         yield found.note
     yield from table(

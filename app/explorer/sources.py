@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from app.explorer.answers import asks_all
 from app.permalinks import State, link_query
-from isa_db.explain.high_level import Finding, OnTarget, survey
+from isa_db.explain.high_level import NameInSource, survey
+from isa_db.explain.intrinsics import Availability
 from isa_db.targets import processors, ranges
 
 
 class SourceName(NamedTuple):
-    finding: Finding
+    finding: NameInSource
     #: The path of its page, or "" if it has none.
     path: str
     #: One for each target; under `all`, one for each distinct answer, with the targets in brief.
-    answers: list[OnTarget]
+    answers: list[Availability]
 
     @property
     def elsewhere(self) -> list[str]:
@@ -55,14 +56,14 @@ def build_source_view(state: State) -> SourceView | None:
     return SourceView(state, found.language, entries, query or link_query(State("", state.targets)) or "", bool(query))
 
 
-def _path(finding: Finding) -> str:
+def _path(finding: NameInSource) -> str:
     if finding.intrinsic:
         return f"/intrinsics/{finding.name}"
     return f"/instructions/{finding.mnemonic}" if finding.mnemonic else ""
 
 
-def _merged(answers: list[OnTarget]) -> list[OnTarget]:
-    alike: dict[OnTarget, list[str]] = {}
+def _merged(answers: list[Availability]) -> list[Availability]:
+    alike: dict[Availability, list[str]] = {}
     for answer in answers:
         alike.setdefault(answer._replace(target=""), []).append(answer.target)
     return [answer._replace(target=ranges(targets)) for answer, targets in alike.items()]

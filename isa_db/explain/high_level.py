@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from isa_db.explain import intrinsics
-from isa_db.explain.intrinsics import Intrinsic, Status, base_mnemonic
+from isa_db.explain.intrinsics import Availability, Intrinsic, base_mnemonic
 from isa_db.explain.relations import relatives
 from isa_db.inputs.high_level import Language, Mention, MentionKind, language, mentions
 from isa_db.store.queries.instructions import aliased_by_target, targets_with
@@ -13,30 +13,21 @@ from isa_db.targets import processors, resolve
 _AMD_PREFIXES = ("llvm.amdgcn.", "__builtin_amdgcn_")
 
 
-class OnTarget(NamedTuple):
-    target: str
-    status: Status
-    #: What it is on this target. For an instruction, that may be an earlier or later name.
-    instructions: tuple[str, ...] = ()
-    #: The replacement that answered for a retired name.
-    via: str | None = None
-
-
-class Finding(NamedTuple):
+class NameInSource(NamedTuple):
     kind: MentionKind
     name: str
     lines: list[int]
     #: The catalogue's entry for an intrinsic or builtin, or the page's name for an instruction; None if there is none.
     intrinsic: Intrinsic | None
     mnemonic: str | None
-    #: In the order asked; empty if the name is not known.
-    targets: list[OnTarget]
+    #: In the order asked; empty if the name is not known. An instruction may be there under an earlier or later name.
+    targets: list[Availability]
     note: str = ""
 
 
 class Survey(NamedTuple):
     language: Language
-    findings: list[Finding]
+    findings: list[NameInSource]
 
 
 def survey(text: str, targets: Sequence[str]) -> Survey | None:
@@ -53,12 +44,14 @@ def survey(text: str, targets: Sequence[str]) -> Survey | None:
     )
 
 
-def _call(mention: Mention, targets: list[str]) -> Finding:
+def _call(mention: Mention, targets: list[str]) -> NameInSource:
     intrinsic = intrinsics.find(mention.name)
     if intrinsic is None:
         if mention.name.startswith(_AMD_PREFIXES):
-            return Finding(*mention, None, None, [], "No release of LLVM that was measured knows this name.")
-        return Finding(*mention, None, None, [], "Not particular to AMD GPUs; `gfxlens compile` shows what it becomes.")
+            return NameInSource(*mention, None, None, [], "No release of LLVM that was measured knows this name.")
+        return NameInSource(
+            *mention, None, None, [], "Not particular to AMD GPUs; `gfxlens compile` shows what it becomes."
+        )
     notes = []
     if intrinsic.kind == "retired":
         notes.append(intrinsics.retirement(intrinsic))
@@ -67,8 +60,7 @@ def _call(mention: Mention, targets: list[str]) -> Finding:
     elif not intrinsic.exact:
         notes.append(f"The overload .{intrinsic.overload} was not measured; these are the others.")
     answers = [intrinsics.availability(intrinsic, target) for target in targets]
-    on_targets = [OnTarget(each.target, each.status, each.instructions, each.via) for each in answers]
-    return Finding(*mention, intrinsic, None, on_targets, " ".join(notes))
+    return NameInSource(*mention, intrinsic, None, answers, " ".join(notes))
 
 
 def _spellings(mnemonic: str) -> dict[str, str]:
@@ -76,12 +68,12 @@ def _spellings(mnemonic: str) -> dict[str, str]:
     return aliased_by_target(mnemonic) | dict.fromkeys(targets_with(mnemonic), mnemonic)
 
 
-def _instruction(mention: Mention, targets: list[str]) -> Finding:
+def _instruction(mention: Mention, targets: list[str]) -> NameInSource:
     mnemonic = base_mnemonic(mention.name)
     spellings = _spellings(mnemonic)
     if not spellings:
         note = "A pattern, not one name." if "{{" in mnemonic else "No processor has an instruction of this name."
-        return Finding(*mention, None, None, [], note)
+        return NameInSource(*mention, None, None, [], note)
     page = mnemonic if mnemonic in spellings.values() else next(iter(spellings.values()))
     generations = {processor.name: processor.generation for processor in processors()}
     for relative in relatives(page):
@@ -90,7 +82,7 @@ def _instruction(mention: Mention, targets: list[str]) -> Finding:
                 if not relative.generations or generations[target] in relative.generations:
                     spellings.setdefault(target, name)
     on_targets = [
-        OnTarget(target, "present", (spellings[target],)) if target in spellings else OnTarget(target, "absent")
+        Availability(target, "present", (spellings[target],)) if target in spellings else Availability(target, "absent")
         for target in targets
     ]
-    return Finding(*mention, None, page, on_targets)
+    return NameInSource(*mention, None, page, on_targets)

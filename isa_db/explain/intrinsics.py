@@ -2,6 +2,7 @@
 
 import functools
 import re
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from isa_db.store.queries.intrinsics import (
@@ -20,7 +21,8 @@ _LONGEST_NAME = 300
 _TYPE = re.compile(r"(p\d+)\w*|((?:v\d+)?(?:i|b?f|p)\d+|sl_\w+)")
 
 
-class Form(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Lowering:
     """What one way of calling it becomes."""
 
     #: The suffix, without its leading dot; "" if the name takes none.
@@ -42,7 +44,7 @@ class Intrinsic(NamedTuple):
     overload: str
     #: False if that suffix was not measured, so that `forms` holds the other overloads.
     exact: bool
-    forms: tuple[Form, ...]
+    forms: tuple[Lowering, ...]
     #: The release of LLVM that was measured: for a retired name, the last that is known to have it.
     release: int
     #: Why it has no forms.
@@ -57,13 +59,10 @@ class Intrinsic(NamedTuple):
 class Availability(NamedTuple):
     target: str
     status: Status
-    forms: tuple[Form, ...] = ()
+    #: What the name is on this target.
+    instructions: tuple[str, ...] = ()
     #: The replacement that answered, where the last LLVM with a retired name does not know the processor.
     via: str | None = None
-
-    @property
-    def instructions(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(each for form in self.forms for each in form.instructions))
 
 
 def base_mnemonic(instruction: str) -> str:
@@ -71,6 +70,7 @@ def base_mnemonic(instruction: str) -> str:
     return re.sub(r"(?:_e32|_e64|_dpp|_sdwa)+$", "", instruction)
 
 
+@functools.cache
 def names() -> dict[str, Kind]:
     """Every name, sorted."""
     return dict(_names().values())
@@ -106,13 +106,12 @@ def availability(intrinsic: Intrinsic, target: str) -> Availability:
         return Availability(target, "not measured")
     if intrinsic.unprobed:
         return Availability(target, "not measured")
-    forms = tuple(form for form in intrinsic.forms if target in form.processors)
+    forms = [form for form in intrinsic.forms if target in form.processors]
     results = {form.result for form in forms if form.instructions}
     if not results:
-        return Availability(target, "no instruction" if forms else "absent", forms)
-    if "used" in results:
-        return Availability(target, "with return", forms)
-    return Availability(target, "without return" if "unused" in results else "present", forms)
+        return Availability(target, "no instruction" if forms else "absent")
+    status: Status = "with return" if "used" in results else "without return" if "unused" in results else "present"
+    return Availability(target, status, tuple(dict.fromkeys(each for form in forms for each in form.instructions)))
 
 
 def becoming(mnemonic: str) -> list[str]:
@@ -153,7 +152,7 @@ def _processors(release: int, mask: int) -> tuple[str, ...]:
 def _load(name: str) -> Intrinsic:
     kind, release, unprobed, ir, rewritten, replacements, outcomes = stored_intrinsic(name)
     forms = tuple(
-        Form(overload, result, wave64, tuple(instructions), _processors(release, mask))
+        Lowering(overload, result, wave64, tuple(instructions), _processors(release, mask))
         for overload, result, wave64, instructions, mask in outcomes
     )
     return Intrinsic(name, kind, "", True, forms, release, unprobed, ir, replacements, rewritten)

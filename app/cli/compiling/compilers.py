@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from isa_db.results import RequestError
+from isa_db import RequestError
 
 PROGRAMS = {".ll": "llc", ".hip": "clang", ".cu": "clang", ".cl": "clang"}
 

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from app.api.serialize import results_json
-from app.cli.compiling.builds import Build, Function, difference
+from app.cli.compiling.compilations import Compilation, CompiledFunction, difference
 from app.exports import pasteable
 from app.permalinks import State, link_query
 from isa_db import Result
@@ -22,13 +22,13 @@ def _result(result: Result) -> Json:
     return entry
 
 
-def _link(code: bytes, function: Function, target: str, explorer: str) -> str | None:
+def _link(code: bytes, function: CompiledFunction, target: str, explorer: str) -> str | None:
     # Machine code, not text: an unresolved address is a literal 0, which would assemble to an inline constant.
     query = link_query(State(pasteable(code), (target,), function.wave, function.true16))
     return query and f"{explorer.rstrip('/')}/?{query}"
 
 
-def _function(name: str, builds: Sequence[Build], explorer: str | None) -> Json:
+def _function(name: str, builds: Sequence[Compilation], explorer: str | None) -> Json:
     having = [(index, build, build.functions[name]) for index, build in enumerate(builds) if name in build.functions]
     first, _, baseline = having[0]
     entries = []
@@ -46,7 +46,7 @@ def _function(name: str, builds: Sequence[Build], explorer: str | None) -> Json:
     return {"name": name, "builds": entries}
 
 
-def as_json(builds: Sequence[Build], names: Sequence[str], explorer: str | None) -> Json:
+def as_json(builds: Sequence[Compilation], names: Sequence[str], explorer: str | None) -> Json:
     """`names` are the functions to show. With the address of an `explorer`, each gets a permalink, as
     does each instruction."""
     return {

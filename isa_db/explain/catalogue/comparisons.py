@@ -3,7 +3,7 @@
 import functools
 from dataclasses import dataclass
 
-from isa_db.explain.catalogue.formats import Change, layout_changes, layout_fields
+from isa_db.explain.catalogue.format_pages import FieldChange, layout_changes, layout_fields
 from isa_db.explain.catalogue.index import entries
 from isa_db.explain.catalogue.instructions import Opcode, targets_of
 from isa_db.explain.catalogue.syntax_changes import SyntaxChange, syntax_changes
@@ -46,7 +46,7 @@ class ChangedLayout:
     format: str
     before: tuple[Field, ...]
     after: tuple[Field, ...]
-    changes: tuple[Change, ...]
+    changes: tuple[FieldChange, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,8 +13,8 @@ from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.refusal import either
 from isa_db.codec.rules import RULES, ConstantBus, Rule
 from isa_db.codec.subtarget import Subtarget, load_subtarget
-from isa_db.explain.catalogue.examples import example
-from isa_db.explain.catalogue.index import Entry, Row
+from isa_db.explain.catalogue.example_lines import example
+from isa_db.explain.catalogue.index import IndexEntry, OpcodeRow
 from isa_db.explain.catalogue.target_sets import bits
 from isa_db.results import Field
 from isa_db.store.bits import Bits
@@ -29,7 +29,7 @@ _TOPICS = {"hwreg": "hwreg", "message": "message", "delay": "instid"}
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class ExampleLine:
     text: str
     #: Hex, in memory order.
     bytes: str
@@ -43,7 +43,7 @@ class Example:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class ElementReference:
     """An operand or a modifier."""
 
     name: str
@@ -62,7 +62,7 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
-class Encoding:
+class EncodingReference:
     format: str
     title: str
     #: "X" or "Y" for a half of a dual instruction.
@@ -70,22 +70,24 @@ class Encoding:
     opcode: int
     #: In bytes, without a literal or an address list.
     size: int
-    operands: tuple[Place, ...]
-    modifiers: tuple[Place, ...]
+    operands: tuple[ElementReference, ...]
+    modifiers: tuple[ElementReference, ...]
     #: What must hold between the operands; model-written.
     restrictions: tuple[str, ...]
-    examples: tuple[Example, ...]
+    examples: tuple[ExampleLine, ...]
     #: Of the first example.
     fields: tuple[Field, ...]
 
 
-def encodings(entry: Entry, target: str) -> tuple[Encoding, ...]:
+def encodings(entry: IndexEntry, target: str) -> tuple[EncodingReference, ...]:
     rows = [row for row in entry.rows if row.targets & bits()[target]]
     groups = itertools.groupby(rows, lambda row: (row.format, row.half, row.opcode))
     return tuple(_encoding(list(group), target) for _, group in groups)
 
 
-def places(entry: Entry, subtarget: Subtarget) -> dict[str, tuple[tuple[Place, ...], tuple[Place, ...]]]:
+def places(
+    entry: IndexEntry, subtarget: Subtarget
+) -> dict[str, tuple[tuple[ElementReference, ...], tuple[ElementReference, ...]]]:
     """By format, the operands and the modifiers. It makes no examples, so it is quick."""
     found: dict[tuple[str, str], list[tuple[str, Syntax]]] = {}
     for row in entry.rows:
@@ -94,16 +96,16 @@ def places(entry: Entry, subtarget: Subtarget) -> dict[str, tuple[tuple[Place, .
     return {format: _places(tuple(syntaxes), half) for (format, half), syntaxes in found.items() if syntaxes}
 
 
-def _encoding(rows: list[Row], target: str) -> Encoding:
+def _encoding(rows: list[OpcodeRow], target: str) -> EncodingReference:
     usual = load_subtarget(target, None, None)
-    has_halves = any("true16" in row.modes for row in rows)
+    has_true16 = any("true16" in row.modes for row in rows)
     variants = []
     for row in rows:
         wave = next((size for size in usual.waves[1:] if f"wave{size}" in row.modes), None)
-        halves = "true16" in row.modes
-        variants.append((row, wave, halves if has_halves and halves != usual.true16 else None))
+        on = "true16" in row.modes
+        variants.append((row, wave, on if has_true16 and on != usual.true16 else None))
     variants.sort(key=lambda variant: variant[1:] != (None, None))
-    syntaxes, examples, fields = list[tuple[str, Syntax]](), list[Example](), list[Field]()
+    syntaxes, examples, fields = list[tuple[str, Syntax]](), list[ExampleLine](), list[Field]()
     restrictions: dict[str, None] = {}
     for row, wave, true16 in variants:
         subtarget = load_subtarget(target, wave, true16)
@@ -112,11 +114,11 @@ def _encoding(rows: list[Row], target: str) -> Encoding:
             syntaxes.append((setting, form.syntax))
             restrictions |= dict.fromkeys(filter(None, map(_restriction, form.rules)))
             if made := example(subtarget, form):
-                examples.append(Example(made.text, made.code.hex(), wave, true16, setting, form.synopsis()))
+                examples.append(ExampleLine(made.text, made.code.hex(), wave, true16, setting, form.synopsis()))
                 fields = fields or describe(form, made.word, made.size)
     row, layout = rows[0], syntaxes[0][1].layout
     operands, modifiers = _places(tuple(syntaxes), row.half)
-    return Encoding(
+    return EncodingReference(
         format=row.format,
         title=layout.title,
         half=row.half,
@@ -142,7 +144,7 @@ def _restriction(rule: Rule) -> str:
     return text.format(option=either(rule.option.split("/")), limit=limit)
 
 
-def _forms(subtarget: Subtarget, row: Row) -> list[Form]:
+def _forms(subtarget: Subtarget, row: OpcodeRow) -> list[Form]:
     pair = (row.partner, row.mnemonic) if row.half == "Y" else (row.mnemonic, row.partner)
     named = subtarget.named["::".join(filter(None, pair))]
     own = [form for form in named if (form.mnemonic, form.partner) == pair and form.layout.name == row.format]
@@ -153,14 +155,16 @@ def _forms(subtarget: Subtarget, row: Row) -> list[Form]:
     return sorted(own, key=lambda form: sum(modifier.required for modifier in form.syntax.modifiers))  # plainest first
 
 
-def _places(syntaxes: tuple[tuple[str, Syntax], ...], half: str) -> tuple[tuple[Place, ...], tuple[Place, ...]]:
+def _places(
+    syntaxes: tuple[tuple[str, Syntax], ...], half: str
+) -> tuple[tuple[ElementReference, ...], tuple[ElementReference, ...]]:
     """The operands and the modifiers of all the shapes of an encoding, each of which comes with its setting."""
     return syntaxes[0][1].subtarget.cache.memo(_find_places, _PLACES_BYTES)[syntaxes, half]
 
 
 def _find_places(
     _: Subtarget, key: tuple[tuple[tuple[str, Syntax], ...], str]
-) -> tuple[tuple[Place, ...], tuple[Place, ...]]:
+) -> tuple[tuple[ElementReference, ...], tuple[ElementReference, ...]]:
     syntaxes, half = key
     operands: dict[tuple[str, bool], list[tuple[str, Element]]] = {}
     modifiers: dict[str, list[tuple[str, Element]]] = {}
@@ -180,7 +184,7 @@ def _find_places(
     )
 
 
-def _place(name: str, alike: list[tuple[str, Element]]) -> Place:
+def _place(name: str, alike: list[tuple[str, Element]]) -> ElementReference:
     first = alike[0][1]
     mask = first.bits.mask or first.owned
     if isinstance(first, ImageAddress):
@@ -199,7 +203,7 @@ def _place(name: str, alike: list[tuple[str, Element]]) -> Place:
         phrase = element.expects() + " (VGPRs up to v127)" * ("low" in element.options or _is_narrow_half(element))
         takes.setdefault(phrase, f"with {setting}, {phrase}" if setting else phrase)
     wrappers = [text for option, text in _SOURCE_MODIFIERS.items() if option in first.options]
-    return Place(name, role, fields, _runs(mask), tuple(takes.values()), tuple(wrappers), meaning, topic)
+    return ElementReference(name, role, fields, _runs(mask), tuple(takes.values()), tuple(wrappers), meaning, topic)
 
 
 def _is_narrow_half(element: Element) -> bool:

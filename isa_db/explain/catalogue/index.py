@@ -1,14 +1,15 @@
-"""Every instruction and opcode, read from the database once and shared by the catalogue's views."""
+"""Each instruction's opcodes and targets, read from the database once and shared by the catalogue's views."""
 
 import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from isa_db.explain.catalogue.target_sets import stored_masks
+from isa_db.explain.catalogue.target_sets import stored_masks, union
 from isa_db.results import RequestError
 from isa_db.store.queries.catalogue import descriptions
-from isa_db.store.queries.instructions import all_aliases, all_forms
+from isa_db.store.queries.instructions import StoredForm, all_aliases, all_forms, forms_with
 from isa_db.store.queries.layouts import format_suffixes, layout_of
 
 LONGEST_NAME = 200
@@ -29,7 +30,7 @@ class UnknownName(RequestError):
         self.close = close
 
 
-class Row(NamedTuple):
+class OpcodeRow(NamedTuple):
     """An instruction in one format, on some targets of one generation."""
 
     mnemonic: str
@@ -46,13 +47,13 @@ class Row(NamedTuple):
     partner: str
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     name: str
     category: str
     description: str
     targets: int
     formats: tuple[str, ...]
-    rows: list[Row]
+    rows: list[OpcodeRow]
 
 
 @functools.cache
@@ -62,44 +63,44 @@ def format_order() -> dict[str, int]:
     return {name: position for position, (name, _) in enumerate(ordered)}
 
 
-def _rows() -> Iterable[Row]:
-    masks = stored_masks()
-    halves: dict[tuple[str, ...], Row] = {}
-    for _, mnemonic, partner, format, generation, opcode, signature, targets, modes, _, _ in all_forms():
-        row = Row(mnemonic, format, "", generation, opcode, masks.get(targets, 0), modes, signature, partner)
+def _indexed(forms: Iterable[StoredForm]) -> dict[str, IndexEntry]:
+    rows: dict[object, OpcodeRow] = {}
+    masks, order = stored_masks(), format_order()
+    for number, mnemonic, partner, format, generation, opcode, signature, targets, modes, _, _ in forms:
+        row = OpcodeRow(mnemonic, format, "", generation, opcode, masks.get(targets, 0), modes, signature, partner)
         if not partner:
-            yield row
+            rows[number] = row
             continue
         first, second = divmod(opcode, 1 << layout_of(generation, format).second_opcode_width)
         for name, other, half, own in ((mnemonic, partner, "X", first), (partner, mnemonic, "Y", second)):
             # A move makes the plainest partner.
-            if (key := (name, format, generation, half)) not in halves or other == "v_dual_mov_b32":
-                halves[key] = row._replace(mnemonic=name, half=half, opcode=own, partner=other)
-    yield from halves.values()
-
-
-@functools.cache
-def entries() -> dict[str, Entry]:
-    """By mnemonic, in alphabetical order."""
-    described = descriptions()
-    by_name: dict[str, list[Row]] = defaultdict(list)
-    for row in _rows():
-        by_name[row.mnemonic].append(row)
-    found, order = {}, format_order()
-    for name, rows in sorted(by_name.items()):
-        rows.sort(key=lambda row: (order[row.format], row.half))
-        targets = 0
-        for row in rows:
-            targets |= row.targets
-        category, text = described.get(name, ("", ""))
-        found[name] = Entry(name, category, text, targets, tuple(dict.fromkeys(row.format for row in rows)), rows)
+            if (key := (name, format, generation, half)) not in rows or other == "v_dual_mov_b32":
+                rows[key] = row._replace(mnemonic=name, half=half, opcode=own, partner=other)
+    found = {}
+    ordered = sorted(rows.values(), key=lambda row: (row.mnemonic, order[row.format], row.half))
+    for name, group in itertools.groupby(ordered, lambda row: row.mnemonic):
+        own_rows = list(group)
+        formats = tuple(dict.fromkeys(row.format for row in own_rows))
+        found[name] = IndexEntry(name, *descriptions()[name], union(row.targets for row in own_rows), formats, own_rows)
     return found
 
 
 @functools.cache
-def rows_by_opcode() -> dict[str, dict[int, list[Row]]]:
+def entries() -> dict[str, IndexEntry]:
+    """By mnemonic, in alphabetical order."""
+    return _indexed(all_forms())
+
+
+@functools.cache
+def entry_of(mnemonic: str) -> IndexEntry:
+    """One of `entries`, without reading the others. The mnemonic must be among `descriptions`."""
+    return _indexed(forms_with(mnemonic))[mnemonic]
+
+
+@functools.cache
+def rows_by_opcode() -> dict[str, dict[int, list[OpcodeRow]]]:
     """By format, then by opcode."""
-    found: dict[str, dict[int, list[Row]]] = {name: {} for name in format_order()}
+    found: dict[str, dict[int, list[OpcodeRow]]] = {name: {} for name in format_order()}
     for entry in entries().values():
         for row in entry.rows:
             found[row.format].setdefault(row.opcode, []).append(row)

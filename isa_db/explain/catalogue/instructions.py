@@ -6,16 +6,15 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from isa_db.explain import intrinsics
-from isa_db.explain.catalogue.encodings import Encoding, encodings
-from isa_db.explain.catalogue.index import LONGEST_NAME, Entry, Row, UnknownName, aliases, entries
+from isa_db.explain.catalogue.encodings import EncodingReference, encodings
+from isa_db.explain.catalogue.index import LONGEST_NAME, IndexEntry, OpcodeRow, UnknownName, aliases, entry_of
 from isa_db.explain.catalogue.searching import search
 from isa_db.explain.catalogue.target_sets import generation_mask, generations, names_in, title_of, usual_target
 from isa_db.explain.relations import Relative, relatives
+from isa_db.store.queries.catalogue import descriptions
 from isa_db.store.queries.instructions import shapes_of
 from isa_db.store.shapes import read_shape
 from isa_db.targets import resolve
-
-#: When no target is asked for, the first of these that has the instruction is shown.
 
 _TYPE = re.compile(r"_(?:(?:[biuf]|bf|fp|iu)\d+|x2|dword(?:x\d+)?|[us]?(?:byte|short)|\d+x\d+x\w+)(?=_|$)")
 
@@ -29,7 +28,7 @@ class Opcode:
 
 
 @dataclass(frozen=True, slots=True)
-class Other:
+class OtherInstruction:
     """Another name of the operation, or another instruction that does its work."""
 
     name: str
@@ -40,7 +39,7 @@ class Other:
 
 
 @dataclass(frozen=True, slots=True)
-class Availability:
+class Presence:
     """Processors of one generation that agree about the instruction."""
 
     generation: str
@@ -54,22 +53,22 @@ class Availability:
     #: "wave32" or "wave64" if it exists with that size alone.
     needs: str
     #: Where it is lacking, what these processors have in its place.
-    instead: tuple[Other, ...]
+    instead: tuple[OtherInstruction, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Reference:
+class InstructionReference:
     name: str
     category: str
     description: str
     description_source: str
     processors: tuple[str, ...]
     formats: tuple[str, ...]
-    availability: tuple[Availability, ...]
+    availability: tuple[Presence, ...]
     #: The processor that `encodings` is about. They are empty if it lacks the instruction.
     target: str
-    encodings: tuple[Encoding, ...]
-    others: tuple[Other, ...]
+    encodings: tuple[EncodingReference, ...]
+    others: tuple[OtherInstruction, ...]
     #: The same operation on other types, or in another kind of memory.
     family: tuple[str, ...]
     #: The intrinsics, builtins and retired intrinsics that become it.
@@ -80,20 +79,20 @@ def mnemonic_of(name: str) -> str:
     """The instruction that a name means, whatever its letter case, suffix or spelling. Raises UnknownName."""
     plain = name.strip().lower()
     for candidate in (plain, intrinsics.base_mnemonic(plain[:LONGEST_NAME])):
-        if candidate in entries():
+        if candidate in descriptions():
             return candidate
         if candidate in aliases():
             return next(iter(aliases()[candidate]))
     raise UnknownName("instruction", name, [hit.name for hit in search(name[:LONGEST_NAME], limit=6).instructions])
 
 
-def instruction(name: str, target: str | None = None) -> Reference:
+def instruction(name: str, target: str | None = None) -> InstructionReference:
     """`target` is any name of a processor; left out, a common one that has the instruction is chosen."""
-    entry = entries()[mnemonic_of(name)]
+    entry = entry_of(mnemonic_of(name))
     having = names_in(entry.targets)
     shown = resolve(target).processor if target else usual_target(having) or having[0]
-    related = [relative for relative in relatives(entry.name) if relative.mnemonic in entries()]
-    return Reference(
+    related = relatives(entry.name)
+    return InstructionReference(
         name=entry.name,
         category=entry.category,
         description=entry.description,
@@ -112,53 +111,47 @@ def instruction(name: str, target: str | None = None) -> Reference:
 def targets_of(relative: Relative) -> int:
     """Where the relative exists with this meaning."""
     meant = sum(map(generation_mask, relative.generations or generations()))
-    return entries()[relative.mnemonic].targets & meant if relative.mnemonic in entries() else 0
+    return entry_of(relative.mnemonic).targets & meant
 
 
-def _other(relative: Relative) -> Other:
+def _other(relative: Relative) -> OtherInstruction:
     note = relative.note
     if relative.own_generations:
         note = f"For what this name means on {', '.join(relative.own_generations)}. {note}".strip()
-    return Other(relative.mnemonic, relative.kind, note, names_in(targets_of(relative)))
+    return OtherInstruction(relative.mnemonic, relative.kind, note, names_in(targets_of(relative)))
 
 
-def _others(entry: Entry, related: list[Relative]) -> tuple[Other, ...]:
-    spellings = [Other(name, "spelling", "", names_in(mask)) for name, mask in _spellings().get(entry.name, ())]
-    renames = {relative.mnemonic for relative in related}
-    return (*map(_other, related), *(other for other in spellings if other.name not in renames))
-
-
-@functools.cache
-def _spellings() -> dict[str, list[tuple[str, int]]]:
-    found = defaultdict(list)
+def _others(entry: IndexEntry, related: list[Relative]) -> tuple[OtherInstruction, ...]:
+    others = list(map(_other, related))
     for name, meanings in aliases().items():
-        for mnemonic, mask in meanings.items():
-            found[mnemonic].append((name, mask))
-    return found
+        if entry.name in meanings and all(name != relative.mnemonic for relative in related):
+            others.append(OtherInstruction(name, "spelling", "", names_in(meanings[entry.name])))
+    return tuple(others)
 
 
-def _availability(entry: Entry, related: list[Relative]) -> tuple[Availability, ...]:
+def _availability(entry: IndexEntry, related: list[Relative]) -> tuple[Presence, ...]:
     found = []
     others = [(targets_of(relative), _other(relative)) for relative in related]
     others += [
-        (mask, Other(name, "spelling", "", names_in(mask))) for name, mask in aliases().get(entry.name, {}).items()
+        (mask, OtherInstruction(name, "spelling", "", names_in(mask)))
+        for name, mask in aliases().get(entry.name, {}).items()
     ]
     for generation in generations():
         rows = [row for row in entry.rows if row.generation == generation]
         groups = [generation_mask(generation)]
         for mask in {row.targets for row in rows} | {mask & ~entry.targets for mask, _ in others}:
             groups = [part for group in groups for part in (group & mask, group & ~mask) if part]
-        merged: dict[tuple[tuple[Opcode, ...], str, str, tuple[Other, ...]], int] = defaultdict(int)
+        merged: dict[tuple[tuple[Opcode, ...], str, str, tuple[OtherInstruction, ...]], int] = defaultdict(int)
         for group in sorted(groups, key=lambda group: group & -group):
             own = [row for row in rows if row.targets & group]
             opcodes = tuple(Opcode(*key) for key in dict.fromkeys((row.format, row.half, row.opcode) for row in own))
             instead = () if own else _best([other for mask, other in others if mask & group])
             merged[opcodes, _returns(own), _needs(own), instead] |= group
-        found += [Availability(generation, title_of(mask), names_in(mask), *facts) for facts, mask in merged.items()]
+        found += [Presence(generation, title_of(mask), names_in(mask), *facts) for facts, mask in merged.items()]
     return tuple(found)
 
 
-def _best(others: list[Other]) -> tuple[Other, ...]:
+def _best(others: list[OtherInstruction]) -> tuple[OtherInstruction, ...]:
     """Its other names if there are any, and else its replacements."""
     for kinds in (("earlier", "later"), ("spelling",), ("same", "near")):
         if chosen := {other.name: other for other in others if other.kind in kinds}:
@@ -166,12 +159,12 @@ def _best(others: list[Other]) -> tuple[Other, ...]:
     return ()
 
 
-def _needs(rows: list[Row]) -> str:
+def _needs(rows: list[OpcodeRow]) -> str:
     sizes = {row.modes.replace("true16", "").strip() for row in rows}
     return sizes.pop() if len(sizes) == 1 else ""
 
 
-def _returns(rows: list[Row]) -> str:
+def _returns(rows: list[OpcodeRow]) -> str:
     # LDS atomics have separate mnemonics for the two cases.
     if not rows or "_atomic_" not in rows[0].mnemonic or rows[0].format == "DS":
         return ""
@@ -197,18 +190,11 @@ def _ways_to_return(signature: int) -> set[bool]:
 
 def _family(mnemonic: str) -> tuple[str, ...]:
     """Those of its own unit first, and then those on its own type."""
-    unit, last = mnemonic.partition("_")[0], mnemonic.rpartition("_")[2]
-    others = (other for other in _families()[_family_key(mnemonic)] if other != mnemonic)
+    unit, last, key = mnemonic.partition("_")[0], mnemonic.rpartition("_")[2], _family_key(mnemonic)
+    word = key.partition("_")[0]
+    others = (other for other in descriptions() if word in other and other != mnemonic and _family_key(other) == key)
     return tuple(sorted(others, key=lambda other: (not other.startswith(f"{unit}_"), not other.endswith(last))))
 
 
 def _family_key(mnemonic: str) -> str:
     return _TYPE.sub("", mnemonic).partition("_")[2] or mnemonic
-
-
-@functools.cache
-def _families() -> dict[str, list[str]]:
-    found = defaultdict(list)
-    for name in entries():
-        found[_family_key(name)].append(name)
-    return found

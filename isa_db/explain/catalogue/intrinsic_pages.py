@@ -9,7 +9,6 @@ from isa_db.explain import intrinsics
 from isa_db.explain.catalogue.index import LONGEST_NAME, PAGE, UnknownName, closest
 from isa_db.explain.catalogue.target_sets import bits, generations, mask_of, title_of
 from isa_db.results import RequestError
-from isa_db.store.queries.intrinsics import Kind
 from isa_db.targets import resolve
 
 KINDS = ("intrinsic", "builtin", "retired")
@@ -38,7 +37,7 @@ class IntrinsicResults:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class IntrinsicPresence:
     """What it becomes on some processors of one generation."""
 
     generation: str
@@ -49,17 +48,6 @@ class Outcome:
     instructions: tuple[str, ...]
     #: The replacement that was measured, where no LLVM has both a retired name and these processors.
     via: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    """One way to call it. The attributes are those of `intrinsics.Form`."""
-
-    overload: str
-    result: str
-    wave64: bool
-    instructions: tuple[str, ...]
-    processors: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,8 +66,8 @@ class IntrinsicReference:
     #: What replaces a retired name, or what Clang turns a builtin into; each with the name of its page, or None.
     leads_to: dict[str, str | None]
     builtins: tuple[str, ...]
-    availability: tuple[Outcome, ...]
-    calls: tuple[Call, ...]
+    availability: tuple[IntrinsicPresence, ...]
+    calls: tuple[intrinsics.Lowering, ...]
 
 
 def intrinsic(name: str) -> IntrinsicReference:
@@ -94,7 +82,8 @@ def intrinsic(name: str) -> IntrinsicReference:
             answer = intrinsics.availability(found, processor)
             groups[answer.status, answer.instructions, answer.via].append(processor)
         outcomes += [
-            Outcome(generation.name, title_of(mask_of(names)), tuple(names), *facts) for facts, names in groups.items()
+            IntrinsicPresence(generation.name, title_of(mask_of(names)), tuple(names), *facts)
+            for facts, names in groups.items()
         ]
     onward = [*found.replacements, *filter(None, [found.ir])]
     return IntrinsicReference(
@@ -108,7 +97,7 @@ def intrinsic(name: str) -> IntrinsicReference:
         leads_to={text: other.name if (other := intrinsics.find(text)) else None for text in onward},
         builtins=tuple(intrinsics.builtins_of(found)),
         availability=tuple(outcomes),
-        calls=tuple(Call(*form) for form in found.forms),
+        calls=found.forms,
     )
 
 
@@ -133,8 +122,9 @@ def intrinsic_list(
     if not keys and not exact and forgiving and (keys := closest(key, _by_key(), 8)):
         note = "Nothing matches exactly. These are close."
     names = dict.fromkeys([*([exact.name] if exact else []), *(name for other in keys for name in _by_key()[other])])
-    kept = [it for it in names if kind in ("", _kinds()[it]) and (not target or target in _hit(it).processors)]
-    kept.sort(key=lambda name: _kinds()[name] == "retired" and _key(name) != key and not exact)
+    kinds = intrinsics.names()
+    kept = [it for it in names if kind in ("", kinds[it]) and (not target or target in _hit(it).processors)]
+    kept.sort(key=lambda name: kinds[name] == "retired" and _key(name) != key and not exact)
     return IntrinsicResults(text, target, kind, note, len(kept), start, tuple(map(_hit, kept[start : start + limit])))
 
 
@@ -144,14 +134,9 @@ def _key(name: str) -> str:
 
 
 @functools.cache
-def _kinds() -> dict[str, Kind]:
-    return intrinsics.names()
-
-
-@functools.cache
 def _by_key() -> dict[str, list[str]]:
     found = defaultdict(list)
-    for name in reversed(_kinds()):  # an intrinsic before its builtin
+    for name in reversed(intrinsics.names()):  # an intrinsic before its builtin
         found[_key(name)].append(name)
     return dict(sorted(found.items()))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from isa_db.explain import intrinsics
-from isa_db.explain.catalogue.formats import find_format, opcode_space
+from isa_db.explain.catalogue.format_pages import find_format, opcode_space
 from isa_db.explain.catalogue.index import LONGEST_NAME, PAGE, aliases, closest, entries, format_order, rows_by_opcode
 from isa_db.explain.catalogue.intrinsic_pages import IntrinsicHit, intrinsic_list
 from isa_db.explain.catalogue.target_sets import bits, generation_mask, generations, names_in
@@ -33,7 +33,7 @@ _RELATIONS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Hit:
+class SearchHit:
     name: str
     category: str
     #: Model-written.
@@ -46,7 +46,7 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
-class Results:
+class SearchResults:
     query: str
     #: The filters that were applied, "" for none. A processor in the query counts as one.
     target: str
@@ -56,7 +56,7 @@ class Results:
     note: str
     total: int
     start: int
-    instructions: tuple[Hit, ...]
+    instructions: tuple[SearchHit, ...]
     intrinsic_total: int
     intrinsics: tuple[IntrinsicHit, ...]
 
@@ -68,7 +68,7 @@ def categories() -> list[str]:
 
 def search(
     text: str = "", *, target: str = "", format: str = "", category: str = "", start: int = 0, limit: int = PAGE
-) -> Results:
+) -> SearchResults:
     """The best matches first. Without text, everything that passes the filters. Raises RequestError."""
     if len(text) > LONGEST_NAME:
         raise RequestError("bad-parameter", f"a search has at most {LONGEST_NAME} characters")
@@ -103,7 +103,7 @@ def search(
     if found and not names:
         note = f"{len(found)} {'instruction matches' if len(found) == 1 else 'instructions match'} without the filters."
     hits = tuple(
-        Hit(
+        SearchHit(
             name,
             it.category,
             it.description,
@@ -115,7 +115,7 @@ def search(
         for it in (known[name],)
     )
     listed = (sources.total, sources.intrinsics) if sources else (0, ())
-    return Results(text, target, format, category, note, len(names), start, hits, *listed)
+    return SearchResults(text, target, format, category, note, len(names), start, hits, *listed)
 
 
 def _known_format(name: str) -> str:

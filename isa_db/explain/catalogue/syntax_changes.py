@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from isa_db.codec.subtarget import load_subtarget
-from isa_db.explain.catalogue.encodings import Place, places
+from isa_db.explain.catalogue.encodings import ElementReference, places
 from isa_db.explain.catalogue.index import entries
 
 #: Before gfx10, a scalar load may hold its offset register in either of two fields.
@@ -51,7 +51,9 @@ def syntax_changes(before: str, after: str, pairs: Iterable[tuple[str, str]]) ->
     return tuple(sorted(changes, key=lambda it: (it.kind, -len(it.instructions))))
 
 
-def _differing(old: tuple[Place, ...], new: tuple[Place, ...], by_position: bool) -> Iterator[tuple[str, str, str]]:
+def _differing(
+    old: tuple[ElementReference, ...], new: tuple[ElementReference, ...], by_position: bool
+) -> Iterator[tuple[str, str, str]]:
     """An operand is named after its field, so one that keeps its position is the same under any name."""
     was, now = ({_SAME_OPERAND.get(it.name, it.name): _takes(it) for it in side} for side in (old, new))
     if by_position and len(was) == len(now) and was.keys() != now.keys():
@@ -61,5 +63,5 @@ def _differing(old: tuple[Place, ...], new: tuple[Place, ...], by_position: bool
             yield name, was.get(name, ""), now.get(name, "")
 
 
-def _takes(place: Place) -> str:
+def _takes(place: ElementReference) -> str:
     return "; ".join(sorted(place.takes)) + (f" (also as {', '.join(place.wrappers)})" if place.wrappers else "")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from isa_db.codec.numbers import INLINE_INTEGERS, LITERAL, LITERAL64
 from isa_db.codec.subtarget import Subtarget, load_subtarget
-from isa_db.explain.catalogue.formats import formats
+from isa_db.explain.catalogue.format_pages import formats
 from isa_db.explain.catalogue.index import entries
-from isa_db.explain.catalogue.target_sets import bits, mask_of
+from isa_db.explain.catalogue.target_sets import bits, mask_of, union
 from isa_db.store.queries.catalogue import capabilities, glossary
 from isa_db.store.queries.layouts import layouts_of
 from isa_db.store.queries.targets import other_names, traits
@@ -40,7 +40,7 @@ class TargetSummary:
 
 
 @dataclass(frozen=True, slots=True)
-class Trait:
+class TargetTrait:
     name: str
     #: Model-written.
     meaning: str
@@ -49,7 +49,7 @@ class Trait:
 
 
 @dataclass(frozen=True, slots=True)
-class Codes:
+class OperandCodes:
     """A run of the values of a source field."""
 
     first: int
@@ -60,7 +60,7 @@ class Codes:
 
 
 @dataclass(frozen=True, slots=True)
-class Symbols:
+class NamedValues:
     topic: str
     title: str
     values: dict[str, int]
@@ -73,11 +73,11 @@ class TargetReference:
     other_names: dict[str, str]
     #: The processors with the very same instructions.
     alike: tuple[str, ...]
-    features: tuple[Trait, ...]
-    limits: tuple[Trait, ...]
+    features: tuple[TargetTrait, ...]
+    limits: tuple[TargetTrait, ...]
     formats: tuple[str, ...]
-    operand_codes: tuple[Codes, ...]
-    symbols: tuple[Symbols, ...]
+    operand_codes: tuple[OperandCodes, ...]
+    symbols: tuple[NamedValues, ...]
 
 
 @functools.cache
@@ -111,16 +111,18 @@ def _target(name: str) -> TargetReference:
         summary=target_list()[name],
         other_names={it.name: it.remark or "" for it in others},
         alike=tuple(other for other, bit in bits().items() if alike & bit and other != name),
-        features=tuple(Trait(feature, text) for feature, text, evidence in capabilities() if _having(evidence) & own),
+        features=tuple(
+            TargetTrait(feature, text) for feature, text, evidence in capabilities() if _having(evidence) & own
+        ),
         limits=tuple(
-            Trait(limit, glossary("limit").get(limit, ""), value)
+            TargetTrait(limit, glossary("limit").get(limit, ""), value)
             for limit, value in subtarget.limits.items()
             if limit != "address_list" or _having("image_load") & own
         ),
         formats=tuple(format.name for format in formats().values() if name in format.processors),
         operand_codes=_operand_codes(subtarget),
         symbols=tuple(
-            Symbols(topic, title, {names[value]: value for value in sorted(names)})
+            NamedValues(topic, title, {names[value]: value for value in sorted(names)})
             for topic, title, names in tables
             if names
         ),
@@ -134,9 +136,8 @@ def _having(evidence: str) -> int:
     for word in evidence.split():
         format, _, glob = word.rpartition(":")
         mask |= mask_of(name for name in bits() if word[0] == "+" and word[1:] in traits(name).features)
-        for name in fnmatch.filter(entries(), glob):
-            for row in entries()[name].rows:
-                mask |= row.targets if format in ("", row.format) else 0
+        rows = (row for name in fnmatch.filter(entries(), glob) for row in entries()[name].rows)
+        mask |= union(row.targets for row in rows if format in ("", row.format))
     return mask
 
 
@@ -167,7 +168,7 @@ def _code_names(subtarget: Subtarget) -> dict[int, tuple[str, str]]:
     return found
 
 
-def _operand_codes(subtarget: Subtarget) -> tuple[Codes, ...]:
+def _operand_codes(subtarget: Subtarget) -> tuple[OperandCodes, ...]:
     names = _code_names(subtarget)
 
     def run_of(code: int) -> tuple[str, str]:
@@ -178,5 +179,5 @@ def _operand_codes(subtarget: Subtarget) -> tuple[Codes, ...]:
     for (kind, _), members in itertools.groupby(range(_CODES), run_of):
         codes = list(members)
         ends = dict.fromkeys(names[code][0] for code in (codes[0], codes[-1]) if code in names)
-        runs.append(Codes(codes[0], codes[-1], " to ".join(ends), kind))
+        runs.append(OperandCodes(codes[0], codes[-1], " to ".join(ends), kind))
     return tuple(runs)

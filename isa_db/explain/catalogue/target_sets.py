@@ -4,29 +4,28 @@ import functools
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from isa_db.store.queries.targets import generation_titles, selection, target_sets
+from isa_db.store.queries.targets import generation_titles, selection, target_sets, traits
 from isa_db.targets import processors
 
 
 @dataclass(frozen=True, slots=True)
-class Generation:
+class GenerationSummary:
     name: str
     title: str
     processors: tuple[str, ...]
 
 
 @functools.cache
-def generations() -> dict[str, Generation]:
+def generations() -> dict[str, GenerationSummary]:
     """Oldest first."""
     return {
-        name: Generation(name, title, tuple(it.name for it in processors() if it.generation == name))
+        name: GenerationSummary(name, title, tuple(it.name for it in processors() if it.generation == name))
         for name, title in generation_titles().items()
     }
 
 
-@functools.cache
 def generation_of(processor: str) -> str:
-    return next(it.generation for it in processors() if it.name == processor)
+    return traits(processor).generation
 
 
 @functools.cache
@@ -39,8 +38,12 @@ def usual_target(among: Collection[str]) -> str | None:
     return next((name for name in selection("catalogue") if name in among), None)
 
 
+def union(masks: Iterable[int]) -> int:
+    return functools.reduce(int.__or__, masks, 0)
+
+
 def mask_of(names: Iterable[str]) -> int:
-    return sum(map(bits().__getitem__, set(names)))
+    return union(map(bits().__getitem__, names))
 
 
 @functools.cache

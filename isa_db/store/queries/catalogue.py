@@ -5,6 +5,7 @@ import functools
 from isa_db.store.database import query
 
 
+@functools.cache
 def descriptions() -> dict[str, tuple[str, str]]:
     """The category and text, by mnemonic."""
     return {row[0]: row[1:] for row in query("SELECT mnemonic, category, text FROM description")}

@@ -47,6 +47,12 @@ def forms_numbered(target: str, format: str, opcode: int) -> list[StoredForm]:
     return _forms_on(target, "format = ? AND opcode = ?", format, opcode)
 
 
+def forms_with(mnemonic: str) -> list[StoredForm]:
+    """On every target, as either operation of a dual instruction too."""
+    column = "partner" if mnemonic.startswith("v_dual_") else "mnemonic"  # only `mnemonic` has an index
+    return _forms(f"mnemonic = ?1 OR {column} = ?1", mnemonic)
+
+
 def forms_in(generation: str, format: str) -> list[StoredForm]:
     return _forms("generation = ? AND format = ?", generation, format)
 

@@ -7,7 +7,7 @@ from typing import cast
 
 from isa_db.analysis.differences import differences
 from isa_db.explain.catalogue.index import UnknownName, closest, format_order, rows_by_opcode
-from isa_db.explain.catalogue.target_sets import bits, generation_of, generations, names_in, usual_target
+from isa_db.explain.catalogue.target_sets import bits, generation_of, generations, names_in, union, usual_target
 from isa_db.results import Field, Role
 from isa_db.store.layouts import Layout
 from isa_db.store.queries.layouts import layout_of, layouts_of
@@ -29,14 +29,14 @@ class FormatSummary:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class FieldChange:
     field: str
     #: Such as "13 → 12 bits".
     summary: str
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class LayoutFigure:
     """A layout, and the consecutive generations that share it."""
 
     generations: tuple[str, ...]
@@ -44,11 +44,11 @@ class Figure:
     fields: tuple[Field, ...]
     #: The generation whose layout, of the earlier ones, is the closest; "" for the first figure.
     base: str
-    changes: tuple[Change, ...]
+    changes: tuple[FieldChange, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Slot:
+class OpcodeRun:
     """One opcode, or a run of values that are none."""
 
     first: int
@@ -64,13 +64,13 @@ class OpcodeMap:
     field: str
     size: int
     used: int
-    slots: tuple[Slot, ...]
+    slots: tuple[OpcodeRun, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class FormatReference:
     summary: FormatSummary
-    figures: tuple[Figure, ...]
+    figures: tuple[LayoutFigure, ...]
     #: The processor that `maps` is about. They are empty if it lacks the format.
     target: str
     #: One, or for dual instructions one for each half.
@@ -90,11 +90,12 @@ def formats() -> dict[str, FormatSummary]:
         rows = [row for rows in rows_by_opcode()[name].values() for row in rows]
         having = tuple(generation for generation in generations() if any(row.generation == generation for row in rows))
         layouts = [layout_of(generation, name) for generation in having]
-        targets = functools.reduce(int.__or__, (row.targets for row in rows), 0)
         sizes = tuple(sorted({layout.size for layout in layouts}))
         if rows:
             count = len({row.mnemonic for row in rows})
-            found[name] = FormatSummary(name, layouts[0].title, sizes, having, names_in(targets), count)
+            found[name] = FormatSummary(
+                name, layouts[0].title, sizes, having, names_in(union(row.targets for row in rows)), count
+            )
     return found
 
 
@@ -144,18 +145,18 @@ def _field(layout: Layout, name: str, msb: int, lsb: int) -> Field:
     return Field(name, msb, lsb, 0, "", cast(Role, next(roles, "immediate" if "OFFSET" in name else "modifier")))
 
 
-def layout_changes(before: tuple[Field, ...], after: tuple[Field, ...]) -> tuple[Change, ...]:
-    return tuple(Change(it.name, it.summary.replace("means ", "")) for it in differences([before, after]))
+def layout_changes(before: tuple[Field, ...], after: tuple[Field, ...]) -> tuple[FieldChange, ...]:
+    return tuple(FieldChange(it.name, it.summary.replace("means ", "")) for it in differences([before, after]))
 
 
 @functools.cache
-def _figures(format: str) -> tuple[Figure, ...]:
-    figures: list[Figure] = []
+def _figures(format: str) -> tuple[LayoutFigure, ...]:
+    figures: list[LayoutFigure] = []
     for fields, sharing in itertools.groupby(formats()[format].generations, lambda it: layout_fields(it, format)):
         # The generations are a tree: gfx10 comes after cdna3 here, but descends from gfx9.
         earlier = [(it.generations[-1], layout_changes(it.fields, fields)) for it in reversed(figures)]
         base, changes = min(earlier, key=lambda pair: len(pair[1]), default=("", ()))
-        figures.append(Figure(tuple(sharing), fields, base, changes))
+        figures.append(LayoutFigure(tuple(sharing), fields, base, changes))
     return tuple(figures)
 
 
@@ -167,18 +168,18 @@ def _maps(format: str, target: str) -> tuple[OpcodeMap, ...]:
 
 
 def _map(format: str, target: str, half: str, width: int) -> OpcodeMap:
-    used: dict[int, Slot] = {}
+    used: dict[int, OpcodeRun] = {}
     for name in opcode_space(format):
         for opcode, rows in rows_by_opcode()[name].items():
             if names := {row.mnemonic: None for row in rows if row.targets & bits()[target] and row.half == half}:
-                used.setdefault(opcode, Slot(opcode, opcode, tuple(names), "" if name == format else name))
+                used.setdefault(opcode, OpcodeRun(opcode, opcode, tuple(names), "" if name == format else name))
     slots = list(used.values())
     free = (opcode for opcode in range(1 << width) if opcode not in used)
     prefixes = {} if half else _prefixes(format, target)
     # Consecutive opcodes have a constant distance from their places in the list.
     for (_, owner), run in itertools.groupby(enumerate(free), lambda it: (it[1] - it[0], prefixes.get(it[1], ""))):
         opcodes = [opcode for _, opcode in run]
-        slots.append(Slot(opcodes[0], opcodes[-1], (), owner))
+        slots.append(OpcodeRun(opcodes[0], opcodes[-1], (), owner))
     return OpcodeMap(f"OP{half}", 1 << width, len(used), tuple(sorted(slots, key=lambda slot: slot.first)))
 
 

@@ -12,17 +12,15 @@ from elftools.elf.sections import SymbolTableSection
 
 from app.cli.compiling import ir
 from app.cli.compiling.compilers import run_compiler
-from isa_db import Result
-from isa_db.codec.settings import settings_for
+from isa_db import Diagnostic, Result, settings_for
 from isa_db.explain import intrinsics
 from isa_db.explain.high_level import survey
 from isa_db.inputs.objects import is_code_object, read_code_objects
 from isa_db.program.disassembly import disassemble_compiled
-from isa_db.results import Diagnostic
 
 
 @dataclass(frozen=True, slots=True)
-class Function:
+class CompiledFunction:
     code: bytes
     wave: int | None
     true16: bool | None
@@ -33,12 +31,12 @@ class Function:
 
 
 @dataclass(slots=True)
-class Build:
+class Compilation:
     target: str
     flags: Sequence[str]
     command: list[str]
     #: By symbol name, in the order of the code object. Empty if the compiler failed.
-    functions: dict[str, Function] = field(default_factory=dict)
+    functions: dict[str, CompiledFunction] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
     @property
@@ -52,7 +50,7 @@ class Build:
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class CodeChange:
     """What a function gains and loses from one build to another."""
 
     same_code: bool
@@ -62,16 +60,16 @@ class Difference:
     removed: dict[str, int]
 
 
-def difference(before: Function, after: Function) -> Difference:
+def difference(before: CompiledFunction, after: CompiledFunction) -> CodeChange:
     old, new = before.mnemonics(), after.mnemonics()
     growth = len(after.code) - len(before.code)
-    return Difference(before.code == after.code, growth, new.total() - old.total(), dict(new - old), dict(old - new))
+    return CodeChange(before.code == after.code, growth, new.total() - old.total(), dict(new - old), dict(old - new))
 
 
-def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[str]) -> Build:
+def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[str]) -> Compilation:
     others, source = ir.other_processors(source, target), ir.retargeted(source, target)
     output = run_compiler(compiler, file, source, target, flags)
-    made, program = Build(target, flags, output.command), Path(compiler).name
+    made, program = Compilation(target, flags, output.command), Path(compiler).name
     if others:
         message = f"the IR was written for {', '.join(others)}; its target-cpu and target-features were replaced"
         advice = "What the front end chose for that processor, such as the wave size in a constant, is unchanged."
@@ -99,7 +97,7 @@ def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[s
         # Only a kernel records its wave size; the reader lends that to other functions, which may differ.
         wave = 64 if not function.is_kernel and (wide_by_flag or function.name in wide) else function.wave
         decoded = disassemble_compiled(code, *settings_for([target], wave, None))
-        made.functions[function.name] = Function(code, wave, decoded.settings.true16, Result(decoded))
+        made.functions[function.name] = CompiledFunction(code, wave, decoded.settings.true16, Result(decoded))
     if made.failed:  # llc does not check everything that it selects
         message = f"{program} wrote code that is not valid on {target}"
         made.diagnostics.append(Diagnostic("error", "invalid-code", message, " ".join(_lacking(source, target))))
