@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 _EXPORTS = {
     "analysis.differences": "Difference bit_range differences raw_value",
+    "analysis.meaning": "MeaningChange meaning_changes",
     "api": "DEFAULT_TARGETS check_database decode default_targets encode export mnemonics",
     "budget": "Budget OverBudget",
     "codec.instruction": "Instruction",
@@ -26,6 +27,7 @@ _EXPORTS = {
 
 if TYPE_CHECKING:
     from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
+    from isa_db.analysis.meaning import MeaningChange, meaning_changes
     from isa_db.api import DEFAULT_TARGETS, check_database, decode, default_targets, encode, export, mnemonics
     from isa_db.budget import Budget, OverBudget
     from isa_db.codec.instruction import Instruction

@@ -1,161 +1,221 @@
-"""Warns where text that several targets accept means different things on them."""
+"""Where the same text, or a renamed instruction, does different things on different targets.
+
+Most such facts are rows of spec/meanings.txt. Numbers that pack sub-fields are compared through the codec's tables.
+"""
 
 import functools
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from isa_db.codec.assembler import assemble
-from isa_db.codec.disassembler import disassemble
-from isa_db.codec.equivalence import representative
+from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.base import Element
 from isa_db.codec.operands.buffers import BufferFormat
 from isa_db.codec.operands.packed import Packed
 from isa_db.codec.operands.shuffles import BoundControl, Swizzle
 from isa_db.codec.refusal import Refusal
-from isa_db.codec.subtarget import Subtarget, load_subtarget, split_suffix
-from isa_db.explain.relations import newest_name, reused_names
-from isa_db.program.fragments import Fragment
 from isa_db.program.program import Result
 from isa_db.results import Diagnostic
+from isa_db.store.bits import Bits
+from isa_db.store.queries.meanings import TEST, Aspect, Topic, behaviours_of
 from isa_db.targets import ranges
 from isa_db.text import plain
 
-#: Where a number can stand for sub-fields, or an offset's unit differs. Other formats are passed over unread.
-_NUMERIC_FORMATS = ("SOPP", "SOPK", "MTBUF", "SMRD")
-_NUMERIC_TEXTS = ("s_sendmsg_rtn", "ds_swizzle", "tbuffer")
+#: An instruction and the processor that it is for. Its form may be that of an equivalent processor.
+OnTarget = tuple[str, Instruction]
+
+_NUMBERS = (Packed, Swizzle, BufferFormat)
 
 
-class _Encoding(NamedTuple):
-    target: str
-    text: str
-    code: bytes
+class MeaningChange(NamedTuple):
+    #: A mnemonic, or the operand whose meaning changes.
+    subject: str
+    #: By processor, a clause that says what it does there.
+    behaviours: dict[str, str]
+    advice: str
+    effect: Aspect
+    #: Which uses of the instruction it is about, such as "in wave64"; empty for all.
+    condition: str = ""
+    #: It depends on what the code does not show, such as a descriptor. It warns of nothing, and stops no port.
+    is_caveat: bool = False
+    #: Where the facts were read.
+    source: str = ""
 
     @property
-    def subtarget(self) -> Subtarget:
-        return load_subtarget(self.target, None, None)
+    def contrast(self) -> str:
+        """Such as "on gfx900, it clears …; on gfx1030, it keeps …"."""
+        targets: dict[str, list[str]] = {}
+        for target, behaviour in self.behaviours.items():
+            targets.setdefault(behaviour, []).append(target)
+        return "; ".join(f"on {ranges(where)}, {behaviour}" for behaviour, where in targets.items())
+
+    @property
+    def message(self) -> str:
+        return f"{self.subject} means different things on these targets: {self.contrast}"
 
 
-class _Difference(NamedTuple):
-    subject: str
-    #: One for each encoding.
-    readings: list[str]
-    help: str
+def meaning_changes(mnemonics: dict[str, str]) -> list[MeaningChange]:
+    """All that can differ, whatever the operands. `mnemonics` gives each processor's own name for one instruction."""
+    return [change for _, change in _stated_changes(tuple(mnemonics.items()))]
 
 
-def warn_of_differences(results: Sequence[Result], source: str = "") -> None:
-    """Adds a warning to each result that has such a line. With `source`, the warnings have columns."""
-    if len({representative(result.target) for result in results}) < 2:
+def changes_between(sides: Sequence[OnTarget]) -> list[MeaningChange]:
+    """What differs between these instructions, which were made from the same text or are a line and its fix."""
+    instructions = [instruction for _, instruction in sides]
+    if _holds_number(instructions[0].form) and (number := _number_change(sides)):
+        return [number]
+    found = [change for change in _operand_changes(sides) if len(set(change.behaviours.values())) > 1]
+    for names in zip(*((it.form.mnemonic, it.form.partner) for it in instructions), strict=True):
+        if all(names):
+            stated = _stated_changes(tuple((target, name) for (target, _), name in zip(sides, names, strict=True)))
+            found += (change for topic, change in stated if _applies(topic, instructions))
+    return found
+
+
+def may_differ(form: Form, target: str, others: Sequence[str]) -> bool:
+    """False if `changes_between` finds nothing for this form on these targets, whatever its operands."""
+    if _holds_number(form) or form.layout.name == "SMRD" or _element(form, (BoundControl,)):
+        return True
+    return _varies(form.mnemonic, target, tuple(others)) or _varies(form.partner, target, tuple(others))
+
+
+def warn_of_differences(results: Sequence[Result], source: str) -> None:
+    """Adds a warning to each result that has a line which means something else in another."""
+    targets = list(dict.fromkeys(result.target for result in results))
+    if len(targets) < 2:
         return
-    suspects = {it.line for result in results for it in result.instructions if may_differ(it.text, it.format)}
-    # The instructions of one line are paired by their order, among the targets that took equally many.
-    by_line: dict[tuple[int, int, int], list[tuple[Result, Fragment]]] = {}
-    for result in results if suspects else ():
-        for line, group in groupby((it for it in result.instructions if it.line in suspects), lambda it: it.line):
-            for nth, instruction in enumerate(together := list(group)):
-                by_line.setdefault((line or 0, len(together), nth), []).append((result, instruction))
-    lines, warned = plain(source).split("\n") if by_line else [], {}
-    for (number, *_), found in by_line.items():
-        if warning := _warning(tuple(_Encoding(result.target, it.text, it.code) for result, it in found)):
+    suspects: set[int | None] = set()
+    for result in results:
+        is_suspect = functools.cache(functools.partial(may_differ, target=result.target, others=targets))
+        suspects.update(it.line for it in result.instructions if isinstance(it, Instruction) and is_suspect(it.form))
+    lines = plain(source).split("\n") if suspects else []
+    warnings: dict[object, list[tuple[MeaningChange, str]]] = {}
+    for number, paired in _paired(results, suspects) if suspects else ():
+        sides = [(result.target, instruction) for result, instruction in paired]
+        if (key := tuple((target, it.word) for target, it in sides)) not in warnings:
+            warnings[key] = [(it, it.message) for it in changes_between(sides) if not it.is_caveat]
+        for change, message in warnings[key]:
             text = lines[number - 1].rstrip() if number <= len(lines) else ""
             columns = (len(text) - len(text.lstrip()) + 1, len(text) + 1) if text else (None, None)
-            for result, _ in found:
-                result.diagnostics.append(Diagnostic("warning", "meaning-differs", *warning, [], number, *columns))
-                warned[id(result)] = result
-    for result in warned.values():
+            for result, _ in paired:
+                if result.target in change.behaviours:
+                    warning = Diagnostic("warning", "meaning-differs", message, change.advice, [], number, *columns)
+                    result.diagnostics.append(warning)
+    for result in results if any(warnings.values()) else ():
         result.diagnostics.sort(key=lambda diagnostic: diagnostic.line or 0)
 
 
-def changed_meaning(before: tuple[str, Instruction], after: tuple[str, Instruction]) -> str:
-    """Sentences on an operand that kept its text in a move from one target to another, but not its meaning."""
-    for difference in _of_operands([_Encoding(target, it.text, it.code) for target, it in (before, after)]):
-        there, here = difference.readings
-        if there != here:
-            return (
-                f"The meaning of {difference.subject} changes: on {before[0]} {there}; here {here}. {difference.help}"
-            )
-    return ""
-
-
-def may_differ(text: str, format: str) -> bool:
-    return format in _NUMERIC_FORMATS or text.startswith(_suspect_starts()) or "bound_ctrl" in text
-
-
-@functools.cache
-def _suspect_starts() -> tuple[str, ...]:
-    return (*_NUMERIC_TEXTS, *reused_names())
+def _paired(
+    results: Sequence[Result], lines: set[int | None]
+) -> Iterator[tuple[int, list[tuple[Result, Instruction]]]]:
+    """The instructions of one line are paired by their order, among the targets that took equally many."""
+    paired: dict[tuple[int, int, int], list[tuple[Result, Instruction]]] = {}
+    for result in results:
+        wanted = (it for it in result.instructions if it.line in lines and isinstance(it, Instruction))
+        for line, group in groupby(wanted, lambda it: it.line):
+            for nth, instruction in enumerate(together := list(group)):
+                paired.setdefault((line or 0, len(together), nth), []).append((result, instruction))
+    return ((line, found) for (line, *_), found in paired.items() if len(found) > 1)
 
 
 @functools.lru_cache(maxsize=4096)
-def _warning(encodings: tuple[_Encoding, ...]) -> tuple[str, str] | None:
-    """The message and the help."""
-    distinct = list(dict.fromkeys(it._replace(target=representative(it.target)) for it in encodings))
-    for difference in _differences(distinct) if len(distinct) > 1 else ():
-        if len(set(difference.readings)) > 1:
-            reading_of = {it.target: reading for it, reading in zip(distinct, difference.readings, strict=True)}
-            targets: dict[str, list[str]] = {}
-            for encoding in encodings:
-                targets.setdefault(reading_of[representative(encoding.target)], []).append(encoding.target)
-            told = "; ".join(f"on {ranges(where)}, {reading}" for reading, where in targets.items())
-            return f"{difference.subject} means different things on these targets: {told}", difference.help
-    return None
+def _varies(mnemonic: str, target: str, others: tuple[str, ...]) -> bool:
+    """Where the spec is silent about this name on another target, the instruction may have another name there."""
+    topics = behaviours_of(mnemonic).values() if mnemonic else ()
+    return any(target in where and any(where.get(it) != where[target] for it in others) for where in topics)
 
 
-def _differences(encodings: list[_Encoding]) -> Iterator[_Difference]:
-    names = [split_suffix(it.text.partition(" ")[0])[0] for it in encodings]
-    if reused := next((name for name in names if name in reused_names()), None):
-        newest = [newest_name(name, it.subtarget.generation) for name, it in zip(names, encodings, strict=True)]
-        readings = [f"it is what later GPUs call {name}" for name in newest]
-        yield _Difference(
-            reused, readings, "The name was given to another instruction. Compare the two in the catalogue."
-        )
-    yield from _of_operands(encodings)
+@functools.lru_cache(maxsize=1024)
+def _stated_changes(mnemonics: tuple[tuple[str, str], ...]) -> list[tuple[Topic, MeaningChange]]:
+    found: dict[Topic, dict[str, str]] = {}
+    for target, mnemonic in mnemonics:
+        for topic, behaviours in behaviours_of(mnemonic).items():
+            if target in behaviours:
+                found.setdefault(topic, {})[target] = behaviours[target]
+    subject = mnemonics[0][1]
+    return [
+        (it, MeaningChange(subject, behaviours, it.advice, it.effect, it.condition, bool(it.is_caveat), it.source))
+        for it, behaviours in found.items()
+        if len(set(behaviours.values())) > 1
+    ]
 
 
-def _of_operands(encodings: list[_Encoding]) -> Iterator[_Difference]:
-    decoded = [found for it in encodings if isinstance(found := disassemble(it.subtarget, it.code), Instruction)]
-    if len(decoded) < len(encodings):
-        return
-    if all(packed := [_element(it, (Packed, Swizzle, BufferFormat)) for it in decoded]):
-        yield from _number(
-            encodings, [(element, it.word) for element, it in zip(packed, decoded, strict=True) if element]
-        )
-    if all(controls := [_element(it, (BoundControl,)) for it in decoded]):
-        readings = [
-            "a source lane that is out of range reads as 0"
-            if control and it.word & control.owned
+def _applies(topic: Topic, instructions: list[Instruction]) -> bool:
+    """A test holds if it does for any of the instructions, since targets may print one line differently."""
+    return all(any(map(test, instructions)) != negated for negated, test in _tests(topic.tests))
+
+
+@functools.cache
+def _tests(text: str) -> list[tuple[bool, Callable[[Instruction], object]]]:
+    parsed = filter(None, map(TEST.fullmatch, text.splitlines()))
+    return [(bool(test["negated"]), functools.partial(_passes, test)) for test in parsed]
+
+
+def _passes(test: re.Match[str], instruction: Instruction) -> object:
+    form = instruction.form
+    if test["regex"]:
+        return re.search(test["regex"], instruction.text)
+    if test["wave"]:
+        return form.subtarget.wave == int(test["wave"])
+    if test["field"]:
+        return form.layout.named[test["field"]].get(instruction.word) & int(test["mask"], 0) == int(test["value"], 0)
+    masks, number = form.subtarget.table("hwreg_fields").values, form.layout.named["SIMM16"].get(instruction.word)
+    lowest, more = (Bits.of_mask(masks[name]).get(number) for name in ("offset", "size"))
+    return lowest <= int(test["highest"]) and lowest + more >= int(test["lowest"])
+
+
+def _element(form: Form, kinds: tuple[type[Element], ...]) -> Element | None:
+    return next((element for element in form.syntax.elements if isinstance(element, kinds)), None)
+
+
+def _holds_number(form: Form) -> bool:
+    return _element(form, _NUMBERS) is not None
+
+
+def _operand_changes(sides: Sequence[OnTarget]) -> Iterator[MeaningChange]:
+    if any("bound_ctrl" in it.text for _, it in sides):
+        behaviours = {
+            target: "a source lane that is out of range reads as 0"
+            if it.word & control.owned
             else "a lane whose source is out of range is not written"
-            for control, it in zip(controls, decoded, strict=True)
-        ]
-        yield _Difference("bound_ctrl:0", readings, "Write bound_ctrl:1 to read 0 everywhere, or leave it out.")
-    if any(it.form.layout.name == "SMRD" for it in decoded):
-        help = "Constant offsets of scalar loads count dwords on gfx6 and gfx7, and bytes from gfx8 on."
-        yield _Difference("the offset", [f"it is {_offset_bytes(it)} bytes" for it in decoded], help)
+            for target, it in sides
+            if (control := _element(it.form, (BoundControl,)))
+        }
+        advice = "Write bound_ctrl:1 to read 0 everywhere, or leave it out."
+        yield MeaningChange("bound_ctrl:0", behaviours, advice, "result")
+    if any(it.format == "SMRD" for _, it in sides):
+        behaviours = {target: f"it is {_offset_bytes(it)} bytes" for target, it in sides}
+        advice = "Constant offsets of scalar loads count dwords on gfx6 and gfx7, and bytes from gfx8 on."
+        yield MeaningChange("the offset", behaviours, advice, "address")
 
 
-def _element(decoded: Instruction, kinds: tuple[type[Element], ...]) -> Element | None:
-    return next((element for element in decoded.form.syntax.elements if isinstance(element, kinds)), None)
-
-
-def _offset_bytes(decoded: Instruction) -> int:
+def _offset_bytes(instruction: Instruction) -> int:
     """0 for an offset in a register, which counts bytes everywhere."""
-    syntax = decoded.form.syntax
-    constant = next((operand for operand in syntax.operands if operand.kind == "int"), None)
-    return constant.bits.get(decoded.word) * (4 if syntax.layout.name == "SMRD" else 1) if constant else 0
+    constant = next((operand for operand in instruction.form.syntax.operands if operand.kind == "int"), None)
+    return constant.bits.get(instruction.word) * (4 if instruction.format == "SMRD" else 1) if constant else 0
 
 
-def _number(encodings: list[_Encoding], packed: list[tuple[Element, int]]) -> Iterator[_Difference]:
+def _number_change(sides: Sequence[OnTarget]) -> MeaningChange | None:
     """Names mean the same wherever they are accepted, so only equal bits, as from a plain number, can differ."""
-    values = {element.bits.get(word) for element, word in packed}
-    shown = [element.meaning(word) for element, word in packed]
+    packed = [(element, it) for _, it in sides if (element := _element(it.form, _NUMBERS))]
+    values = {element.bits.get(it.word) for element, it in packed}
+    if len(packed) < len(sides) or len(values) > 1:
+        return None
+    parts = [element.parts(it.word) for element, it in packed]
     # Counters at their largest wait for nothing, however wide they are.
-    effects = {frozenset((p.name, p.meaning) for p in it.parts(word) if p.meaning != "no wait") for it, word in packed}
-    if len(values) > 1 or (len(effects) == 1 and all(element.parts(word) for element, word in packed)):
-        return
-    if not any(_is_named(text) and _means_the_same(it, encodings) for it, text in zip(encodings, shown, strict=True)):
-        readings = [f"it is {_reading(element, word)}" for element, word in packed]
-        yield _Difference(hex(values.pop()), readings, "Write it with names, and each target gets its own bits.")
+    effects = {frozenset((part.name, part.meaning) for part in own if part.meaning != "no wait") for own in parts}
+    if len(effects) == 1 and all(parts):
+        return None
+    readings = [_reading(element, it.word) for element, it in packed]
+    spellings = {it.form.text(it.word) for (_, it), reading in zip(packed, readings, strict=True) if _is_named(reading)}
+    if len(set(readings)) == 1 or any(_gives_each_its_bytes(text, sides) for text in spellings):
+        return None
+    behaviours = {target: f"it is {reading}" for (target, _), reading in zip(sides, readings, strict=True)}
+    advice = "Write it with names, and each target gets its own bits."
+    return MeaningChange(hex(values.pop()), behaviours, advice, "result")
 
 
 def _reading(element: Element, word: int) -> str:
@@ -171,9 +231,9 @@ def _is_named(text: str) -> bool:
     return any(letter.isupper() for letter in text)
 
 
-def _means_the_same(spelling: _Encoding, encodings: list[_Encoding]) -> bool:
-    """Whether one target's names give every target its own bytes: then they are only other names."""
+def _gives_each_its_bytes(text: str, sides: Sequence[OnTarget]) -> bool:
+    """If one target's names do, the others' are only other names."""
     try:
-        return all(assemble(it.subtarget, spelling.text).code == it.code for it in encodings)
+        return all(assemble(it.form.subtarget, text).word == it.word for _, it in sides)
     except Refusal:
         return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from isa_db.analysis.meaning import warn_of_differences
+from isa_db.analysis.meaning import changes_between
 from isa_db.asm.statements import split_line
 from isa_db.codec.assembler import assemble_with_settings
 from isa_db.codec.disassembler import disassemble
@@ -15,7 +15,7 @@ from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.explain.causes import explain_refusal
 from isa_db.program.fragments import Data, Fragment, Invalid
-from isa_db.program.program import Program, Result
+from isa_db.program.program import Program
 from isa_db.results import Diagnostic, Fix
 
 #: "changed" encodes, but with another meaning. "unread" is what the source target itself does not take.
@@ -234,8 +234,11 @@ class Report:
         if isinstance(found, Refusal):
             return self._refused(text, code, found)
         ported = found
-        if original and (warning := self._other_meaning(original, ported)):
-            return Finding("changed", warning.code, text, code, ported.code, warning.message, warning.help)
+        for it in (
+            changes_between([(self.source.target, original), (self.destination.target, ported)]) if original else ()
+        ):
+            if not it.is_caveat:
+                return Finding("changed", "meaning-differs", text, code, ported.code, it.message, it.advice)
         # Stray bits are no difference between the targets.
         if ported.code == code or (original and ported.code == original.code):
             return Finding("same", "", text, code, code)
@@ -251,14 +254,6 @@ class Report:
         if before.mnemonic != after.mnemonic:
             message += f"; {self.destination.target} calls it {after.mnemonic}"
         return Finding("different", cause, text, code, ported.code, message)
-
-    def _other_meaning(self, original: Instruction, ported: Instruction) -> Diagnostic | None:
-        results = [
-            Result(Program(settings, [it.placed(0, 1)]))
-            for settings, it in ((self.source, original), (self.destination, ported))
-        ]
-        warn_of_differences(results)
-        return next(iter(results[0].diagnostics), None)
 
     def _refused(self, text: str, code: bytes, refusal: Refusal) -> Finding:
         kind = text.split()[0], refusal.code

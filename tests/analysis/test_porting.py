@@ -31,8 +31,13 @@ def test_verdicts_and_fixes_agree_with_llvm(report, scale, to):
     before, after = llvm_bytes(lines, "gfx1030", 64), llvm_bytes(lines, to, 64)
     answer = report(b"".join(before).hex(" "), "gfx1030", to, wave=64)
     pairs = zip(before, after, strict=True)
-    assert counts(answer) == Counter("same" if a == b else "different" if b else "refused" for a, b in pairs)
-    assert answer["ports"] == all(after)
+    changed = {it["text"] for it in findings(answer, "meaning-differs")}
+    verdicts = ("same" if a == b else "different" if b else "refused" for a, b in pairs)
+    assert counts(answer) == Counter(
+        "changed" if text in changed else it for text, it in zip(lines, verdicts, strict=True)
+    )
+    assert {text.split("_")[1] for text in changed} <= {"cmpx"}
+    assert answer["ports"] == (all(after) and not changed)
     listed = [it for group in answer["groups"] for it in group["instructions"]]
     assert all(
         it["ported_bytes"] == (code.hex() if (code := after[lines.index(it["text"])]) else None) for it in listed

@@ -72,7 +72,7 @@ CASES = [
     ("gfx900", "v_sub_f32 v0, v1, 3.25", "literal.*gfx1010", "=v_subrev_f32 v0, 3.25, v1"),
     ("gfx900", "v_cmp_le_f32 vcc, v1, 3.25", "literal", "=v_cmp_ge_f32 vcc, 3.25, v1"),
     ("gfx1100", f"{DUAL_ADD} v_dual_mul_f32 v1, v5, v3", "v1 and v5 share", f"={DUAL_ADD} v_dual_mul_f32 v1, v3, v5"),
-    ("gfx1100", f"{DUAL_ADD} v_dual_max_num_f32 v1, v6, v3", "called", f"={DUAL_ADD} v_dual_max_f32 v1, v6, v3"),
+    ("gfx1100", f"{DUAL_ADD} v_dual_max_num_f32 v1, v6, v3", "called", f"~{DUAL_ADD} v_dual_max_f32 v1, v6, v3"),
     ("gfx1100", f"{DUAL_ADD} v_dual_xor_b32 v1, v6, v3", "v_xor_b32 cannot be half", ""),
     (
         "gfx1200",

@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from isa_db.analysis.meaning import OnTarget
 from isa_db.budget import Budget
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
@@ -19,6 +20,7 @@ from isa_db.explain.causes.fixes import HABIT_RULES, find_fixes
 from isa_db.explain.causes.mnemonics import mnemonic_cause, reused_name
 from isa_db.explain.causes.modifiers import duplicate_cause, missing_cause, order_cause, unavailable_cause, value_cause
 from isa_db.explain.causes.operands import ADVICE, count_cause, operand_cause
+from isa_db.explain.causes.origins import judged_fixes, likely_origins
 from isa_db.explain.causes.parsed_line import Span, Symbols, parse_line
 from isa_db.explain.causes.support import SETTING_CODES, working
 from isa_db.results import Diagnostic, Fix
@@ -42,22 +44,29 @@ def explain_refusal(
     settings: Settings,
     symbols: Mapping[str, int] | None = None,
     budget: Budget | None = None,
+    origin: OnTarget | None = None,
 ) -> Diagnostic:
-    """`refusal` is that of `settings.subtarget`. The diagnostic has columns in `line`, and no line number."""
+    """`refusal` is that of `settings.subtarget`. The diagnostic has columns in `line`, and no line number.
+
+    A fix is exact if it does what `origin` does: the line on the GPU that it was written for, if that is known.
+    """
     if refusal.code in ("too-long", "too-deep"):
         return _diagnostic(_Explanation(Cause(refusal.code, refusal.message), refusal.span, ()), line)
     used = tuple((name, symbols[name]) for name in _NAME.findall(line) if name in symbols) if symbols else ()
     if budget and not budget.may_search(line):
         return _diagnostic(_briefly(refusal, line, settings, used, budget), line)
-    peer = Settings(first_equivalents(parse_line(line, used).name)[settings.target], settings.wave, settings.true16)
-    diagnostic = _diagnostic(_as_assembled(line, peer, used) or _thoroughly(refusal, line, peer, used), line)
-    diagnostic.message = diagnostic.message.replace(peer.target, settings.target)
+    first = Settings(first_equivalents(parse_line(line, used).name)[settings.target], settings.wave, settings.true16)
+    diagnostic = _diagnostic(_as_assembled(line, first, used) or _thoroughly(refusal, line, first, used), line)
+    diagnostic.message = diagnostic.message.replace(first.target, settings.target)
+    if diagnostic.fixes and (origins := [origin] if origin else likely_origins(line, used, settings.target)):
+        diagnostic.fixes, left_out = judged_fixes(diagnostic.fixes, origins, settings.target, first, used)
+        diagnostic.help = " ".join([*left_out, diagnostic.help]).strip()
     return diagnostic
 
 
 @functools.lru_cache(maxsize=2048)
 def _as_assembled(line: str, settings: Settings, symbols: Symbols) -> _Explanation | None:
-    """Serves all of a target's peers, so only the message may name the target. None if the codec takes the line."""
+    """Serves all equivalent processors, so only the message may name the target. None if the codec takes the line."""
     refusal = remembered_answer(settings.subtarget, line, symbols)
     return _thoroughly(refusal, line, settings, symbols) if isinstance(refusal, Refusal) else None
 

@@ -4,7 +4,6 @@ import functools
 import re
 from collections.abc import Iterator
 
-from isa_db.analysis.meaning import changed_meaning, may_differ
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.explain.causes.atomics import atomic_edits
@@ -14,7 +13,7 @@ from isa_db.explain.causes.mnemonics import mnemonic_edits, related_edits
 from isa_db.explain.causes.modifiers import modifier_edits
 from isa_db.explain.causes.operand_edits import exchange_edits, operand_edits
 from isa_db.explain.causes.parsed_line import parse_line
-from isa_db.explain.causes.support import first_taking, is_complete
+from isa_db.explain.causes.support import is_complete
 from isa_db.results import Fix
 
 MAX_FIXES = 3
@@ -108,20 +107,11 @@ class _Search:
                 yield found
 
 
-def _change_of_meaning(case: Case, text: str, fixed: Instruction) -> str:
-    """A rename keeps the operands' text, which the line's own target may read otherwise than this one."""
-    suspect = may_differ(text.strip().lower(), fixed.form.layout.name)
-    home = first_taking(case.statement.line, case.statement.symbols) if suspect else None
-    return changed_meaning(home, (case.target, fixed)) if home else ""
-
-
 def find_fixes(case: Case) -> tuple[Fix, ...]:
     """Each assembles on the subtarget, to bytes of its own. One that is surely what was meant is given alone."""
     line = case.statement.line
     by_code: dict[bytes, Fix] = {}
     for result, fix in _Search(case).mended(line, case.refusal, ()):
-        if fix.exact and (change := _change_of_meaning(case, fix.text, result)):
-            fix = Fix(fix.text, False, change)
         if fix.exact or fix.note in HABIT_RULES:
             return (fix,)
         by_code.setdefault(result.code, fix)

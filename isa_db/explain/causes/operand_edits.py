@@ -21,7 +21,7 @@ from isa_db.explain.causes.operands import (
     own_instruction,
     surplus_mask,
 )
-from isa_db.explain.causes.support import first_taking
+from isa_db.explain.causes.support import taking
 
 #: Whoever makes one of these mistakes in one operand makes it in the others.
 _HABITUAL = ("register-width", "register-alignment", "register-half", "register-class")
@@ -79,7 +79,7 @@ def operand_edits(case: Case, best: Attempt) -> Iterator[Edit]:
             continue
         typed, habit = line[slice(*refusal.span)], refusal.code if refusal.code in _HABITUAL else ""
         replacements = refusal.replacements
-        if refusal.code == "unknown-name" and first_taking(line, statement.symbols):
+        if refusal.code == "unknown-name" and taking(line, statement.symbols):
             # A name that another target knows is no slip, and one that merely looks like it means something else.
             replacements = nearest(typed, replacements)
         for text in replacements:

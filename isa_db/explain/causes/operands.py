@@ -13,7 +13,7 @@ from isa_db.codec.syntax import Argument, Kind
 from isa_db.explain.causes.case import Case, Cause, sentence
 from isa_db.explain.causes.modifiers import encoding_name
 from isa_db.explain.causes.names import nearest
-from isa_db.explain.causes.support import first_taking, having_register, holders
+from isa_db.explain.causes.support import having_register, holders, taking
 from isa_db.store.queries.operand_names import register_names
 from isa_db.targets import ranges
 
@@ -113,7 +113,7 @@ def surplus_mask(case: Case) -> Argument | None:
         rest = given[:index] + given[index + 1 :]
         if len(rest) < 2 or mask.name not in ("vcc", "vcc_lo", "s") or not would_take(case.forms, rest):
             continue
-        if mask.name != "s" or (case.thorough and first_taking(statement.line, statement.symbols)):
+        if mask.name != "s" or (case.thorough and taking(statement.line, statement.symbols)):
             return mask
     return None
 

@@ -68,27 +68,28 @@ def working(line: str, symbols: Symbols, wave: int | None, true16: bool | None) 
     return {needed: ranges(with_equivalents(targets)) for needed, targets in found.items() if targets}
 
 
-def first_taking(line: str, symbols: Symbols) -> tuple[str, Instruction] | None:
-    """The first processor that takes the line under any setting."""
-    for target, *_ in _candidates(parse_line(line, symbols).name, frozenset()):
-        if instruction := _taken(Settings(target, None, None), line, symbols):
-            return target, instruction
-    return None
+@functools.lru_cache(maxsize=1024)
+def taking(line: str, symbols: Symbols) -> list[str]:
+    """The processors that take the line under any setting."""
+    groups = _candidates(parse_line(line, symbols).name, frozenset())
+    found = (group for group in groups if assembled(Settings(group[0], None, None), line, symbols))
+    return with_equivalents([target for group in found for target in group])
 
 
-def _taken(settings: Settings, line: str, symbols: Symbols) -> Instruction | None:
+def assembled(settings: Settings, line: str, symbols: Symbols) -> Instruction | None:
+    """With the default settings, or else with any that were left open."""
     result = remembered_answer(settings.subtarget, line, symbols)
     return retry_with_settings(result, settings, line, dict(symbols)) if isinstance(result, Refusal) else result
 
 
 def _setting_needed(settings: Settings, line: str, symbols: Symbols) -> str | None:
-    if instruction := _taken(settings, line, symbols):
+    if instruction := assembled(settings, line, symbols):
         return "" if is_complete(instruction) else None
     asked, unset = settings.subtarget, Settings(settings.target, None, None)
     refusal = remembered_answer(asked, line, symbols)
     if settings.subtargets == unset.subtargets or (isinstance(refusal, Refusal) and not depends_on_setting(refusal)):
         return None
-    if not (instruction := _taken(unset, line, symbols)) or not is_complete(instruction):
+    if not (instruction := assembled(unset, line, symbols)) or not is_complete(instruction):
         return None
     used = instruction.form.subtarget
     if settings.wave and used.wave != asked.wave:

@@ -1,0 +1,40 @@
+"""What instructions do where targets disagree. tables/meanings.py documents the columns."""
+
+import functools
+import re
+from typing import Literal, NamedTuple
+
+from isa_db.store.database import query
+
+#: What a difference is confined to. `high-half`, `other-half` and `lane-mask` do no harm unless that place is read.
+Aspect = Literal[
+    "high-half", "other-half", "lane-mask", "m0", "nan", "denormals", "layout", "result",
+    "address", "cache", "descriptor", "waits", "control", "state",
+]  # fmt: skip
+
+#: One test of a `when` line.
+TEST = re.compile(
+    r"(?P<negated>!?)(?:/(?P<regex>.+)/|wave(?P<wave>32|64)|hwreg=(?P<lowest>\d+)-(?P<highest>\d+)"
+    r"|(?P<field>\w+)&(?P<mask>\d+|0x[\da-f]+)=(?P<value>\d+|0x[\da-f]+))"
+)
+
+
+class Topic(NamedTuple):
+    id: int
+    effect: Aspect
+    is_caveat: bool
+    condition: str
+    tests: str
+    advice: str
+    source: str
+
+
+@functools.cache
+def behaviours_of(mnemonic: str) -> dict[Topic, dict[str, str]]:
+    """For each respect in which targets disagree about a mnemonic of the spec, what it does on each processor."""
+    sql = f"""SELECT processors, text, meaning_topic.{", ".join(Topic._fields)}
+              FROM behaviour JOIN meaning_topic ON meaning_topic.id = topic WHERE ? GLOB mnemonics ORDER BY topic"""
+    found: dict[Topic, dict[str, str]] = {}
+    for processors, text, *topic in query(sql, mnemonic):
+        found.setdefault(Topic(*topic), {}).update(dict.fromkeys(processors.split(), text))
+    return found

@@ -1,0 +1,96 @@
+"""What instructions do where targets disagree (meanings.txt)."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from isa_db.store.conditions import Conditions
+from isa_db.store.lines import Line
+from isa_db.store.patterns import Vocabularies
+from isa_db.store.queries.meanings import TEST, Aspect
+from isa_db.store.schema import Table
+
+
+class MeaningTopic(Table):
+    """One respect in which targets disagree."""
+
+    __tablename__ = "meaning_topic"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    effect: Mapped[str]
+    is_caveat: Mapped[bool]
+    #: Which uses of an instruction it is about, in words and as tests, one to a line.
+    condition: Mapped[str]
+    tests: Mapped[str]
+    advice: Mapped[str]
+    source: Mapped[str]
+
+
+class Behaviour(Table):
+    """What some instructions do on some targets, in one respect."""
+
+    __tablename__ = "behaviour"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    topic: Mapped[int] = mapped_column(ForeignKey("meaning_topic.id"))
+    #: A GLOB pattern.
+    mnemonics: Mapped[str]
+    #: Processors, separated by spaces. Not a target set: these must not tell processors apart for the codec.
+    processors: Mapped[str]
+    text: Mapped[str]
+
+
+def rows(spec: Path) -> Iterator[MeaningTopic | Behaviour]:
+    conditions, vocabularies = Conditions(spec), Vocabularies()
+    entries: list[list[Line]] = []
+    for line in vocabularies.read(spec / "meanings.txt"):
+        if line.words[0] in ("difference", "caveat") or not entries:
+            entries.append([])
+        entries[-1].append(line)
+    for head, *lines in entries:
+        yield from _entry(head, lines, conditions, vocabularies)
+
+
+def _entry(
+    head: Line, lines: list[Line], conditions: Conditions, vocabularies: Vocabularies
+) -> Iterator[MeaningTopic | Behaviour]:
+    kind, effect = head.words[0], " ".join(head.words[1:])
+    if kind not in ("difference", "caveat") or effect not in get_args(Aspect):
+        raise head.error(f"expected `difference` or `caveat`, and one of {', '.join(get_args(Aspect))}")
+    topic = MeaningTopic(id=head.number, effect=effect, is_caveat=kind == "caveat", condition="", tests="", advice="")
+    behaviours: list[Behaviour] = []
+    globs: list[str] = []
+    for line in lines:
+        match line.words:
+            case ["when", words, *tests] if tests and all(map(_is_test, tests)):
+                topic.condition, topic.tests = words, "\n".join(tests)
+            case ["for", *patterns]:
+                globs = [glob for pattern in patterns for glob in _globs(pattern, vocabularies, line)]
+            case ["on", where, text] if globs:
+                processors, text = " ".join(sorted(conditions.targets(where, line))), vocabularies.fill(text, {}, line)
+                behaviours += (
+                    Behaviour(topic=topic.id, mnemonics=it, processors=processors, text=text) for it in globs
+                )
+            case ["advice" | "source" as column, text]:
+                setattr(topic, column, vocabularies.fill(text, {}, line))
+            case _:
+                raise line.error('expected `when "WORDS" TEST...`, `for`, `on TARGETS "TEXT"`, `advice` or `source`')
+    if not topic.source or len({it.text for it in behaviours}) < 2:
+        raise head.error("an entry needs its source, and two `on` lines that differ")
+    yield topic
+    yield from behaviours
+
+
+def _globs(pattern: str, vocabularies: Vocabularies, line: Line) -> list[str]:
+    return [pattern] if "*" in pattern else [name for name, _ in vocabularies.expand(pattern, line)]
+
+
+def _is_test(word: str) -> bool:
+    try:
+        return bool((test := TEST.fullmatch(word)) and re.compile(test["regex"] or ""))
+    except re.error:
+        return False
