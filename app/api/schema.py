@@ -62,6 +62,8 @@ class Instruction(Schema):
     section: str | None = None
     """In a program, the section that `offset` counts from. Absent for .text."""
     text: str
+    annotated_text: str | None = None
+    """When decoding: `text` with the real registers after `s_set_vgpr_msb`, or with a relocated operand's symbol."""
     bytes: str
     """Hex, in memory order."""
     canonical_bytes: str | None = None

@@ -55,6 +55,8 @@ def _instruction(instruction: Instruction | Data, with_fields: bool) -> dict[str
         entry["line"] = instruction.line
     if instruction.section:
         entry["section"] = instruction.section
+    if instruction.annotated:
+        entry["annotated_text"] = instruction.annotated
     if instruction.canonical:
         entry["canonical_bytes"] = instruction.canonical.hex()
     if with_fields:

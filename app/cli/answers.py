@@ -47,7 +47,10 @@ def _rows(result: Result, draws: bool, base: int) -> Iterator[str]:
         if entry.section != section:
             section = entry.section
             yield f"section {section or '.text'}:"
-        rest = listing_row(entry.code, f"; error: {entry.error.message}" if isinstance(entry, Invalid) else entry.text)
+        rest = listing_row(
+            entry.code,
+            f"; error: {entry.error.message}" if isinstance(entry, Invalid) else entry.annotated or entry.text,
+        )
         yield f"{base + entry.offset:08x}:{rest}{f'  ; {entry.format}' if draws and entry.format else ''}"
         if draws and entry.fields:
             yield from diagram(entry.fields)

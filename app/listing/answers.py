@@ -28,6 +28,7 @@ def _row(program: Program, position: int) -> dict[str, Any]:
         "line": row.line,
         "bytes": row.code.hex(),
         "text": None if isinstance(row, Invalid) else row.text,
+        "annotated_text": row.annotated,
         "destination": row.destination if isinstance(row, Instruction) and position in program.branches else None,
         "diagnostics": _diagnostics(program.diagnostics_by_fragment.get(position, [])) or None,
     }

@@ -46,7 +46,7 @@ def pieces_of(code_object: CodeObject) -> Iterator[Piece]:
         yield Piece("kernel" if it.is_kernel else "function", it.name, it.address, it.code, it.wave)
     if not code_object.functions:
         for section in code_object.sections:
-            yield Piece("section", section.name, section.address, section.code, None)
+            yield Piece("section", section.name, section.address, memoryview(section.code), None)
 
 
 def target_id(processor: str, code_object: CodeObject) -> str:

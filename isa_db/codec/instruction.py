@@ -21,6 +21,9 @@ class _Unusual:
     #: When decoding: what an assembler writes for this text, if that is not `code`, and the bits that it would not.
     canonical: bytes | None = None
     strays = 0
+    #: When decoding: the text with what the bits do not tell, a relocation's symbol or VGPRs past 255, if there is any.
+    annotated: str | None = None
+    is_relocated = False
     #: When assembling: the text of elements that is printed as it was typed, such as a label.
     echoes: Mapping[Element, str] = MappingProxyType({})
     warnings: Sequence[Refusal] = ()
@@ -84,8 +87,9 @@ class Instruction(_Unusual):
     @property
     def destination(self) -> int | None:
         """The offset that a branch leads to. None for any other instruction, and while its label has no value."""
-        branch = self.form.branch
-        return self.offset + self.size + branch.distance(self.word) if branch and not self.unresolved else None
+        if not (branch := self.form.branch) or self.unresolved or self.is_relocated:
+            return None
+        return self.offset + self.size + branch.distance(self.word)
 
     def placed(self, offset: int, line: int | None, section: str | None = None) -> "Instruction":
         """A copy for one place in a program. What the codec returns may be shared, and must not be changed."""

@@ -1,6 +1,7 @@
 """Lists machine code by the million instructions. Python sees each distinct one once, and NumPy does the rest."""
 
 import functools
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
@@ -13,7 +14,9 @@ from isa_db.codec.disassembler import LONGEST, disassemble
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import Subtarget
-from isa_db.program.disassembly import TRUE16_NOTE, decode_compiled
+from isa_db.program.annotations import may_set_vgpr_msb
+from isa_db.program.disassembly import TRUE16_NOTE, decode_compiled, disassemble_function
+from isa_db.program.functions import Function
 from isa_db.program.rows import Excerpt, listing_row
 from isa_db.program.splitter import Splitter
 
@@ -23,6 +26,7 @@ _MOST_REMEMBERED = 250_000
 _BLOCK_SIZE = 256 << 10
 #: A row is kept with zeros for its address and for a branch's destination, which are written over at each use.
 _NO_ADDRESS = "0" * 8
+_ROW = re.compile(rb"^([0-9a-f]{8}):(  .+)", re.MULTILINE)
 #: What is kept beside a row's text. `distance` is from a branch's own address to its destination.
 _ROW_FACTS = np.dtype([("length", np.int64), ("distance", np.int64), ("is_branch", bool), ("is_error", bool)])
 
@@ -45,13 +49,26 @@ def list_code(excerpts: Iterable[Excerpt]) -> Iterator[Block]:
     """A row for each instruction, with its address, dwords and text. It is far quicker than `decode`, and says less."""
     listers: dict[Subtarget, _Lister] = {}
     for excerpt in excerpts:
+        annotated = _annotated_rows(excerpt)
         for part in _cut(excerpt):
-            yield Block(len(part.code), functools.partial(_render, part, listers))
+            yield Block(len(part.code), functools.partial(_render, part, listers, annotated))
+
+
+def _annotated_rows(excerpt: Excerpt) -> dict[bytes, bytes]:
+    """The rows that depend on more than their own bits, by their addresses. Code that has any is decoded in full."""
+    if not excerpt.relocations and not may_set_vgpr_msb(excerpt.code, excerpt.settings.subtarget):
+        return {}
+    program = disassemble_function(Function.of_bytes(excerpt.code, relocations=excerpt.relocations), excerpt.settings)
+    return {
+        b"%08x" % ((excerpt.address + it.offset) % 2**32): listing_row(it.code, it.annotated).encode()
+        for it in program.fragments
+        if it.annotated
+    }
 
 
 def _cut(excerpt: Excerpt) -> Iterator[Excerpt]:
     """Into parts of about a block's size, between instructions."""
-    settings, code, address, labels, heading = excerpt
+    settings, code, address, labels, heading, _ = excerpt
     offsets, start = [*sorted(at for at in labels if at < len(code)), len(code)], 0
     while start < len(code):
         wanted = min(start + _BLOCK_SIZE, len(code))
@@ -73,7 +90,7 @@ def _boundary(subtarget: Subtarget, code: memoryview, near: int, limit: int) -> 
     return min(*readings, limit) if len(readings) == 1 else limit
 
 
-def _render(part: Excerpt, listers: "dict[Subtarget, _Lister]") -> BlockText:
+def _render(part: Excerpt, listers: "dict[Subtarget, _Lister]", annotated: Mapping[bytes, bytes]) -> BlockText:
     def listed(settings: Settings) -> tuple[BlockText, int]:
         if sum(len(lister.rows) for lister in listers.values()) > _MOST_REMEMBERED:
             del listers[max(listers, key=lambda subtarget: len(listers[subtarget].rows))]
@@ -84,7 +101,10 @@ def _render(part: Excerpt, listers: "dict[Subtarget, _Lister]") -> BlockText:
 
     text, needed_true16 = decode_compiled(part.settings, listed)
     note = f"; {len(part.code):,} bytes {TRUE16_NOTE}\n" if needed_true16 else ""
-    return BlockText([(part.heading + note).encode(), *text.chunks], text.errors)
+    chunks = text.chunks
+    if annotated:
+        chunks = [_ROW.sub(lambda row: row[1] + b":" + annotated.get(row[1], row[2]), chunk) for chunk in chunks]
+    return BlockText([(part.heading + note).encode(), *chunks], text.errors)
 
 
 class _Lister:

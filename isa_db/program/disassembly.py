@@ -6,8 +6,10 @@ from typing import TypeVar
 from isa_db.codec.disassembler import LONGEST, Unreadable, disassemble
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
+from isa_db.program.annotations import may_set_vgpr_msb, show_real_vgprs, show_relocations
 from isa_db.program.fast_decode import decode_run
 from isa_db.program.fragments import Fragment, Invalid
+from isa_db.program.functions import Function
 from isa_db.program.other_settings import other_settings
 from isa_db.program.program import Program
 from isa_db.program.round_trip import Irregularity, check_round_trip, warnings
@@ -45,7 +47,10 @@ def disassemble_program(code: bytes, settings: Settings, reading: Reading, break
             if irregularity := irregularities[found.word]:
                 findings.add_irregularity(irregularity, found)
             offset += found.size
-    return Program(settings, fragments, findings.finish() + other_settings(settings, fragments), reading, breaks)
+    program = Program(settings, fragments, findings.finish() + other_settings(settings, fragments), reading, breaks)
+    if may_set_vgpr_msb(code, shared):
+        show_real_vgprs(program)
+    return program
 
 
 def decode_compiled(settings: Settings, decode: Callable[[Settings], tuple[T, int]]) -> tuple[T, bool]:
@@ -70,6 +75,17 @@ def disassemble_compiled(code: bytes | memoryview, settings: Settings) -> Progra
     program, needed_true16 = decode_compiled(settings, disassembled)
     chosen = [Diagnostic("note", "setting-chosen", TRUE16_NOTE)] if needed_true16 else []
     program.diagnostics[:0] = settings.opening_notes() + chosen
+    return program
+
+
+def disassemble_function(function: Function, settings: Settings) -> Program:
+    """A program of its own, whose offsets count from the function's start."""
+    function = function.alone()
+    program = disassemble_compiled(function.code, settings)
+    program.sections = [function.section]
+    program.functions = list(function.members) if function.kind == "section" else [function]
+    program.symbols = [it.symbol for it in program.functions]
+    show_relocations(program, function.section.relocations)
     return program
 
 

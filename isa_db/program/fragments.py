@@ -19,6 +19,7 @@ class Data:
 
     format: ClassVar[str] = "DATA"
     canonical: ClassVar[None] = None
+    annotated: ClassVar[None] = None
 
     @property
     def size(self) -> int:
@@ -41,6 +42,7 @@ class Invalid:
     section: str | None = None
 
     canonical: ClassVar[None] = None
+    annotated: ClassVar[None] = None
 
     @property
     def code(self) -> bytes:

@@ -8,6 +8,7 @@ from functools import cached_property
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
 from isa_db.program.fragments import Data, Fragment, Invalid
+from isa_db.program.functions import Function, find_functions
 from isa_db.program.sections import Section, Symbol
 from isa_db.results import Diagnostic, Reading
 
@@ -32,10 +33,10 @@ class Program:
     #: Labels too, in the order of their definitions.
     symbols: Sequence[Symbol] = field(default=(), compare=False)
 
-    @property
-    def functions(self) -> list[Symbol]:
-        """The symbols in code that are marked as functions or kernels. A size of 0 was not given."""
-        return [it for it in self.symbols if it.type in ("function", "kernel") and it.section and it.section.is_code]
+    @cached_property
+    def functions(self) -> list[Function]:
+        """Kernels and other functions, each with its place, descriptor and metadata."""
+        return find_functions(self.sections, self.symbols)
 
     @cached_property
     def lines(self) -> list[str]:

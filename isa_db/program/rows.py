@@ -1,9 +1,10 @@
 """What a listing in plain text is made from, and how it shows an instruction. `bulk_listing` adds NumPy to this."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from isa_db.codec.settings import Settings
+from isa_db.program.sections import Relocation
 
 
 class Excerpt(NamedTuple):
@@ -15,6 +16,7 @@ class Excerpt(NamedTuple):
     #: Names by offset. An instruction starts at each.
     labels: Mapping[int, str] = {}
     heading: str = ""
+    relocations: Sequence[Relocation] = ()
 
 
 def listing_row(code: bytes, text: str) -> str:

@@ -1,7 +1,29 @@
 """A program's sections, symbols and relocations, as an ELF file holds them."""
 
+import json
+import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+#: Each type of relocation: its number in an ELF file, and what follows a symbol in assembly to ask for it.
+_RELOCATIONS = {
+    "R_AMDGPU_ABS32_LO": (1, "@abs32@lo"),
+    "R_AMDGPU_ABS32_HI": (2, "@abs32@hi"),
+    "R_AMDGPU_ABS64": (3, "@abs64"),
+    "R_AMDGPU_REL32": (4, ""),
+    "R_AMDGPU_REL64": (5, "@rel64"),
+    "R_AMDGPU_ABS32": (6, ""),
+    "R_AMDGPU_GOTPCREL": (7, "@gotpcrel"),
+    "R_AMDGPU_GOTPCREL32_LO": (8, "@gotpcrel32@lo"),
+    "R_AMDGPU_GOTPCREL32_HI": (9, "@gotpcrel32@hi"),
+    "R_AMDGPU_REL32_LO": (10, "@rel32@lo"),
+    "R_AMDGPU_REL32_HI": (11, "@rel32@hi"),
+    "R_AMDGPU_REL16": (14, ""),
+}
+RELOCATION_TYPES = {number: type for type, (number, _) in _RELOCATIONS.items()}
+SPECIFIERS = {type: specifier for type, (_, specifier) in _RELOCATIONS.items() if specifier}
+#: Longer names are cut where they are shown, since many relocations may share one.
+_LONGEST_SHOWN = 1000
 
 
 @dataclass(slots=True, eq=False)
@@ -21,6 +43,7 @@ class Section:
     group: str = ""
     is_comdat: bool = False
     linked_to: str = ""
+    #: In the order of their offsets.
     relocations: list["Relocation"] = field(default_factory=list, repr=False)
 
     @property
@@ -53,3 +76,12 @@ class Relocation(NamedTuple):
     #: A section stands for its start. With None, the addend is the whole value.
     target: Symbol | Section | None
     addend: int = 0
+
+    @property
+    def expression(self) -> str:
+        """As an operand is written, such as `table@rel32@lo+4`."""
+        if self.target is None:
+            return str(self.addend)
+        name = self.target.name[:_LONGEST_SHOWN]
+        name = name if re.fullmatch(r"[\w.$]+", name, re.ASCII) else json.dumps(name)  # in quotes, and printable
+        return name + SPECIFIERS.get(self.type, "") + (f"{self.addend:+}" if self.addend else "")

@@ -5,10 +5,11 @@ import os
 import random
 import struct
 import zlib
+from functools import partial
 
 import pytest
 
-from isa_db.inputs.objects import is_code_object, open_code_objects, read_code_objects
+from isa_db.inputs.objects import choose_functions, is_code_object, open_code_objects, read_code_objects
 from isa_db.results import RequestError
 from isa_db.store.database import query
 
@@ -132,6 +133,85 @@ def test_host_file_with_many_bundles(bundle, run, tmp_path):
     (tmp_path / "fat").write_bytes(b"".join(data + bytes(-len(data) % 4096) for data in bundles))
     run("llvm-mc-22 -triple=x86_64-linux -filetype=obj -o host.o", input='.section .hip_fatbin,"a"\n.incbin "fat"')
     assert summary((tmp_path / "host.o").read_bytes()) == BOTH * 4
+
+
+SHADERS = """
+define amdgpu_ps float @pixel(float %a) "target-features"="+wavefrontsize64" {
+  %b = fadd float %a, 1.0
+  ret float %b }
+define amdgpu_cs void @compute() "target-features"="+wavefrontsize32" { ret void }
+"""
+PAL_3 = """
+.type _amdgpu_cs_main,@function
+_amdgpu_cs_main: s_endpgm
+.amdgpu_pal_metadata
+amdpal.version: [3, 0]
+amdpal.pipelines:
+  - .hardware_stages:
+      .cs: {.wavefront_size: %d, .vgpr_count: 7}
+.end_amdgpu_pal_metadata
+"""
+
+
+def test_wave_sizes_in_pal_s_registers(run, tmp_path):
+    run("llc-22 -mtriple=amdgcn--amdpal -mcpu=gfx1030 -filetype=obj -o k.o", input=SHADERS)
+    (found,) = open_code_objects(tmp_path / "k.o")
+    assert [(kernel.name, kernel.wave) for kernel in found.kernels] == [("pixel", 64), ("compute", 32)]
+    assert [(part.wave, part.labels) for part in found.all_code()] == [(64, {0: "pixel"}), (32, {0: "compute"})]
+
+
+@pytest.mark.parametrize("wave", [32, 64])
+def test_wave_size_in_pal_s_metadata(wave, run, tmp_path):
+    run("llvm-mc-22 -triple=amdgcn--amdpal -mcpu=gfx1100 -filetype=obj -o k.o", input=PAL_3 % wave)
+    (found,) = open_code_objects(tmp_path / "k.o")
+    assert [(kernel.wave, kernel.metadata[".vgpr_count"]) for kernel in found.kernels] == [(wave, 7)]
+
+
+def test_a_kernel_s_descriptor_and_metadata(run, tmp_path):
+    ir = "@lds = addrspace(3) global [24 x i32] poison\n"
+    ir += "define amdgpu_kernel void @k() { store volatile i32 1, ptr addrspace(3) @lds\n ret void }"
+    run("llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=obj -o k.o", input=ir)
+    (kernel,) = next(open_code_objects(tmp_path / "k.o")).kernels
+    assert (len(kernel.descriptor), kernel.descriptor[0], kernel.metadata[".group_segment_fixed_size"]) == (64, 96, 96)
+
+
+def test_the_header_of_a_mesa_kernel_is_not_code(run, tmp_path):
+    ir = "define amdgpu_kernel void @a() { ret void }\ndefine amdgpu_kernel void @b() { ret void }"
+    run("llc-22 -mtriple=amdgcn-mesa-mesa3d -mcpu=gfx1030 -filetype=obj -o k.o", input=ir)
+    (found,) = open_code_objects(tmp_path / "k.o")
+    parts = [(part.address, part.wave, part.labels, bytes(part.code[:4])) for part in found.all_code()]
+    assert parts == [(256, 32, {0: "a"}, KERNEL_CODE[4:]), (768, 32, {0: "b"}, KERNEL_CODE[4:])]
+    assert set(next(found.all_code()).code[4:].cast("I")) == {0xBF800000}  # s_nop, up to the next header
+
+
+def test_a_descriptor_among_the_code_is_not_code(run, tmp_path):
+    run(f"{ASSEMBLE} -mcpu=gfx1030 -o k.o", input=PROGRAM.replace(".rodata", ".text"))
+    (found,) = open_code_objects(tmp_path / "k.o")
+    assert [(part.name, part.size) for part in found.all_code()] == [(".text", 64), (".text.cold", 4)]
+
+
+def test_offload_binaries_bare_and_in_a_linked_openmp_program(elf, run, tmp_path):
+    image = "--image=file=k.o,triple=amdgcn-amd-amdhsa,kind=openmp,arch=gfx1030"
+    run(f"llvm-offload-binary-22 -o k.bin {image} {image}:xnack-")
+    run("llvm-offload-wrapper-22 --kind=openmp --triple=x86_64-pc-linux-gnu -o host.bc k.bin")
+    run("llc-22 -filetype=obj -relocation-model=pic host.bc")
+    run("ld.lld-22 -shared host.o -o host.so")
+    for name in ("k.bin", "host.so"):
+        chosen = choose_functions(partial(open_code_objects, tmp_path / name), [], ["k"])
+        found = [(it.target_id, bytes(it.functions[0].code)) for it in chosen]
+        assert found == [("gfx1030", KERNEL_CODE), ("gfx1030:xnack-", KERNEL_CODE)]
+    assert refusal((tmp_path / "k.bin").read_bytes()[:-100]).code == "truncated-file"
+
+
+def test_an_unlinked_openmp_object_is_called_so(run, tmp_path):
+    source = "int main() {\n#pragma omp target\n;\n}"
+    run("clang-22 -x c -fopenmp --offload-arch=gfx90a -nogpulib -c - -o k.o", input=source)
+    assert "not linked yet" in refusal((tmp_path / "k.o").read_bytes()).message
+
+
+def test_r600_is_named(run, tmp_path):
+    run("llc-22 -mtriple=r600 -mcpu=cypress -filetype=obj -o k.o", input="define amdgpu_kernel void @k() { ret void }")
+    assert "R600" in refusal((tmp_path / "k.o").read_bytes()).message
 
 
 def test_files_without_gpu_code(run, tmp_path):

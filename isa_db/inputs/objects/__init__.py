@@ -1,18 +1,22 @@
-"""Finds the AMDGPU code objects in a file: an ELF file, an offload bundle, or a host binary with .hip_fatbin."""
+"""Finds the AMDGPU code objects in a file: an ELF file, an offload bundle or binary, or a program with those."""
 
 import mmap
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from isa_db.inputs.objects import bundles, elf
-from isa_db.inputs.objects.code_object import CodeObject, Function, Section, is_amdgpu
+from isa_db.inputs.objects.code_object import CodeObject, is_amdgpu
+from isa_db.inputs.objects.selection import Selection, choose_functions, objects_for
+from isa_db.program.functions import Function
+from isa_db.program.sections import Section
 from isa_db.results import RequestError
-from isa_db.targets import resolve
 
 __all__ = [
     "CodeObject",
     "Function",
     "Section",
+    "Selection",
+    "choose_functions",
     "is_code_object",
     "objects_for",
     "open_code_objects",
@@ -25,6 +29,7 @@ MAX_UNPACKED = 512 << 20
 MAX_UNPACKED_FILE = 64 << 30
 
 _UNCOMPILED = {b"BC\xc0\xde": "LLVM bitcode", b"\xde\xc0\x17\x0b": "LLVM bitcode", b"\x03\x02\x23\x07": "SPIR-V"}
+_NOT_LINKED = "its device code is not linked yet (-fgpu-rdc or OpenMP); open the linked program"
 _PACKED = {
     b"!<arch>\n": "a static library; take its members out with `ar x`",
     b"\x1f\x8b\x08": "compressed with gzip; unpack it first",
@@ -40,7 +45,9 @@ _MISTAKEN = _PACKED | {magic: f"{language}, which has yet to be compiled" for ma
 def is_code_object(head: bytes) -> bool:
     """Whether a file that starts with these bytes (24 are enough) is one for `read_code_objects`."""
     # "CCOB" could start a text, but not with a small binary version number after it.
-    return head.startswith((elf.MAGIC, bundles.MAGIC)) or (head[:4] == bundles.COMPRESSED_MAGIC and head[5:6] < b"\t")
+    return head.startswith((elf.MAGIC, bundles.MAGIC, bundles.BINARY_MAGIC)) or (
+        head[:4] == bundles.COMPRESSED_MAGIC and head[5:6] < b"\t"
+    )
 
 
 def _no_code(cause: str) -> RequestError:
@@ -54,14 +61,15 @@ def refuse_other_file(head: bytes) -> None:
             raise _no_code(f"it is {kind}")
 
 
-def _fat_binary(data: memoryview) -> memoryview:
-    host = elf.Elf(data)
-    for section in host.sections:
-        if section.name == ".hip_fatbin" and section.size:
-            return host.contents(section)
-    if any(section.name.startswith((".llvm.offloading", bundles.MAGIC.decode())) for section in host.sections):
-        raise _no_code("its device code is not linked yet (-fgpu-rdc or OpenMP); open the linked program")
-    raise _no_code(f"it is an ELF file for {host.machine} without a .hip_fatbin section")
+def _embedded(host: elf.Elf) -> list[memoryview]:
+    """The sections in which a HIP or OpenMP program keeps its device code."""
+    if found := [it for it in host.headers if it.name.startswith((".hip_fatbin", ".llvm.offloading")) and it.size]:
+        if sum(it.size for it in found) > len(host.data):
+            raise elf.corrupt("its sections overlap")
+        return [host.contents(it) for it in found]
+    if any(it.name.startswith(bundles.MAGIC.decode()) for it in host.headers):
+        raise _no_code(_NOT_LINKED)
+    raise _no_code(f"it is an ELF file for {host.machine} without a .hip_fatbin or .llvm.offloading section")
 
 
 def read_code_objects(data: bytes | memoryview, max_unpacked: int = MAX_UNPACKED) -> Iterator[CodeObject]:
@@ -74,19 +82,19 @@ def read_code_objects(data: bytes | memoryview, max_unpacked: int = MAX_UNPACKED
         refuse_other_file(head)
         if head.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise _no_code("it is text in UTF-16; save it as UTF-8")
-        raise _no_code("it is neither an ELF file nor a clang offload bundle" if view else "it is empty")
+        raise _no_code("it is neither an ELF file nor a clang offload bundle or binary" if view else "it is empty")
     if is_amdgpu(view):
         yield CodeObject(view)
         return
     found, cause = False, "its bundles have no entry for an AMD GPU"
-    for name, contents in bundles.BundleReader(max_unpacked).entries(
-        _fat_binary(view) if view[:4] == elf.MAGIC else view
-    ):
+    host, reader = elf.Elf(view) if view[:4] == elf.MAGIC else None, bundles.BundleReader(max_unpacked)
+    for name, contents in (entry for held in (_embedded(host) if host else [view]) for entry in reader.entries(held)):
         if is_amdgpu(contents):
             found = True
             yield CodeObject(contents, name)
         elif language := _UNCOMPILED.get(bytes(contents[:4])):
-            cause = f"its bundles hold {language}, which has yet to be compiled"
+            is_unlinked = host and host.is_relocatable
+            cause = _NOT_LINKED if is_unlinked else f"its bundles hold {language}, which has yet to be compiled"
         elif contents and "-amdgcn-" in name:
             raise elf.corrupt(f"bundle entry {name[:80]!r} is not an AMDGPU ELF file")
     if not found:
@@ -99,23 +107,3 @@ def open_code_objects(path: str | os.PathLike[str]) -> Iterator[CodeObject]:
         empty = os.fstat(file.fileno()).st_size == 0  # which cannot be mapped
         data = b"" if empty else memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     return read_code_objects(data, MAX_UNPACKED_FILE)
-
-
-def objects_for(code_objects: Iterable[CodeObject], targets: Sequence[str]) -> Iterator[tuple[str, CodeObject]]:
-    """Those for one of `targets`, or all if there are none, each with the name of its processor.
-
-    One whose processor is not known is taken for the first target. Raises RequestError if none is left.
-    """
-    wanted = [resolve(target).processor for target in targets]
-    found, present = False, set()
-    for code_object in code_objects:
-        if not (processor := code_object.processor or next(iter(wanted), None)):
-            message = f"the file's processor number {code_object.machine:#x} is not known; name a target to read it as"
-            raise RequestError("unknown-target", message)
-        if not wanted or resolve(processor).processor in wanted:
-            found = True
-            yield processor, code_object
-        present.add(processor)
-    if not found:
-        message = f"the file has no code for {', '.join(wanted)}, only for {', '.join(sorted(present))}"
-        raise RequestError("no-gpu-code", message)

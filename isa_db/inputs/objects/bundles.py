@@ -1,4 +1,4 @@
-"""Clang offload bundles, plain and compressed, alone or one after another as in a .hip_fatbin section."""
+"""Clang's offload bundles, plain and compressed, and LLVM's offload binaries: alone, or one after another."""
 
 import re
 import struct
@@ -11,6 +11,7 @@ from isa_db.results import RequestError
 
 MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 COMPRESSED_MAGIC = b"CCOB"
+BINARY_MAGIC = b"\x10\xff\x10\xad"
 #: One compressed bundle is held in memory whole.
 MAX_UNPACKED_BUNDLE = 512 << 20
 MAX_ENTRIES = 100_000
@@ -18,6 +19,10 @@ MAX_ENTRIES = 100_000
 #: After magic, version and method: the total size (from version 2 on), the unpacked size, and 8 bytes of its MD5.
 _COMPRESSED_HEADERS = {1: struct.Struct("<8xI8s"), 2: struct.Struct("<8x4xI8s"), 3: struct.Struct("<8x8xQ8s")}
 _ENTRY = struct.Struct("<QQQ")
+#: An offload binary's version, size and the offset of its one entry; the entry's offset and number of pairs of
+#: strings, and the offset and size of its image.
+_BINARY_HEADER, _BINARY_ENTRY = struct.Struct("<4xIQQ8x"), struct.Struct("<8xQQQQ")
+_MOST_STRINGS, _LONGEST_STRING = 16, 200
 #: Input is fed in pieces so small that none unpacks to more than 32 MiB.
 _PIECE = 1024
 
@@ -48,10 +53,35 @@ class BundleReader:
             if bundle[:4] == COMPRESSED_MAGIC:
                 unpacked, size = self._unpack(bundle)
                 entries, _ = self._read_table(unpacked)
+            elif bundle[:4] == BINARY_MAGIC:
+                entries, size = self._read_binary(bundle)
             else:
                 entries, size = self._read_table(bundle)
             yield from entries
             position = start.start() + size
+
+    def _count(self, entries: int) -> None:
+        self._entries += entries
+        if self._entries > MAX_ENTRIES:
+            raise RequestError("entry-limit", f"the file's bundles have more than {MAX_ENTRIES:,} entries")
+
+    def _read_binary(self, data: memoryview) -> tuple[list[tuple[str, memoryview]], int]:
+        """The image in the offload binary that `data` starts with, named as a bundle would; and the binary's size."""
+        self._count(1)
+        version, size, entry = _BINARY_HEADER.unpack(part(data, 0, _BINARY_HEADER.size, "an offload binary's header"))
+        if version != 1:
+            raise RequestError("unsupported-file", f"the offload binary has version {version}; only 1 is known")
+        binary = part(data, 0, size, "an offload binary")
+        pairs, count, *image = _BINARY_ENTRY.unpack(
+            part(binary, entry, _BINARY_ENTRY.size, "an offload binary's entry")
+        )
+        offsets = struct.iter_unpack("<Q", part(binary, pairs, 16 * min(count, _MOST_STRINGS), "a list of strings"))
+        strings = [
+            bytes(binary[at : at + _LONGEST_STRING]).partition(b"\0")[0].decode(errors="replace") for (at,) in offsets
+        ]
+        about = dict(zip(strings[::2], strings[1::2], strict=True))
+        name = f"offload-{about.get('triple', '')}--{about.get('arch', '')}"
+        return [(name, part(binary, image[0], image[1], "an offload binary's image"))], size
 
     def _read_table(self, bundle: memoryview) -> tuple[list[tuple[str, memoryview]], int]:
         """The entries of the bundle that `bundle` starts with, and its size."""
@@ -60,9 +90,7 @@ class BundleReader:
         count = int.from_bytes(part(bundle, len(MAGIC), 8, "a bundle's header"), "little")
         position = len(MAGIC) + 8
         part(bundle, position, count * _ENTRY.size, "a bundle's list of entries")
-        self._entries += max(count, 1)
-        if self._entries > MAX_ENTRIES:
-            raise RequestError("entry-limit", f"the file's bundles have more than {MAX_ENTRIES:,} entries")
+        self._count(max(count, 1))
         entries, end = [], 0
         for _ in range(count):
             offset, size, name_size = _ENTRY.unpack(part(bundle, position, _ENTRY.size, "a bundle's list of entries"))

@@ -5,17 +5,25 @@ pyelftools parses the headers. Its section objects are not used: they copy their
 
 import io
 import struct
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from isa_db.program.sections import RELOCATION_TYPES, Relocation, Section, Symbol
 from isa_db.results import RequestError
 
 MAGIC = b"\x7fELF"
 MAX_SECTIONS = 100_000
 _HEADER_SIZE = 64
-_EXECUTABLE_SECTION, _EXECUTABLE_SEGMENT, _EXTENDED_INDEX = 0x4, 0x1, 0xFFFF
-_SYMBOL = struct.Struct("<IBxHQQ")  # unpacked directly: a library holds hundreds of thousands
+_EXECUTABLE_SEGMENT = 0x1
+_SECTION_FLAGS = {0x2: "a", 0x1: "w", 0x4: "x"}
+_SECTION_TYPES = {"SHT_NOTE": "note", "SHT_NOBITS": "nobits"}
+#: Section indices from the first on have special meanings. The last says that the index is kept elsewhere.
+_FIRST_SPECIAL_INDEX, _ABSOLUTE_INDEX, _EXTENDED_INDEX = 0xFF00, 0xFFF1, 0xFFFF
+_SYMBOL_TYPES = {0: "notype", 1: "object", 2: "function", 3: "section", 10: "kernel"}
+_BINDINGS: dict[int, Literal["local", "global", "weak", "unique"]] = {0: "local", 1: "global", 2: "weak", 10: "unique"}
+# These are unpacked directly: a library holds hundreds of thousands.
+_SYMBOL = struct.Struct("<IBxHQQ")
+_RELOCATIONS = {"SHT_REL": struct.Struct("<QII"), "SHT_RELA": struct.Struct("<QIIq")}
 
 
 def corrupt(cause: str) -> RequestError:
@@ -38,16 +46,8 @@ class SectionHeader(NamedTuple):
     offset: int
     size: int
     link: int
-    executable: bool
-
-
-class Symbol(NamedTuple):
-    name: str
-    type: int
-    is_local: bool
-    section_index: int
-    value: int
-    size: int
+    info: int
+    flags: str
 
 
 class _Names:
@@ -88,16 +88,16 @@ class Elf:
         return [entry.parse_stream(stream) for _ in range(count)]
 
     @cached_property
-    def sections(self) -> list[SectionHeader]:
+    def headers(self) -> list[SectionHeader]:
         file = self._file
         if not file["e_shoff"]:
             return []
 
-        def headers(count: int) -> list[Any]:
+        def first(count: int) -> list[Any]:
             return self._table(file.structs.Elf_Shdr, file["e_shoff"], count, file["e_shentsize"], "the section table")
 
         # Numbers too large for the ELF header are kept in the first section's.
-        found = headers(file["e_shnum"] or headers(1)[0].sh_size)
+        found = first(file["e_shnum"] or first(1)[0].sh_size)
         names_index = found[0].sh_link if found and file["e_shstrndx"] == _EXTENDED_INDEX else file["e_shstrndx"]
         if names_index >= len(found):
             raise corrupt("the section that holds the sections' names does not exist")
@@ -111,19 +111,20 @@ class Elf:
                 header.sh_offset,
                 0 if header.sh_type == "SHT_NOBITS" else header.sh_size,
                 header.sh_link,
-                bool(header.sh_flags & _EXECUTABLE_SECTION),
+                header.sh_info,
+                "".join(letter for bit, letter in _SECTION_FLAGS.items() if header.sh_flags & bit),
             )
             for header in found
         ]
 
-    def executable_segments(self) -> list[SectionHeader]:
+    def _executable_segments(self) -> list[SectionHeader]:
         """For a file that has been stripped of its section table."""
         file = self._file
         found = self._table(
             file.structs.Elf_Phdr, file["e_phoff"], file["e_phnum"], file["e_phentsize"], "the segment table"
         )
         return [
-            SectionHeader(f"PT_LOAD#{index}", "PT_LOAD", header.p_vaddr, header.p_offset, header.p_filesz, 0, True)
+            SectionHeader(f"PT_LOAD#{index}", "PT_LOAD", header.p_vaddr, header.p_offset, header.p_filesz, 0, 0, "ax")
             for index, header in enumerate(found)
             if header.p_type == "PT_LOAD" and header.p_flags & _EXECUTABLE_SEGMENT
         ]
@@ -132,23 +133,69 @@ class Elf:
         return part(self.data, section.offset, section.size, f"section {section.name[:40]!r}")
 
     def _first(self, *types: str) -> SectionHeader | None:
-        return next((section for type in types for section in self.sections if section.type == type), None)
+        return next((section for type in types for section in self.headers if section.type == type), None)
 
-    def symbols(self) -> Iterator[Symbol]:
-        """Those defined in a section. The file must be 64-bit and little-endian."""
+    @cached_property
+    def sections(self) -> list[Section]:
+        """One for each header."""
+        sections = [
+            Section(it.name, self.contents(it), it.size, it.address, _SECTION_TYPES.get(it.type, "progbits"), it.flags)
+            for it in self.headers or self._executable_segments()
+        ]
+        if sum(section.size for section in sections) > len(self.data):
+            raise corrupt("its sections overlap")
+        return sections
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        """One for each entry of the table. The file must be 64-bit and little-endian."""
         table = self._first("SHT_SYMTAB", "SHT_DYNSYM")
         if table is None:
-            return
-        if table.size % _SYMBOL.size or table.link >= len(self.sections):
+            return []
+        if table.size % _SYMBOL.size or table.link >= len(self.headers):
             raise corrupt("its symbol table has an impossible size or no names")
-        names = _Names(self.contents(self.sections[table.link]))
+        names, symbols = _Names(self.contents(self.headers[table.link])), []
         extension = self._first("SHT_SYMTAB_SHNDX")
         for number, (name, info, index, value, size) in enumerate(_SYMBOL.iter_unpack(self.contents(table))):
+            type, binding = _SYMBOL_TYPES.get(info & 0xF, "other"), _BINDINGS.get(info >> 4, "global")
+            symbols.append(symbol := Symbol(names.at(name), None, None, size, type, binding))
             if index == _EXTENDED_INDEX and extension:
                 index = int.from_bytes(part(self.contents(extension), 4 * number, 4, "a section index"), "little")
-            elif index >= 0xFF00:  # absolute, common and the like
-                continue
-            if index >= len(self.sections):
-                raise corrupt(f"a symbol lies in section {index}, which does not exist")
-            if index:
-                yield Symbol(names.at(name), info & 0xF, info >> 4 == 0, index, value, size)
+                self._place(symbol, index, value)
+            elif index == _ABSOLUTE_INDEX:
+                symbol.value = value
+            elif 0 < index < _FIRST_SPECIAL_INDEX:
+                self._place(symbol, index, value)
+        return symbols
+
+    def _place(self, symbol: Symbol, index: int, value: int) -> None:
+        if index >= len(self.sections):
+            raise corrupt(f"a symbol lies in section {index}, which does not exist")
+        symbol.section = section = self.sections[index]
+        symbol.value = value if self.is_relocatable else value - section.address
+        is_used = symbol.type != "notype" or symbol.binding != "local"
+        if section.is_code and section.size and is_used and not 0 <= symbol.value <= section.size - symbol.size:
+            raise corrupt(f"symbol {symbol.name[:80]!r} lies outside its section")
+
+    def attach_relocations(self) -> None:
+        """Gives each executable section its own, in the order of their offsets. A linked file has none left there."""
+        for table in self.headers if self.is_relocatable else ():
+            entry = _RELOCATIONS.get(table.type)
+            if entry and table.info < len(self.sections) and (section := self.sections[table.info]).is_code:
+                if table.size % entry.size:
+                    raise corrupt("a table of relocations has an impossible size")
+                found = (self._relocation(section, *it) for it in entry.iter_unpack(self.contents(table)) if it[1])
+                section.relocations = sorted(found, key=lambda it: it.offset)
+
+    def _relocation(
+        self, section: Section, offset: int, type: int, index: int, addend: int | None = None
+    ) -> Relocation:
+        if index >= len(self.symbols) or offset >= section.size:
+            raise corrupt("a relocation names a symbol or a place that does not exist")
+        name, symbol = RELOCATION_TYPES.get(type, f"R_AMDGPU_{type}"), self.symbols[index]
+        if addend is None:  # it stands in the bits that are to be filled in, except in a branch
+            bits = b"" if name == "R_AMDGPU_REL16" else section.code[offset : offset + 4]
+            addend = int.from_bytes(bits, "little", signed=True)
+        return Relocation(
+            offset, name, symbol.section if symbol.type == "section" else symbol if index else None, addend
+        )
