@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 _EXPORTS = {
     "analysis.differences": "Difference bit_range differences raw_value",
     "analysis.meaning": "MeaningChange meaning_changes",
-    "api": "DEFAULT_TARGETS check_database decode default_targets encode export mnemonics",
+    "api": "DEFAULT_TARGETS check_database decode encode export mnemonics",
     "budget": "Budget OverBudget",
     "codec.instruction": "Instruction",
     "codec.operand_values": "OperandValue",
     "codec.operation": "Effects",
     "codec.settings": "Settings settings_for",
     "explain.groups": "Group grouped",
+    "inputs.files": "HEAD_SIZE FileKind file_kind file_text",
     "program.bulk_listing": "Block list_code",
     "program.fragments": "Data Fragment Invalid",
     "program.program": "Program Result",
@@ -28,13 +29,14 @@ _EXPORTS = {
 if TYPE_CHECKING:
     from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
     from isa_db.analysis.meaning import MeaningChange, meaning_changes
-    from isa_db.api import DEFAULT_TARGETS, check_database, decode, default_targets, encode, export, mnemonics
+    from isa_db.api import DEFAULT_TARGETS, check_database, decode, encode, export, mnemonics
     from isa_db.budget import Budget, OverBudget
     from isa_db.codec.instruction import Instruction
     from isa_db.codec.operand_values import OperandValue
     from isa_db.codec.operation import Effects
     from isa_db.codec.settings import Settings, settings_for
     from isa_db.explain.groups import Group, grouped
+    from isa_db.inputs.files import HEAD_SIZE, FileKind, file_kind, file_text
     from isa_db.program.bulk_listing import Block, list_code
     from isa_db.program.fragments import Data, Fragment, Invalid
     from isa_db.program.program import Program, Result

@@ -6,10 +6,9 @@ from typing import Any
 from isa_db.budget import Budget
 from isa_db.codec.settings import settings_for
 from isa_db.codec.subtarget import load_subtarget
-from isa_db.program.program import Result
-from isa_db.results import RequestError
+from isa_db.program.program import Program, Result
+from isa_db.results import Diagnostic, RequestError
 from isa_db.store.queries.targets import generation_titles, selection
-from isa_db.targets import resolve
 
 DEFAULT_TARGETS = selection("default")
 
@@ -24,50 +23,49 @@ def encode(
 ) -> list[Result]:
     """Assembles `source` for each target. A mistake in it is a diagnostic; a bad request raises RequestError.
 
-    With `targets` left out, they are `default_targets(source)`.
+    With `targets` left out, they are those that the source names, or else DEFAULT_TARGETS.
     With `wave` or `true16` left out, each line takes the target's default, or else the setting that makes it valid.
     """
     from isa_db.analysis.meaning import warn_of_differences
     from isa_db.explain.encoding import encode_source
+    from isa_db.inputs.evidence import choose_for_source
     from isa_db.inputs.source import read_source
 
-    chosen = settings_for(default_targets(source) if targets is None else targets, wave, true16)
     pasted = read_source(source)
+    chosen = choose_for_source(pasted, source, targets, wave, true16)
     budget = budget or Budget()
     budget.charge(pasted.text.count("\n"), "lines", len(chosen))
-    results = [Result(encode_source(pasted, settings, source, budget)) for settings in chosen]
+    results = [_answer(encode_source(pasted, settings, source, budget), notes) for settings, notes in chosen]
     warn_of_differences(results, source)
     return results
 
 
-def default_targets(source: str) -> tuple[str, ...]:
-    """The processor that the source's `.amdgcn_target` names, or else DEFAULT_TARGETS."""
-    from isa_db.asm.outline import declared_target
-
-    declared = declared_target(source)
-    try:
-        return (resolve(declared).processor,) if declared else DEFAULT_TARGETS
-    except RequestError:  # a mistake in the program, which the answer reports
-        return DEFAULT_TARGETS
-
-
 def decode(
     data: bytes | bytearray | memoryview | str,
-    targets: Sequence[str] = DEFAULT_TARGETS,
+    targets: Sequence[str] | None = None,
     *,
     format: str = "auto",
     wave: int | None = None,
     true16: bool | None = None,
     budget: Budget | None = None,
 ) -> list[Result]:
-    """Disassembles raw bytes, or a paste of hex in any known `format`, for each target."""
-    from isa_db.explain.decoding import decode_paste
-    from isa_db.inputs.pastes import Paste, read_code
+    """Disassembles raw bytes, or a paste of hex in any known `format`, for each target.
 
-    chosen = settings_for(targets, wave, true16)
-    paste = read_code(data, format) if isinstance(data, str) else Paste(bytes(data), "bytes", "memory")
+    With `targets`, `wave` or `true16` left out, they are what the paste itself shows, or else the defaults.
+    """
+    from isa_db.explain.decoding import decode_paste
+    from isa_db.inputs.evidence import choose_for_code
+    from isa_db.inputs.pastes import read_code, read_raw
+
+    paste, text = (read_code(data, format), data) if isinstance(data, str) else (read_raw(bytes(data)), "")
+    chosen = choose_for_code(paste, text, targets, wave, true16)
     (budget or Budget()).charge(len(paste.code) // 4, "dwords", len(chosen))
-    return [Result(decode_paste(paste, settings)) for settings in chosen]
+    return [_answer(decode_paste(paste, settings), notes) for settings, notes in chosen]
+
+
+def _answer(program: Program, notes: list[Diagnostic]) -> Result:
+    program.diagnostics[:0] = notes
+    return Result(program)
 
 
 def export(target: str, *, wave: int | None = None, true16: bool | None = None) -> dict[str, Any]:

@@ -27,7 +27,10 @@ _PLAIN = {
     "\xd7": "x",  # some blogs set 0x10 with a multiplication sign
     **{chr(0xFEE0 + code): chr(code) for code in range(0x21, 0x7F)},  # full-width forms
 }
-_COLOUR = lazy_pattern(r"\x1b\[[0-9;]*+[mK]")
+#: A terminal's colours, cursor moves, window titles, links and character sets.
+_ESCAPE_SEQUENCE = lazy_pattern(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()]\w|[=>78])")
+#: These show as nothing: a bell, the zeros that pad a log, DOS's end-of-file mark.
+_INVISIBLE = [chr(code) for code in (*range(0x08), *range(0x0E, 0x20), 0x7F) if code != 0x1B]
 _QUOTED = lazy_pattern(r"^(?!>>> )>[> ]*+")
 
 
@@ -46,11 +49,29 @@ def plain(text: str) -> str:
     if not text.isascii():
         for fancy, simple in _PLAIN.items():
             text = text.replace(fancy, simple)
-    if "\x1b" in text:
-        text = _COLOUR().sub("", text)
+    if not text.isprintable():
+        text = _as_shown(text)
     if ">" in text and (text.startswith(">") or "\n>" in text):
         text = _QUOTED().sub(blanked, text)
-    return text.removesuffix("\x1a")  # DOS's end-of-file mark
+    return text
+
+
+def _as_shown(text: str) -> str:
+    """A terminal's log as the terminal showed it."""
+    if "\x1b" in text:
+        text = _ESCAPE_SEQUENCE().sub("", text)
+    for control in _INVISIBLE:
+        if control in text:
+            text = text.replace(control, "")
+    if "\b" in text:
+        shown: list[str] = []
+        for character in text:
+            if character != "\b":
+                shown.append(character)
+            elif shown and shown[-1] != "\n":
+                shown.pop()
+        text = "".join(shown)
+    return text.replace("\f", " ").replace("\v", " ")
 
 
 _LINE = lazy_pattern(r"^[ \t]*+[^\n]++")

@@ -25,8 +25,9 @@ def encoded(text, *setting):
     return encode(text, targets, wave=32 if "wave32" in setting else None)[0].diagnostics
 
 
-def decoded(text, target):
-    return decode(text, [target])[0].diagnostics
+def decoded(text, target, *setting):
+    data, targets = text.encode() if "raw" in setting else text, None if target == "none" else [target]
+    return decode(data, targets, wave=32 if "wave32" in setting else None)[0].diagnostics
 
 
 def compiled(text, target, compiler, *flags):

@@ -81,11 +81,11 @@ def _from_body(subject: InputName, media_type: str, body: bytes) -> dict[str, An
         return _from_json(subject, body)
     if media_type == "application/x-www-form-urlencoded" and _FORM.match(body):
         return _from_pairs(subject, parameters.pairs(body))
+    advice = "raw machine code goes to /decode with Content-Type: application/octet-stream"
     try:
-        return {subject: body.decode("utf-8-sig")}
-    except UnicodeDecodeError:
-        advice = "raw machine code goes to /decode with Content-Type: application/octet-stream"
-        raise RequestError("not-utf-8", f"the body is not UTF-8 text; {advice}") from None
+        return {subject: isa_db.file_text(body, advice)}
+    except RequestError as error:
+        raise RequestError(error.code, f"the body cannot be read: {error.message}") from None
 
 
 def _from_json(subject: InputName, body: bytes) -> dict[str, Any]:

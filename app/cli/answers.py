@@ -18,30 +18,39 @@ def has_errors(results: Sequence[Result]) -> bool:
 
 def show(results: Sequence[Result], arguments: argparse.Namespace, name: str, text: str = "", base: int = 0) -> None:
     """`text` is what the results' line numbers count in, and `base` is added to their offsets."""
+    asks_all = any(name.strip().lower() == "all" for name in arguments.target or ()) and len(results) > 1
     if arguments.json:
         from app.api.serialize import results_json
 
-        sys.stdout.buffer.writelines(results_json(results, arguments.fields))
+        sys.stdout.buffer.writelines(results_json(results, arguments.fields, asks_all))
         sys.stdout.buffer.write(b"\n")
         return
     single = all(len(result.instructions) <= 1 for result in results) and len(results) <= 4
     draws = single if arguments.diagram is None else arguments.diagram
     lines = plain(text).split("\n")
-    for result in results:
-        write_lines(_rows(result, draws, base), sys.stdout)
+    for targets, result in _groups(results) if asks_all else [(result.target, result) for result in results]:
+        write_lines(_rows(result, targets, draws, base), sys.stdout)
         sys.stdout.flush()
         for diagnostic in result.diagnostics:
-            write_lines(_diagnostic(diagnostic, result.target, name, lines, base), sys.stderr)
+            write_lines(_diagnostic(diagnostic, targets, name, lines, base), sys.stderr)
     if not any(result.instructions or result.diagnostics for result in results):
         write_lines([f"{name}: note: there are no instructions"], sys.stderr)
     if draws and single:
         write_lines(_differences([result for result in results if result.instructions]), sys.stdout)
 
 
-def _rows(result: Result, draws: bool, base: int) -> Iterator[str]:
+def _groups(results: Sequence[Result]) -> list[tuple[str, Result]]:
+    """Each distinct answer once, the cleanest first, with its targets in brief."""
+    from isa_db import grouped
+    from isa_db.targets import ranges
+
+    return [(ranges(group.targets), group.result) for group in grouped(results)]
+
+
+def _rows(result: Result, targets: str, draws: bool, base: int) -> Iterator[str]:
     entries = [it for it in result.program.fragments if it.size]
     if entries:
-        yield f"{result.target}:"
+        yield f"{targets}:"
     section = None
     for entry in entries:
         if entry.section != section:

@@ -1,11 +1,11 @@
 """`gfxlens decode`."""
 
 import argparse
+import sys
 
 from app.cli import answers, options, reading
-from app.cli.terminal import waiting
-from isa_db.api import DEFAULT_TARGETS, decode
-from isa_db.results import RequestError
+from app.cli.terminal import waiting, write_lines
+from isa_db import RequestError, decode
 
 #: Raw code longer than this is listed as a code object is: fast, and without warnings or explanations.
 LONGEST_EXPLAINED = 64 << 10
@@ -25,37 +25,38 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _decode(given: reading.Given, arguments: argparse.Namespace) -> bool:
     """True if there were errors."""
-    from isa_db.inputs.objects import is_code_object
-
-    if arguments.format == "auto" and is_code_object(given.read(24)):
+    kind = given.kind(arguments.format)
+    if kind == "code object":
         from app.cli.code_objects import decode_file
 
         return decode_file(given, arguments)
     if arguments.list or arguments.kernel:
         raise RequestError("no-gpu-code", f"{given.name} is not a code object, so it has no kernels")
-    targets = arguments.target or DEFAULT_TARGETS
-    if arguments.format == "raw" or (arguments.format == "auto" and given.looks_raw()):
-        return _decode_raw(given, arguments)
-    text = given.text("save it as UTF-8, or give --format raw if it is machine code")
+    if kind == "raw" and arguments.format == "auto":
+        write_lines([f"{given.name}: note: this is not text, so it is read as raw machine code"], sys.stderr)
+    data = given.read() if kind == "raw" else given.text("give --format raw if it is machine code")
+    if isinstance(data, bytes) and len(data) > LONGEST_EXPLAINED and not (arguments.json or arguments.diagram):
+        return _stream(given.name, data, arguments)
+    text, format = (data, arguments.format) if isinstance(data, str) else ("", "bytes")
     with waiting(f"decoding {given.name}"):
-        results = decode(text, targets, format=arguments.format, wave=arguments.wave, true16=arguments.true16)
+        results = decode(data, arguments.target, format=format, wave=arguments.wave, true16=arguments.true16)
     answers.show(results, arguments, given.name, text)
     if answers.has_errors(results):
         reading.suggest_command(given.name, text, "decode")
-    answers.show_link(text, targets, arguments, arguments.format, arguments.wave)
+    linked = data.hex(" ") if isinstance(data, bytes) and arguments.link else text
+    answers.show_link(linked, arguments.target or [it.target for it in results], arguments, format, arguments.wave)
     return answers.has_errors(results)
 
 
-def _decode_raw(given: reading.Given, arguments: argparse.Namespace) -> bool:
-    code, targets = given.read(), arguments.target or DEFAULT_TARGETS
-    if len(code) > LONGEST_EXPLAINED and not (arguments.json or arguments.diagram):
-        from app.cli.code_objects import list_raw
+def _stream(name: str, code: bytes, arguments: argparse.Namespace) -> bool:
+    from app.cli.code_objects import list_raw
 
-        failed = list_raw(code, targets, arguments)
-    else:
-        with waiting(f"decoding {given.name}"):
-            results = decode(code, targets, wave=arguments.wave, true16=arguments.true16)
-        answers.show(results, arguments, given.name)
-        failed = answers.has_errors(results)
+    # The first instructions are all the evidence that raw code has of its target and wave size.
+    starts = decode(code[:8], arguments.target, wave=arguments.wave, true16=arguments.true16)
+    notes = [(start.target, it) for start in starts for it in start.diagnostics if it.offset is None]
+    write_lines((f"{name}: {it.severity}: {target}: {it.message}" for target, it in notes), sys.stderr)
+    wave = next((start.program.settings.wave for start in starts if start.program.settings.wave), None)
+    targets = arguments.target or [start.target for start in starts]
+    failed = list_raw(code, targets, argparse.Namespace(**vars(arguments) | {"wave": wave}))
     answers.show_link(code.hex(" ") if arguments.link else "", targets, arguments, "bytes", arguments.wave)
     return failed

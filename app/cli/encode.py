@@ -4,7 +4,7 @@ import argparse
 
 from app.cli import answers, options, reading
 from app.cli.terminal import waiting
-from isa_db.api import default_targets, encode
+from isa_db import encode
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,12 +14,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     failed = False
     for given in reading.inputs(arguments.inputs):
-        text = given.text("save it as UTF-8, or use `gfxlens decode` if it is machine code")
-        targets = arguments.target or default_targets(text)
+        text = given.text("use `gfxlens decode` if it is machine code")
         with waiting(f"encoding {given.name}"):
-            results = encode(text, targets, wave=arguments.wave, true16=arguments.true16)
+            results = encode(text, arguments.target, wave=arguments.wave, true16=arguments.true16)
         answers.show(results, arguments, given.name, text)
-        answers.show_link(text, targets, arguments, "assembly", arguments.wave)
+        answers.show_link(
+            text, arguments.target or [it.target for it in results], arguments, "assembly", arguments.wave
+        )
         if answers.has_errors(results):
             failed = True
             reading.suggest_command(given.name, text, "encode")

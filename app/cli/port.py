@@ -90,10 +90,10 @@ def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespac
 def _paste(given: reading.Given, arguments: argparse.Namespace) -> Iterator[tuple[str, ListingState]]:
     if arguments.kernel:
         raise RequestError("no-gpu-code", f"{given.name} is not a code object, so it has no kernels")
-    if arguments.format == "raw" or (arguments.format == "auto" and given.looks_raw()):
+    if given.kind(arguments.format) == "raw":
         subject, format = Subject(given.read()), "auto"
     else:
-        text = given.text("save it as UTF-8, or give --format raw if it is machine code")
+        text = given.text("give --format raw if it is machine code")
         subject, format = Subject(as_typed(text)), arguments.format
     yield given.name, ListingState(subject, arguments.source, arguments.wave, arguments.true16, format)
 

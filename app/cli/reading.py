@@ -4,15 +4,16 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
+import isa_db
 from app.cli.terminal import write_lines
-from isa_db.results import RequestError
+from isa_db import RequestError
 
 if TYPE_CHECKING:
+    from isa_db import FileKind
     from isa_db.inputs.objects import CodeObject
-
-_BINARY = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 
 class Given(NamedTuple):
@@ -26,25 +27,29 @@ class Given(NamedTuple):
         with open(self.name, "rb") as file:
             return file.read(most)
 
-    def looks_raw(self) -> bool:
-        """Text in UTF-16 is full of zeros too, and must not be read as code. Nor must an archive, which raises."""
-        from isa_db.inputs.objects import refuse_other_file
-
-        head = self.read(4096)
-        refuse_other_file(head)
-        return bool(_BINARY.search(head)) and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
+    def kind(self, format: str = "auto") -> "FileKind":
+        """A `format` other than auto settles it."""
+        if format != "auto":
+            return "raw" if format == "raw" else "text"
+        with self._naming_errors():
+            return isa_db.file_kind(self.read(isa_db.HEAD_SIZE))
 
     def code_objects(self) -> Iterator["CodeObject"]:
         from isa_db.inputs.objects import open_code_objects, read_code_objects
 
         return open_code_objects(self.name) if self.held is None else read_code_objects(self.held)
 
-    def text(self, advice: str = "save it as UTF-8") -> str:
+    def text(self, advice: str = "") -> str:
+        """`advice` is for one who gave machine code."""
+        with self._naming_errors():
+            return isa_db.file_text(self.read(), advice)
+
+    @contextmanager
+    def _naming_errors(self) -> Iterator[None]:
         try:
-            return self.read().decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise RequestError("not-utf-8", f"{self.name}: line {line} is not UTF-8 text; {advice}") from None
+            yield
+        except RequestError as error:
+            raise RequestError(error.code, f"{self.name}: {error.message}") from None
 
 
 def file_named(name: str) -> Given:
@@ -68,16 +73,18 @@ def inputs(words: Sequence[str]) -> list[Given]:
 
 def suggest_command(name: str, text: str, used: str) -> None:
     """After errors: says so if the text is what another command reads."""
-    from isa_db.inputs.high_level import language
+    from isa_db.explain.high_level import language
     from isa_db.inputs.pastes import looks_like_code
-    from isa_db.text import MNEMONIC
+    from isa_db.inputs.source import has_instructions
 
     if source := language(text):
         kind, command = str(source), "compile"
     elif looks_like_code(text):
         kind, command = "machine code", "decode"
-    elif re.search(rf"\b{MNEMONIC}", text[: 1 << 16], re.IGNORECASE):
+    elif has_instructions(text):
         kind, command = "assembly", "encode"
+    elif "\ufffd" in text:
+        kind, command = "binary data", "decode --format raw"
     else:
         return
     if command != used:

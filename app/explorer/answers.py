@@ -20,15 +20,15 @@ def ask(state: State, decoding: bool, budget: Budget, source_may_choose: bool = 
     names = ("all",) if asks_all(state) else state.targets
     refused = {name: result for name in names if (result := _unknown(name))}
     known = [name for name in names if name not in refused]
+    targets = None if source_may_choose else known
     try:
         if not known:
             results = []
         elif decoding:
             results = isa_db.decode(
-                state.text, known, format=state.format, wave=state.wave, true16=state.true16, budget=budget
+                state.text, targets, format=state.format, wave=state.wave, true16=state.true16, budget=budget
             )
         else:
-            targets = None if source_may_choose else known
             results = isa_db.encode(state.text, targets, wave=state.wave, true16=state.true16, budget=budget)
     except RequestError as error:
         results = [_refusal(name, error) for name in known]

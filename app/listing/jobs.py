@@ -15,9 +15,9 @@ from app.web.bodies import LARGEST_BODY
 from app.web.jobs import HEAVIEST_MEDIUM, Job, Reply, Visit, weigh
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
-from isa_db import Budget, RequestError
+from isa_db import Budget, RequestError, file_kind, file_text
 from isa_db.analysis.porting import SCOPE, VERDICT_WORDS
-from isa_db.inputs.objects import is_code_object, read_code_objects
+from isa_db.inputs.objects import read_code_objects
 from isa_db.inputs.pastes import FORMATS
 from isa_db.targets import processors
 
@@ -91,6 +91,8 @@ class Show:
         query = shown.unselected.query() if _wants_report(visit) else shown.query
         link = f"{visit.root}{visit.path}?{query}"
         if visit.body and query and not visit.fragment:
+            if not opened.has_target:  # so that the page can still say that its target is assumed
+                link = f"{visit.root}{visit.path}?{self.state.query()}"
             return Reply([], "text/html", 303, {"Location": link})
         if not _wants_report(visit):
             headers = {"HX-Push-Url": link} if visit.fragment and query else {}
@@ -141,7 +143,11 @@ def read_listing(visit: Visit) -> Job:
     state, form = read_state(pairs), dict(pairs)
     if upload is None:
         return Show(visit, state, editing="edit" in form and not _wants_json(visit))
-    if (given := _loose_contents(upload.data, state.format)) is None:
+    try:
+        given = _loose_contents(upload.data, state.format)
+    except RequestError as error:
+        return Show(visit, replace(state, subject=Subject()), problem=f"{upload.name or 'the file'}: {error.message}")
+    if given is None:
         return Browse(visit, state, upload, form.get("containing", "").strip())
     if state.format == "raw" and not state.target:
         return Show(visit, state, problem="raw machine code does not say which GPU it is for: name a target")
@@ -153,6 +159,6 @@ def _loose_contents(data: bytes, format: str) -> str | bytes | None:
     """A file of text, or of raw machine code if that was asked for. None leaves it to the reader of code objects."""
     if format == "raw":
         return data
-    if is_code_object(data[:24]) or b"\0" in data or not data:
+    if not data or file_kind(data) == "code object":
         return None
-    return as_typed(data.decode("utf-8-sig", errors="replace"))
+    return as_typed(file_text(data, "if it is machine code, choose the format raw and a target"))

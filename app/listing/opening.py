@@ -7,9 +7,7 @@ import isa_db
 from app.listing.state import ListingState
 from isa_db import DEFAULT_TARGETS, Budget, Program, RequestError, Settings, settings_for
 from isa_db.analysis.porting import Report
-from isa_db.asm.outline import declared_target
 from isa_db.inputs.pastes import looks_like_code
-from isa_db.inputs.source import read_source
 from isa_db.program.disassembly import disassemble_compiled
 
 
@@ -37,34 +35,30 @@ def one_target(name: str, wave: int | None, true16: bool | None) -> Settings:
 
 def open_listing(state: ListingState, budget: Budget | None = None) -> Opened:
     given = state.subject.given
-    if isinstance(given, str) and (
-        not looks_like_code(given) if state.format == "auto" else state.format == "assembly"
-    ):
-        return _open_source(state, given, budget)
-    named, state = state.target, replace(state, target=state.target or DEFAULT_TARGETS[0])
-    settings = one_target(state.target, state.wave, state.true16)
     if isinstance(given, bytes):
-        program = disassemble_compiled(given, settings)
+        named, state = state.target, replace(state, target=state.target or DEFAULT_TARGETS[0])
+        program = disassemble_compiled(given, one_target(state.target, state.wave, state.true16))
         state = replace(state, true16=program.settings.true16)
         return Opened(state, program, True, "machine code", [], state.subject.address, bool(named))
-    [result] = isa_db.decode(
-        given, [state.target], format=state.format, wave=state.wave, true16=state.true16, budget=budget
-    )
-    program, reading = result.program, result.reading
-    assert reading
+    if state.target:
+        one_target(state.target, state.wave, state.true16)
+    targets = [state.target] if state.target else None
+    if looks_like_code(given) if state.format == "auto" else state.format != "assembly":
+        results = isa_db.decode(
+            given, targets, format=state.format, wave=state.wave, true16=state.true16, budget=budget
+        )
+    else:
+        results = isa_db.encode(given, targets, wave=state.wave, true16=state.true16, budget=budget)
+    program, has_target = results[0].program, len(results) == 1
+    state = replace(state, target=state.target or program.settings.target)
+    if not (reading := program.reading):
+        pcs = [
+            program.at_line(it.line) for it in program.diagnostics if it.code == "pc" and it.line and program.fragments
+        ]
+        return Opened(state, program, False, "assembly", pcs, None, has_target)
     pcs = [program.at_offset(offset) for offset in reading.pcs if offset < reading.size]
     address = None if program.breaks else reading.base_address
-    return Opened(state, program, True, f"machine code ({reading.form})", pcs, address, bool(named))
-
-
-def _open_source(state: ListingState, text: str, budget: Budget | None) -> Opened:
-    source = read_source(text)
-    named = state.target or declared_target(source.text)
-    settings = one_target(named or DEFAULT_TARGETS[0], state.wave, state.true16)
-    state = replace(state, target=state.target or settings.target)
-    [result] = isa_db.encode(text, [state.target], wave=state.wave, true16=state.true16, budget=budget)
-    pcs = [result.program.at_line(source.pc_line)] if source.pc_line and result.program.fragments else []
-    return Opened(state, result.program, False, "assembly", pcs, None, bool(named))
+    return Opened(state, program, True, f"machine code ({reading.form})", pcs, address, has_target)
 
 
 def port(opened: Opened) -> Report:

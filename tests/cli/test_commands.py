@@ -39,8 +39,20 @@ def test_encode_draws_one_instruction_and_links_it(gfxlens):
     assert read_state(parameters.pairs(out.splitlines()[-1].partition("?")[2].encode())).text == LOAD
 
 
+def test_decode_says_when_it_reads_raw_code(gfxlens):
+    for stdin, raw in (b"\0\0\x81\xbf", True), (b"bf810000\x07\n", False), ("bf810000".encode("utf-16"), False):
+        status, out, err = gfxlens("decode", "-t", "gfx900", stdin=stdin)
+        assert (status, "s_endpgm" in out, "raw machine code" in err) == (0, True, raw)
+
+
+def test_all_targets_are_grouped_with_the_cleanest_first(gfxlens):
+    _, out, _ = gfxlens("decode", "bfb00000", "-t", "all")
+    assert out.startswith("gfx1100 to gfx1251:\n") and out.count("s_endpgm") == 1
+    assert json.loads(gfxlens("decode", "bfb00000", "-t", "all", "--json")[1])["groups"][0]["rank"] == 1
+
+
 def test_errors_give_a_status_and_cannot_steer_the_terminal(gfxlens):
-    status, out, err = gfxlens("encode", "-t", "vega10", stdin="s_nop 0\ns_nop \x1b]0;x\x07\n")
+    status, out, err = gfxlens("encode", "-t", "vega10", stdin="s_nop 0\ns_nop \x1bc\x1b]0;x\x07\n")
     assert status == 1 and "s_nop 0" in out
     assert "<stdin>:2:7: error" in err and "\x1b" not in err and "\x07" not in err
 
@@ -53,7 +65,7 @@ def test_errors_give_a_status_and_cannot_steer_the_terminal(gfxlens):
         (["decode"], b"BC\xc0\xde\x35\x14\0\0", "LLVM bitcode"),
         (["port", "-", "--from", "gfx900", "-t", "gfx1030"], b"!<arch>\n/\0\0\0", "static library"),
         (["encode", "s_nop 0", "-t", "gfx9000"], b"", "unknown target"),
-        (["decode"], "bf810000".encode("utf-16"), "not UTF-8"),
+        (["decode"], "bf810000".encode("utf-16-le"), "UTF-16 without"),
         (["decode"], b"\x7fELF\x02\x01\x01", "truncated"),
         (["mc", "-mattr=+bogus"], b"", "-mattr"),
     ],

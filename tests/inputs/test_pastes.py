@@ -118,6 +118,16 @@ PASTES = {
     "kernel log": ("xxd-e", "[  12.345678] 00000000: 7e0202ff 00004b4c bf800003 bf810000"),
     "WinDbg": ("hex-dump", "00000000`00401000  ff 02 02 7e 4c 4b 00 00-03 00 80 bf 00 00 81 bf  ...~LK.........."),
     "offsets like dwords": ("hex-dump", "00001600 7e0202ff 00004b4c\n00001608 bf800003 bf810000"),
+    "offsets like bytes": ("hex-dump", "00 ff 02 02 7e\n04 4c 4b 00 00\n08 03 00 80 bf\n0c 00 00 81 bf"),
+    "decimal offsets": ("hex-dump", "00 ff 02 02 7e 4c 4b 00 00\n08 03 00 80 bf\n12 00 00 81 bf"),
+    "offsets of four digits": ("hex-dump", "0100  7E0202FF 00004B4C\n0108  BF800003\n010C  BF810000"),
+    "offsets with 0x": ("hex-dump", "0x00000100 7e0202ff 00004b4c\n0x00000108 bf800003 bf810000"),
+    "one offset, set off": ("hex-dump", "00000100  7e0202ff 00004b4c bf800003 bf810000"),
+    "numbered dwords": ("hex-dump", "0: 7e0202ff\n1: 00004b4c\n2: bf800003\n3: bf810000"),
+    "table with offsets": ("hex-dump", "| 0100 | 7e0202ff 00004b4c |\n| 0108 | bf800003 bf810000 |"),
+    "CSV with offsets": ("gdb", "0x00,0x7e0202ff\n0x04,0x00004b4c\n0x08,0xbf800003\n0x0c,0xbf810000"),
+    "JSON": ("array", '{"code": [2114061055, 19276, 3212836867, 3212902400]}'),
+    "terminal log": ("dwords", "\x1b]0;k\x07\x1b[?2004l7e0202ff 00004b4c\x07\nbf8x\b \b00003 bf810000\n\0\0"),
     "short offsets": ("hex-dump", "0: 7e0202ff 00004b4c\n8: bf800003\nc: bf810000"),
 }
 HABITS = {
@@ -179,6 +189,42 @@ def test_bare_groups_are_dwords_and_the_other_order_is_offered():
 @pytest.mark.parametrize("text", [" 02ff 7e02 4b4c 0000 0003 bf80 0000 bf81", " 00004b4c7e0202ff bf810000bf800003"])
 def test_groups_of_od_without_addresses_are_offered_as_numbers(text):
     assert read_code(text).other_order == read_code(text, "dwords").code == CODE
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "radix"),
+    [
+        ("[10, 12, 14, 52]", "0a0c0e34", "decimal"),
+        ("code = [\n 10, 12,\n 14, 52,\n]", "0a0c0e34", "decimal"),
+        ("[10 12 14 52]", "0a0c0e34", "decimal"),
+        ("10,12,14,52", "0a0c0e34", "decimal"),
+        ("[33555713]", "01050002", "decimal"),
+        ("(33555713,)", "01050002", "decimal"),
+        ("$1 = 33555713", "01050002", "decimal"),
+        ("10 12 14 52", "10121452", "hex"),
+        ("['10', '12', '14', '52']", "10121452", "hex"),
+        ("68021701", "01170268", "hex"),
+        ("[1, 5, 2, 6]", "01050206", None),
+        ("0x0a, 12, 14, 52", "0a0c0e34", None),
+        ("[00, 00, 81, 10]", "00008110", None),
+    ],
+)
+def test_radix_is_named_where_both_fit(text, code, radix):
+    paste = read_code(text)
+    assert paste.code.hex() == code
+    assert [(it.code, f"read as {radix}" in it.message) for it in paste.diagnostics] == [
+        ("assumed-radix", True)
+    ] * bool(radix)
+
+
+def test_decimal_numbers_of_unknown_width_are_refused():
+    paste = read_code("[1281, 512]")
+    assert (paste.code, "16 or 32 bits" in paste.diagnostics[0].message) == (b"", True)
+
+
+def test_diff_gives_the_new_code():
+    paste = read_code("--- a/k.h\n+++ b/k.h\n \t0xbf800003,\n-\t0xbf800000,\n+\t0xbf810000,")
+    assert (paste.code, [(it.code, it.line) for it in paste.diagnostics]) == (CODE[8:], [("diff", 4)])
 
 
 def test_initialisers_with_a_gap_are_not_closed_up():

@@ -35,7 +35,7 @@ def damaged(draw, samples):
 @given(st.lists(st.integers(0, 2**32 - 1), min_size=1, max_size=12), st.sampled_from(WRITERS))
 def test_any_words_come_back(words, write):
     paste = read_code(write(words))
-    assert (paste.code, paste.diagnostics) == (packed(words), [])
+    assert (paste.code, [it for it in paste.diagnostics if it.code != "assumed-radix"]) == (packed(words), [])
 
 
 @seeded

@@ -36,6 +36,15 @@ PASTES = {
     "continued": ("inline-asm", f'asm volatile("\\n \\\n  {FIRST} \\n \\\n  {SECOND} \\n \\\n  " ::);'),
     "raw string": ("inline-asm", f'asm(R"(\n{FIRST}\n{SECOND}\n)");'),
     "strings alone": ("inline-asm", f'"{FIRST}\\n\\t"\n"{SECOND}\\n"'),
+    "added lines": ("inline-asm", f'+  asm volatile(\n+    "{FIRST}\\n"\n+    "{SECOND}");'),
+    "diff": (
+        "inline-asm",
+        f'@@ -3,2 +3,2 @@ void k()\n   "{FIRST}\\n"\n-  "s_nop 0\\n"\n+  "{SECOND}"\n   : "=v"(x));',
+    ),
+    "diff of assembly": ("listing", f"--- a/k.s\n+++ b/k.s\n@@ -1 +1 @@\n {FIRST}\n-s_nop 0\n+{SECOND}"),
+    "added strings": ("inline-asm", f'asm("{FIRST}\\n"\n    + "{SECOND}");'),
+    "list of strings": ("inline-asm", f'lines = ["{FIRST}",\n  "{SECOND}"]'),
+    "numbered strings": ("inline-asm", f'12  asm("{FIRST}\\n"\n13      "{SECOND}");'),
     "LLVM IR": ("inline-asm", f'call void asm sideeffect "{FIRST}\\0A\\09{SECOND}", "~{{v0}}"()'),
     "Triton": ("inline-asm", f'tl.inline_asm_elementwise(asm="""\n{FIRST}\n{SECOND}\n""", constraints="=v")'),
 }

@@ -106,16 +106,22 @@ def test_names_stay_text(client, tmp_path):
         assert name in html.unescape(page.text)
 
 
+def test_a_paste_chooses_its_target_or_is_told_that_it_is_assumed(client):
+    assert "<b>gfx1100</b>," in upload(client, "s_endpgm ; bfb00000".encode("utf-16"), "/listing").text
+    assert "<b>gfx900</b> (assumed)" in upload(client, b"bf810000", "/listing").text
+    assert 'data-target="gfx1100"' in client.get("/", params={"q": "s_endpgm ; bfb00000"}).text
+
+
 @pytest.mark.parametrize(
     ("damage", "said"),
     [
         (lambda data: data[:700], "truncated|cut short"),
         (lambda data: data[:30], "truncated|cut short"),
         (lambda data: data[:58] + b"\x07\x00" + data[60:], "corrupt"),
-        (lambda data: b"\0" + data[1:], "neither an ELF file nor"),
+        (lambda data: b"\0" + data[1:], "binary data"),
         (lambda data: b"", "empty"),
         (lambda data: b"!<arch>\n" + data, "static library"),
-        (lambda data: "s_nop 0".encode("utf-16"), "UTF-16"),
+        (lambda data: "s_nop 0".encode("utf-16-le"), "UTF-16"),
     ],
 )
 def test_bad_files_get_a_clear_error(client, code_object, damage, said):

@@ -217,6 +217,12 @@ def test_the_other_byte_order_is_offered_only_where_it_decodes():
     assert "other-byte-order" not in [d.code for d in decode("ff8f30dc 03007d01", format="dwords").diagnostics]
 
 
+@pytest.mark.parametrize("target", ["gfx900", "gfx1010", "gfx1030", "gfx1100"])
+@pytest.mark.parametrize("text", ["d52f0007", "f4281a04 0c000000", "86806a7e", "d1cb0000 040e0501", "06000501"])
+def test_plain_dwords_get_no_advice_about_byte_order(text, target):
+    assert "other-byte-order" not in [it.code for it in decode(text, target).diagnostics]
+
+
 @pytest.mark.parametrize("digits", ["017d0003dc308fff", "dc308fff017d0003", "017D0003DC308FFF\n"])
 def test_sixteen_digits_may_be_two_dwords_or_one_number(digits):
     assert only(decode(digits, "gfx1010"), "other-byte-order").fixes[0].text == "dc308fff 017d0003"

@@ -3,13 +3,14 @@
 from collections import Counter
 from itertools import islice
 
+from isa_db.inputs.diffs import without_diff
 from isa_db.inputs.pastes import data_directives, dumps, listings, number_lists, other_radix, rga_csv, strings
 from isa_db.inputs.pastes.boilerplate import is_boilerplate
 from isa_db.inputs.pastes.builder import ByteOrder, Paste
 from isa_db.results import Diagnostic, RequestError
 from isa_db.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
 
-__all__ = ["FORMATS", "Paste", "looks_like_code", "read_code"]
+__all__ = ["FORMATS", "Paste", "looks_like_code", "read_code", "read_raw"]
 
 #: "bytes" and "dwords" set the byte order of any form. The others choose the reader.
 FORMATS = ("auto", *number_lists.FORMS, "directives", "string", *dumps.FORMS, *listings.FORMS)
@@ -56,7 +57,7 @@ def _survey(text: str) -> Counter[str]:
             if kind != "directives" and votes[kind] == _ENOUGH_VOTES:
                 break
     # An address of eight digits looks like a dword, until the next row's follows from it.
-    if dumps.advancing_radix(rows) or (votes["dump"] and votes["numbers"] <= votes["dump"] + len(rows)):
+    if dumps.has_offsets(rows) or (votes["dump"] and votes["numbers"] <= votes["dump"] + len(rows)):
         votes["dump"] += votes.pop("numbers", 0)
     return +votes
 
@@ -78,7 +79,7 @@ def looks_like_code(text: str) -> bool:
         return False
     if number_lists.read_clean_line(text):
         return True
-    votes = _survey(plain(text))
+    votes = _survey(without_diff(plain(text))[0])
     kind = _commonest_code(votes)
     if kind is None or (votes["assembly"] and (kind == "directives" or kind.startswith("comment"))):
         return False
@@ -91,6 +92,7 @@ def _read(text: str, format: str) -> Paste:
     if format == "auto" and (paste := other_radix.refusal(text)):
         return paste
     order = _ORDERS.get(format)
+    text = dumps.without_table_rules(text)
     if format in dumps.FORMS:
         return dumps.read(text, format, None)
     kind = (_commonest_code(_survey(text)) or "numbers") if order or format == "auto" else format
@@ -108,9 +110,29 @@ def read_code(text: str, format: str = "auto") -> Paste:
     """The bytes in a paste. Lines that cannot be read are in its diagnostics; past a limit, raises RequestError."""
     if format not in FORMATS:
         raise RequestError("unknown-format", f"unknown format {format[:40]!r}; choose from {', '.join(FORMATS)}")
-    text = plain(text)
+    text, notes = without_diff(plain(text))
     paste = _read(text, format)
+    paste.diagnostics[:0] = notes
     if not paste.code and not paste.diagnostics and text.strip():
         message = "there is no machine code here, only comments and headings"
         paste.diagnostics.append(Diagnostic("error", "no-code", message, line=1, column=1, end_column=2))
+    return paste
+
+
+def read_raw(code: bytes) -> Paste:
+    """Bytes that were said to be machine code, with a warning if they are plainly something else."""
+    paste = Paste(code, "bytes", "memory")
+    if len(code) < 8 or not code[3:8].isascii():  # as few instructions are, and all text is after its mark
+        return paste
+    from isa_db.inputs.files import HEAD_SIZE, file_kind, file_text
+
+    try:
+        kind = file_kind(code)
+        is_code = kind == "raw" or (kind == "text" and not looks_like_code(file_text(code[:HEAD_SIZE])))
+        cause = "" if is_code else "it is a code object" if kind == "code object" else "it is a dump in text"
+    except RequestError as error:
+        cause = error.message
+    if cause:
+        message = f"the input is decoded as raw machine code, as was asked, but {cause}"
+        paste.diagnostics.append(Diagnostic("warning", "not-raw", message))
     return paste

@@ -2,15 +2,27 @@
 
 from array import array
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from isa_db.results import Diagnostic, RequestError, Severity
-from isa_db.text import MAX_REPORTS
+from isa_db.text import MAX_REPORTS, MNEMONIC, lazy_pattern
 
 ByteOrder = Literal["memory", "little-endian"]
 
 #: Bytes that repeat marks may add to one paste.
 MAX_REPEATED_BYTES = 16 << 20
+#: The lines, from the start, whose text is kept as evidence of the target.
+MOST_LISTED = 2000
+
+_LISTED_TEXT = lazy_pattern(rf"(?<![\w.$<])({MNEMONIC})(?![\w:>(])([^;/\n]{{0,200}})")
+
+
+class Listed(NamedTuple):
+    """An instruction that a paste has both as text, here in lower case, and as bytes."""
+
+    mnemonic: str
+    operands: str
+    code: bytes
 
 
 @dataclass(slots=True)
@@ -32,6 +44,8 @@ class Paste:
     other_order: bytes | None = None
     #: A third reading, where bare groups of 16 digits may be 64-bit numbers.
     as_qwords: bytes | None = None
+    #: The first instruction of each mnemonic that stands beside its bytes.
+    listing: list[Listed] = field(default_factory=list)
 
     @property
     def pc(self) -> int | None:
@@ -64,6 +78,8 @@ class PasteBuilder:
         self._breaks: list[int] = []
         self._pcs: set[int] = set()
         self._repeated = 0
+        self._listing: dict[str, Listed] = {}
+        self._lines_listed = 0
 
     @property
     def faulty(self) -> bool:
@@ -73,6 +89,12 @@ class PasteBuilder:
         self.code += data
         if self.next_address is not None:
             self.next_address += len(data)
+
+    def keep_text(self, line: str, data: bytes) -> None:
+        """`line` has `data` on it, and perhaps the instruction that they are."""
+        self._lines_listed += 1
+        if self._lines_listed <= MOST_LISTED and len(data) >= 4 and (text := _LISTED_TEXT().search(line[:1000])):
+            self._listing.setdefault(text[1].lower(), Listed(text[1].lower(), text[2].lower(), data[:32]))
 
     def locate(self, address: int, line: int) -> None:
         """Says where the next byte belongs. A jump interrupts the code."""
@@ -119,6 +141,9 @@ class PasteBuilder:
         self.report("error", "unreadable-line", message, line, span, "Nothing on this line was read as machine code.")
         self.interrupt()
 
+    def skip_section(self, name: str, line: int) -> None:
+        self.report("note", "not-code", f"section {quoted(name)} is not read as code", line)
+
     def finish(self, form: str, byte_order: ByteOrder, ambiguous_size: int | None = None) -> Paste:
         """`ambiguous_size` is the size of the groups, if they might be meant the other way round."""
         code = bytes(self.code)
@@ -126,7 +151,9 @@ class PasteBuilder:
         other = None
         if ambiguous_size and code and not any(offset % ambiguous_size for offset in breaks):
             other = swapped(code, ambiguous_size)
-        return Paste(code, form, byte_order, self._diagnostics, breaks, sorted(self._pcs), self._base_address, other)
+        paste = Paste(code, form, byte_order, self._diagnostics, breaks, sorted(self._pcs), self._base_address, other)
+        paste.listing = list(self._listing.values())
+        return paste
 
 
 def extent(line: str) -> tuple[int, int]:

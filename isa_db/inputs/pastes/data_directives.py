@@ -55,6 +55,7 @@ def read(text: str) -> Paste:
     for number, line in filled_lines(text):
         if (data := directive_bytes(line)) is not None:
             builder.add(data)
+            builder.keep_text(line, data)
             only_bytes = only_bytes and ".byte" in line.lower()
         elif (fill := _FILL().match(line)) and (item := _integer_bytes(fill[3], int(fill[2]))):
             builder.repeat(item, int(fill[1], 16 if "x" in fill[1].lower() else 10), number)

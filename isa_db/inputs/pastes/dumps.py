@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 from typing import NamedTuple
 
 from isa_db.inputs.pastes.boilerplate import is_boilerplate
@@ -36,8 +36,17 @@ _REMARK = lazy_pattern(
     rf"(?:{MNEMONIC}|\.(?:long|byte|word)\b|<(?:unknown|illegal)|(?:;|//|#) )(?!.*?[0-9a-f>]:[ \t]++[0-9a-f]{{2}})"
 )
 _SECTION = lazy_pattern(r"^[ \t]*+(?:Contents|Hex dump) of section '?([^\s':]++)")
+_SMALL_OFFSET = lazy_pattern(r"(?:0x)?0*+[0-9a-f]{0,4}")
+#: Rows as objdump -s and readelf -x set them. Without the text column, only that shows them to be in memory order.
+_SECTION_ROWS = {
+    "objdump-s": lazy_pattern(r"(?-i:^ [0-9a-f]{4,16}(?: [0-9a-f]{8}){4} *+$)"),
+    "readelf": lazy_pattern(r"(?-i:^  0x[0-9a-f]{8}(?: [0-9a-f]{8}){4} *+$)"),
+}
 _SHOWN = bytes(code if 0x20 <= code < 0x7F else ord(".") for code in range(256)).lower()
 _LONGEST_TEXT_COLUMN = 256  # xxd's widest row
+_TABLE_RULES = ",|[]{}()"
+_WITHOUT_RULES = str.maketrans(dict.fromkeys(_TABLE_RULES, " "))
+_LONGEST_SKIP = 0x1000
 _groups: dict[tuple[int, bool], Callable[[], re.Pattern[str]]] = {}
 
 
@@ -57,6 +66,8 @@ class DumpRow(NamedTuple):
     rest_start: int
     #: False if `rest` is neither a text column nor disassembly.
     sound: bool
+    #: The address is set off from the groups by more than they are from each other.
+    set_off: bool = False
 
     def number(self, radix: int) -> int | None:
         try:
@@ -105,9 +116,10 @@ def parse_row(line: str, size: int | None = None) -> DumpRow | None:
         if not orders and (size == 5 or (size == 3 and len(data) > size)):  # octal or decimal words
             sound, rest = False, line[start.end() :].strip()
         where = len(line.rstrip()) - len(rest)
-        return DumpRow(
-            start["address"], bool(start["colon"]), prefixed, bool(start["pc"]), size, data, orders, rest, where, sound
-        )
+        groups_apart = line[start.end() : end].split(" ")
+        set_off = len(groups_apart) > 1 and all(groups_apart) and start.end() - start.end("address") > 1
+        marks = bool(start["colon"]), prefixed, bool(start["pc"])
+        return DumpRow(start["address"], *marks, size, data, orders, rest, where, sound, set_off)
 
     greedy = row(groups.end())
     if greedy.orders or prefixed or len(greedy.data) > 2 * _LONGEST_TEXT_COLUMN:
@@ -125,6 +137,10 @@ def is_evident(row: DumpRow) -> bool:
     if row.colon or row.orders:
         return True
     address = row.address.lower()
+    if address[-1] in "048c" and len(row.data) % 4 == 0 and _SMALL_OFFSET().fullmatch(address):
+        is_padded_otherwise = address.startswith("0x0") and len(address) not in (3, 2 + 2 * row.size) and row.size == 4
+        if row.set_off or is_padded_otherwise:
+            return True
     if row.prefixed:
         return len(address) > 10 and row.size <= 4 and address.startswith(("0x0000", "0x7f"))
     if address.startswith("0x") or "`" in address or (row.rest and address.startswith("0000")):
@@ -140,53 +156,89 @@ def is_evident(row: DumpRow) -> bool:
     )
 
 
-def advancing_radix(rows: list[DumpRow]) -> int | None:
-    """The radix in which most addresses advance by the length of their rows, if there is one."""
-    votes: Counter[int] = Counter()
+class Addressing(NamedTuple):
+    radix: int
+    #: Bytes for each step of the address: 4 where the rows are numbered by dword.
+    unit: int = 1
+
+
+def advancing(rows: list[DumpRow]) -> Addressing | None:
+    """The way of counting in which most addresses advance by the length of their rows, if there is one."""
+    votes: Counter[Addressing] = Counter()
     for row, following in pairwise(rows):
-        for radix in (16, 8, 10):
+        # In a run of bytes or dwords, one may follow from another by chance.
+        bare_pair = len(row.address.lower().removeprefix("0x")) <= 2 and row.size == 1 and not row.colon
+        if bare_pair and len(row.data) % 4:
+            continue
+        units = (1, 4) if row.colon or _SMALL_OFFSET().fullmatch(row.address) else (1,)
+        for radix, unit in product((16, 8, 10), units):
             here, there = row.number(radix), following.number(radix)
-            if here is not None and there == here + len(row.data) and (len(row.address), row.size) != (2, 1):
-                votes[radix] += 1
-    radix, count = max(votes.items(), key=lambda vote: (vote[1], vote[0]), default=(0, 0))
-    return radix if count and 2 * count >= len(rows) - 1 else None
+            if here is not None and there is not None and (there - here) * unit == len(row.data):
+                votes[Addressing(radix, unit)] += 1
+    best = max(votes, key=lambda way: (votes[way], way.radix), default=None)
+    return best if best and 2 * votes[best] >= len(rows) - 1 else None
 
 
-def _tool(row: DumpRow, radix: int) -> str:
+def has_offsets(rows: list[DumpRow]) -> bool:
+    """Whether the first numbers of these lines are offsets, though no one line shows it."""
+    if advancing(rows):
+        return True
+    # Lines that were picked out of a dump: small rising numbers, each before whole dwords.
+    offsets = [row.number(16) or 0 for row in rows if _SMALL_OFFSET().fullmatch(row.address) and not len(row.data) % 4]
+    rising = all(0 < later - offset <= _LONGEST_SKIP for offset, later in pairwise(offsets))
+    return len(offsets) == len(rows) > 1 and rising and (rows[0].size == 1 or not any(it % 4 for it in offsets))
+
+
+def without_table_rules(text: str) -> str:
+    """Spaces for the commas, bars and brackets of a table whose first column is an offset; other text stays."""
+    head = text[:4000]
+    if "=" in head or not any(rule in head for rule in _TABLE_RULES):
+        return text
+    lines = [line for _, line in filled_lines(head)]
+    rows = [row for line in lines if (row := parse_row(line.translate(_WITHOUT_RULES))) and not row.rest]
+    is_table = 2 * len(rows) > len(lines) and not any(row.colon for row in rows)
+    return text.translate(_WITHOUT_RULES) if is_table and (found := advancing(rows)) and found.unit == 1 else text
+
+
+def _tool(row: DumpRow, radix: int, head: str) -> str:
     prefixed_address = row.address[:2].lower() == "0x"
     if row.prefixed or (prefixed_address and row.colon):
         return "gdb"
     if row.colon:
-        is_xxd = len(row.address) in (7, 8) and not _REMARK().match(row.rest)
+        is_xxd = (len(row.address) in (7, 8) or row.size == 2) and not _REMARK().match(row.rest)
         return "hex-dump" if not is_xxd else "xxd-e" if row.size in (4, 8) else "xxd"
-    if prefixed_address:
-        return "readelf"
+    section_tool = "readelf" if prefixed_address else "objdump-s"
+    if row.size == 4 and (_SECTION().search(head) or _SECTION_ROWS[section_tool]().search(head)):
+        return section_tool
     if row.rest[:1] == "|" and row.size == 1:
         return "hexdump-C"
     if len(row.address) == 7 and row.size == 2 and radix == 16 and not row.rest:
         return "hexdump"
     if len(row.address) in (6, 7) and row.address[0] == "0" and (not row.rest or row.rest[0] + row.rest[-1] == "><"):
-        return "od"
-    return "objdump-s" if row.size == 4 and (row.orders or (len(row.address) < 8 and not row.rest)) else "hex-dump"
+        return "hex-dump" if prefixed_address else "od"
+    return section_tool if row.size == 4 and row.orders else "hex-dump"
 
 
-def _radix(rows: list[DumpRow], lines: list[str], form: str | None) -> int | None:
+def _addressing(rows: list[DumpRow], lines: list[str], form: str | None) -> Addressing | None:
     """od counts in octal, which neighbouring rows show. None if the dump could be either od's or hexdump's."""
+    if len(rows) > 1 and (found := advancing(rows)):
+        return found
     for line, following in pairwise(lines):
         row = parse_row(line)
         alone = _ADDRESS_ALONE().match(following)
         after = row._replace(address=alone[1]) if row and alone else parse_row(following)
-        if row and after and len(row.data) >= 8 and (radix := advancing_radix([row, after])):
-            return radix
+        if row and after and len(row.data) >= 8 and (found := advancing([row, after])) and found.unit == 1:
+            return found
     if form == "hexdump" or not all(_OCTAL_ADDRESS().match(line) for line in lines if not is_boilerplate(line)):
-        return 16
-    return 8 if form == "od" or rows[0].size != 2 else None
+        return Addressing(16)
+    return Addressing(8) if form == "od" or rows[0].size != 2 else None
 
 
 class _DumpReader:
-    def __init__(self, first: DumpRow | None, radix: int, order: ByteOrder, has_text_section: bool) -> None:
+    def __init__(self, first: DumpRow | None, addressing: Addressing, order: ByteOrder, has_text_section: bool) -> None:
         self.builder = PasteBuilder()
-        self._radix, self._order, self._has_text_section = radix, order, has_text_section
+        self._radix, self._unit = addressing
+        self._order, self._has_text_section = order, has_text_section
         self._model = first  # the latest row that was read
         self._size: int | None = None
         self._last = b""
@@ -199,11 +251,11 @@ class _DumpReader:
             self.builder.interrupt()
             self._skipping = self._has_text_section and not section[1].lower().startswith(".text")
             if self._skipping:
-                self.builder.report("note", "not-code", f"section {quoted(section[1])} is not read as code", number)
+                self.builder.skip_section(section[1], number)
         elif self._skipping:
             pass
         elif (row := parse_row(line, self._size)) and (address := self._address(row)) is not None:
-            self._row(number, row, address)
+            self._row(number, row, address * self._unit)
         elif line.strip() == "*" and self._last:
             self._star = number
         elif not self._closing_address(number, line) and not is_boilerplate(line):
@@ -233,6 +285,8 @@ class _DumpReader:
         self._model, self._size = row, row.size
         self._last = row.data if self._order == "memory" or row.size == 1 else swapped(row.data, row.size)
         self.builder.add(self._last)
+        if row.rest and not row.orders:
+            self.builder.keep_text(row.rest, self._last)
 
     def _closing_address(self, number: int, line: str) -> bool:
         """hexdump and od end with the length, which also cuts off the zeros that fill their last group."""
@@ -276,27 +330,27 @@ def _shown_order(text: str) -> ByteOrder | None:
 def read(text: str, form: str | None, order: ByteOrder | None) -> Paste:
     lines = [line[:4000] for _, line in islice(filled_lines(text), 200)]
     rows = [row for line in lines if (row := parse_row(line))]
-    radix = _radix(rows, lines, form) if rows else 16
+    addressing = _addressing(rows, lines, form) if rows else Addressing(16)
+    counting = addressing or Addressing(16)
     sections = _SECTION().findall(text)
     first = next((row for row in rows if row.sound and is_evident(row)), rows[0] if rows else None)
     ambiguous = None
     if first and first.size == 1:
         order = "memory"
     if not form:
-        form = _tool(first, radix or 16) if first else "hex-dump"
+        form = _tool(first, counting.radix, "\n".join(lines)) if first else "hex-dump"
         form = "objdump-s" if sections and form != "readelf" else form
         if first and not order and not first.prefixed and not sections:
             order = _shown_order(text)
-            ambiguous = first.size if not order and form in ("xxd-e", "hex-dump", "objdump-s") else None
+            ambiguous = first.size if not order and form in ("xxd-e", "hex-dump", *_SECTION_ROWS) else None
         if form in ("xxd", "xxd-e") and order:
             form = "xxd" if order == "memory" else "xxd-e"
     order = order or _ORDERS[form]
-    reader = _DumpReader(first, radix or 16, order, any(name.lower().startswith(".text") for name in sections))
-    if radix is None and "*" in text:
+    reader = _DumpReader(first, counting, order, any(name.lower().startswith(".text") for name in sections))
+    if addressing is None and "*" in text:
         message = "the addresses are read as hex, as hexdump writes them; od writes them in octal"
-        reader.builder.report(
-            "warning", "ambiguous-addresses", message, 1, help='If this is od\'s, set format to "od".'
-        )
+        help = 'If this is od\'s, set format to "od".'
+        reader.builder.report("warning", "ambiguous-addresses", message, 1, help=help)
     for number, line in filled_lines(text):
         reader.read(number, line)
     reader.close()

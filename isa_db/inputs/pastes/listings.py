@@ -4,7 +4,7 @@ import re
 
 from isa_db.inputs.pastes import data_directives, rga_csv
 from isa_db.inputs.pastes.boilerplate import is_boilerplate
-from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, extent, hex_bytes, quoted, swapped
+from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, extent, hex_bytes, swapped
 from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
 
 _WORDS = r"(?P<words>[0-9a-f]{8}(?:[ \t]++[0-9a-f]{8}\b)*+)"
@@ -97,9 +97,7 @@ class _ListingReader:
         if section := _DUMPED_SECTION().match(line):
             self._skipping = bool(section["data"])
             if self._skipping:
-                self.builder.report(
-                    "note", "not-code", f"section {quoted(section['data'])} is not read as code", number
-                )
+                self.builder.skip_section(section["data"], number)
         if self._skipping:
             return
         if len(_ENCODING_MARK().findall(line)) > 1:
@@ -136,6 +134,7 @@ class _ListingReader:
             data = bytes.fromhex(parts["words"])
             data = data if self._order == "memory" else swapped(data, 4)
         builder.add(data)
+        builder.keep_text(line, data)
         self._last, self._zeros_follow = data, False
 
     def _other(self, number: int, line: str) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, hex_bytes, quoted, swapped
+from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, extent, hex_bytes, quoted, swapped
 from isa_db.inputs.pastes.wrappers import unwrapped
 from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
 
@@ -39,6 +39,17 @@ _CLEAN_LINE = lazy_pattern(
     r"(?:(?P<dwords>[0-9a-f]{8}(?: [0-9a-f]{8})*+)|(?P<pairs>[0-9a-f]{2}(?: [0-9a-f]{2})*+)"
     r"|\[?(?P<listed>0x[0-9a-f]{2}(?:, ?0x[0-9a-f]{2})*+)\]?)\s*+"
 )
+_DECIMALS = lazy_pattern(r"(?:[1-9]\d*+\s*+)++")
+_RADIX_NOTES = {
+    10: (
+        "the numbers are read as decimal, as a list of Python, JSON or C means them",
+        "If they are hex, write 0x before each.",
+    ),
+    16: (
+        "the numbers are read as hex, though they could all be decimal",
+        "If they are decimal, put them in [brackets].",
+    ),
+}
 _BINARY = lazy_pattern(r"0b[01]{8}|(?:0b)?[01]{32}")
 _QWORDS = lazy_pattern(r"^ *+[0-9a-f]{16} ++[0-9a-f]{16}\b")
 _SAMPLE = 1 << 16
@@ -74,6 +85,8 @@ class _Style(NamedTuple):
     order: ByteOrder
     #: The size of the groups, if they might be meant in the other order.
     ambiguous: int | None = None
+    #: The radix that was taken, if the digits could be meant in the other one.
+    assumed_radix: int | None = None
 
 
 def _hex_word(size: int, prefixed: bool) -> str:
@@ -153,7 +166,23 @@ def _prefixed_style(widths: Counter[int], decimal: bool, order: ByteOrder | None
     return _sized(2 if 2 * (widths[3] + widths[4]) > total else 1, order, decimal)
 
 
-def _style(text: str, declarations: str, order: ByteOrder | None) -> _Style:
+def _decimal_style(bare: list[str], is_list: bool, order: ByteOrder | None) -> _Style | None:
+    """For numbers that may all be decimal. In a list of Python, JSON or C they are; bare, they may be hex."""
+    widths, largest = set(map(len, bare)), max(abs(int(word[:21])) for word in bare)
+    unlike_hex = any(width > 2 and width % 8 for width in widths) and (largest < 256 or largest >> 24)
+    if not (is_list or unlike_hex or largest < 10):
+        return None
+    if largest >> (64 if is_list else 32):
+        return None
+    size = 1 if largest < 256 else 4 if largest < 1 << 32 else 8
+    style = _sized(size, order, decimal=True)
+    if 256 <= largest < 1 << 16:
+        return style._replace(word="(?!)", name="a type for numbers that may have 16 or 32 bits, as in `uint16_t k[]`")
+    return style._replace(assumed_radix=10 if largest > 9 and widths in ({2}, {8}) else None)
+
+
+def _style(text: str, declarations: str, is_list: bool, order: ByteOrder | None) -> _Style:
+    """`is_list` if the numbers stand in brackets or between commas, and not in quotes."""
     sample = text.lstrip()[: 4 * _SAMPLE]
     lines = [line for line in sample.split("\n", 4000)[:4000] if _NUMBERS_ONLY().fullmatch(line)]
     words = _NUMBER().findall(" ".join(lines) or sample)[:8000]
@@ -161,7 +190,6 @@ def _style(text: str, declarations: str, order: ByteOrder | None) -> _Style:
         return _digit_stream(order)
     bare = [word for word in words if word[:2].lower() != "0x"]
     prefixed = Counter(len(word) - 2 for word in words if word[:2].lower() == "0x")
-    widths = Counter(map(len, bare))
     if words and all(map(_BINARY().fullmatch, words)) and sum(word.count("1") for word in words) > 3:
         return _Style(_BINARY().pattern, _from_binary, "8 or 32 binary digits", 4, "little-endian")
     may_be_decimal = all(word.lstrip("-").isdigit() and (word == "0" or word[0] != "0") for word in bare)
@@ -169,13 +197,21 @@ def _style(text: str, declarations: str, order: ByteOrder | None) -> _Style:
     if declared and may_be_decimal and "fromhex" not in declarations:
         return _sized(4 if order == "little-endian" and declared < 4 else declared, order, decimal=True)
     if prefixed.total() >= max(len(bare), 1) or (prefixed and may_be_decimal):
-        return _prefixed_style(prefixed, may_be_decimal and bool(declarations or set(bare) == {"0"}), order)
-    if may_be_decimal and bare and any(width > 2 and width % 8 for width in widths):
-        largest = max(abs(int(word[:21])) for word in bare)
-        if largest < 256 or 1 << 24 <= largest < 1 << 32:
-            return _sized(1 if largest < 256 else 4, order, decimal=True)
+        return _prefixed_style(prefixed, may_be_decimal and bool(declarations or is_list or set(bare) == {"0"}), order)
     if "fromhex" in declarations:
         return _digit_stream(order or "memory")
+    if may_be_decimal and bare and (decimal := _decimal_style(bare, is_list, order)):
+        return decimal
+    style = _bare_hex_style(bare, lines, may_be_decimal, order)
+    return (
+        style._replace(assumed_radix=16)
+        if may_be_decimal and not order and set(map(len, bare)) in ({2}, {8})
+        else style
+    )
+
+
+def _bare_hex_style(bare: list[str], lines: list[str], may_be_decimal: bool, order: ByteOrder | None) -> _Style:
+    widths = Counter(map(len, bare))
     if order and len(widths) > 1 and min(widths) > 1 and not any(width % 2 for width in widths):
         return _digit_stream(order)
     width = max(widths, key=lambda width: (widths[width] * width, width), default=8)
@@ -224,6 +260,12 @@ class _ListReader:
             if line_start < line_end:
                 self._read_line(text[line_start:line_end], number)
             start, number = line_end + 1, number + 1
+
+    def keep_texts(self, text: str, numbers: str) -> None:
+        """Finds the lines with an instruction beside their numbers, or in a comment."""
+        for whole, line in zip(text[:_SAMPLE].split("\n"), numbers[:_SAMPLE].split("\n"), strict=False):
+            if "_" in whole and line.strip() and not self._fault(line, 0, len(line)):
+                self.builder.keep_text(whole, self._style.convert(line))
 
     def _add_lines(self, text: str, number: int) -> int:
         try:
@@ -276,7 +318,7 @@ class _ListReader:
 
 def read_clean_line(text: str) -> Paste | None:
     """A short cut for the commonest pastes: one line of dwords, of pairs, or of bytes as llvm-mc lists them."""
-    if not (line := _CLEAN_LINE().fullmatch(text)):
+    if not (line := _CLEAN_LINE().fullmatch(text)) or _DECIMALS().fullmatch(text):
         return None
     data = hex_bytes(line[line.lastgroup or 0].replace(",", " "))
     if line.lastgroup == "dwords":
@@ -284,12 +326,33 @@ def read_clean_line(text: str) -> Paste | None:
     return Paste(data, "bytes", "memory")
 
 
+def _is_list(text: str, numbers: str, declarations: str) -> bool:
+    """Whether the first number stands in brackets or, unless it is like a dword, before a comma. Not in quotes."""
+    number, line = next(filled_lines(numbers), (1, ""))
+    if not (first := _WORD().search(line)):
+        return False
+    lines = text.split("\n", number)
+    before = "".join(lines[: number - 1]) + lines[number - 1][: first.start()]
+    after = lines[number - 1][first.end() : first.end() + 80].lstrip()
+    opened = (
+        before.rstrip().endswith(("[", "(", "{")) or "[" in declarations or "{" in declarations or "$" in declarations
+    )
+    return not after.startswith(("'", '"')) and (opened or (after.startswith(",") and len(first[0]) != 8))
+
+
 def read(text: str, order: ByteOrder | None) -> Paste:
     numbers, declarations = unwrapped(text)
-    style = _style(_REPEATS().sub("", numbers) if "<" in numbers else numbers, declarations, order)
+    is_list = _is_list(text, numbers, declarations)
+    style = _style(_REPEATS().sub("", numbers) if "<" in numbers else numbers, declarations, is_list, order)
     declared = any(pattern().search(declarations) for pattern in _ELEMENT_TYPES.values())
     reader = _ListReader(style, declared or order is not None)
     reader.read(numbers)
+    if style.assumed_radix and not reader.builder.faulty:
+        message, help = _RADIX_NOTES[style.assumed_radix]
+        number, line = next(filled_lines(numbers))
+        reader.builder.report("note", "assumed-radix", message, number, extent(line), help)
+    if "_" in text:
+        reader.keep_texts(text, numbers)
     is_array = "{" in declarations or ("=" in declarations and "[" in declarations)
     form = "array" if is_array else "bytes" if style.order == "memory" else "dwords"
     paste = reader.builder.finish(form, style.order, None if reader.mixed else style.ambiguous)

@@ -1,34 +1,55 @@
 """Assembly as people paste it. Letter case, comments, labels and directives are left to the assembler."""
 
+from isa_db.inputs.diffs import without_diff
 from isa_db.inputs.source import inline, tool_output
 from isa_db.inputs.source.mapped import Placeholder, Source
 from isa_db.inputs.source.placeholders import find_bare
 from isa_db.results import Diagnostic
-from isa_db.text import lazy_pattern, plain
+from isa_db.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
 
-__all__ = ["Placeholder", "Source", "plain", "read_source"]
+__all__ = ["Placeholder", "Source", "has_instructions", "plain", "read_source"]
 
 _END_LENGTH = 1 << 15
+_LOST = lazy_pattern(r'[ \t]*+(?:[\w.$]++:[ \t]*+)?(?:\.(?:asci[iz]|string)[ \t]++"(?:[^"\\]|\\.)*?)\ufffd')
+_MNEMONIC = lazy_pattern(rf"\b{MNEMONIC}")
 _STRING_DATA = lazy_pattern(r'(?<=\.)((?:asci[iz]|string)[ \t]++"[^\r\n]*")')
 
 
 def _plain_but_for_strings(text: str) -> str:
     """What stands in the quotes of .ascii is data, typographic or not."""
-    if text.isascii():
+    if '"' not in text:
         return plain(text)
     return "".join(part if index % 2 else plain(part) for index, part in enumerate(_STRING_DATA().split(text)))
 
 
 def _extract(text: str) -> Source:
-    form, pc_line = "assembly", None
+    pasted, pc_line = text, None
+    text, notes = without_diff(text)
+    form = "assembly" if text == pasted else "listing"
     lowered = text.lower()
     if (quoted := tool_output.without_messages(text, lowered)) is not None:
         form, text = "compiler-output", quoted
     elif listing := tool_output.without_listing(text):
         form, (text, pc_line) = "listing", listing
     if inline.is_present(text, lowered):
-        return inline.read(text)
-    return Source(form, text, placeholders=find_bare(text), pc_line=pc_line)
+        source = inline.read(text)
+    else:
+        source = Source(form, text, placeholders=find_bare(text), pc_line=pc_line)
+    source.diagnostics[:0] = notes
+    return source
+
+
+def _lost_characters(text: str) -> list[Diagnostic]:
+    """A byte that was not UTF-8 has become U+FFFD. In a string of data, that would change the output."""
+    lost: list[Diagnostic] = []
+    for number, line in filled_lines(text) if "\ufffd" in text else ():
+        if (found := _LOST().match(line)) and len(lost) < MAX_REPORTS:
+            message, column = "a character here was saved in another encoding than UTF-8", found.end()
+            help = "Save the file as UTF-8, or write the byte as an escape such as \\xe9."
+            lost.append(
+                Diagnostic("error", "not-utf-8", message, help, line=number, column=column, end_column=column + 1)
+            )
+    return lost
 
 
 def _has_plain_ends(text: str) -> bool:
@@ -42,9 +63,15 @@ def read_source(text: str) -> Source:
     """The assembly in a paste. A line that is not recognised stays, for the assembler to report."""
     text = _plain_but_for_strings(text)
     if len(text) > inline.MAX_LENGTH and _has_plain_ends(text):
-        return Source("assembly", text)
+        return Source("assembly", text, _lost_characters(text))
     source = _extract(text)
+    source.diagnostics += _lost_characters(source.text)
     if source.form != "assembly" and not source.text.strip() and not source.diagnostics:
         message = "this is a tool's output or source code, but it quotes no assembly"
         source.diagnostics.append(Diagnostic("error", "no-assembly", message, line=1, column=1, end_column=2))
     return source
+
+
+def has_instructions(text: str) -> bool:
+    """Whether a word near its start is like a mnemonic."""
+    return _MNEMONIC().search(text, 0, 2 * _END_LENGTH) is not None

@@ -21,12 +21,16 @@ _KEYWORD = (
     r"|(?:(?:llvm\.inline_)?asm(?:[ \t]++(?:sideeffect|has_side_effects|alignstack|asm_dialect = \w++))*+[ \t]++"
     r"|(?:[\w.]{0,40}\.)?inline_asm_elementwise\(\s*+(?:asm ?= ?)?)(?=\"))"
 )
+#: A line that starts with a string of instructions: the rest of its statement was not pasted.
+_LOOSE_STRING = rf'^[ \t]*+(?:\w++ = )?[\[({{]?(?="(?:[ \t]|\\[nt])*+{MNEMONIC}(?!":))'
 #: Comments and lines of plain assembly are matched so as to pass over them.
 _STATEMENT = lazy_pattern(
-    rf"(?P<statement>{_KEYWORD})|(?P<plain>^[ \t]*+{MNEMONIC}(?![ \t]*+[(=]).*+)"
+    rf"(?P<statement>{_KEYWORD}|(?P<loose>{_LOOSE_STRING}))|(?P<plain>^[ \t]*+{MNEMONIC}(?![ \t]*+[(=]).*+)"
     r"|^[ \t]*+[;.].*+|//.*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)"
 )
-_BARE_STRING = lazy_pattern(rf'\s*+(?="(?:\s|\\[nt])*+{MNEMONIC})')
+_HAS_LOOSE_STRING = lazy_pattern(_LOOSE_STRING.replace("^", r"\n", 1))
+#: Between two strings: Python's `+`, the comma of a list of lines, or what a copy picked up from the margin.
+_BETWEEN_STRINGS = lazy_pattern(r'[^":()\w]{1,200}?(?=")')
 _SPACE = lazy_pattern(_GAP)
 _STRING = lazy_pattern(
     r'R"(?P<mark>\w{0,16})\((?P<raw>[\s\S]*?)(?:\)(?P=mark)"|\Z)|"""(?P<long>[\s\S]*?)(?:"""|\Z)'
@@ -55,11 +59,14 @@ _WORD = lazy_pattern(r"\w")
 
 
 def is_present(text: str, lowered: str) -> bool:
-    if _BARE_STRING().match(text):
-        return True
-    if '"' not in text or not re.search(r'asm(?:\w{0,12}\s*+\(|_{0,2}\s++[_vigsha"])', lowered):  # far cheaper
+    if '"' not in text:
         return False
-    return any(match["statement"] for match in _STATEMENT().finditer(text))
+    # Both are far cheaper than the search for a statement.
+    if not re.search(r'asm(?:\w{0,12}\s*+\(|_{0,2}\s++[_vigsha"])', lowered) and not _HAS_LOOSE_STRING().search(
+        "\n" + text
+    ):
+        return False
+    return any(match["statement"] is not None for match in _STATEMENT().finditer(text))
 
 
 class _InlineReader:
@@ -72,13 +79,12 @@ class _InlineReader:
         self._told_of_other_code = False
 
     def read(self) -> Source:
-        bare = _BARE_STRING().match(self._paste)
-        position = self._statement(bare.end(), is_c=True) if bare else 0
+        position = 0
         while match := _STATEMENT().search(self._paste, position):
             self._pass_over(position, match.start())
             position = match.end()
-            if match["statement"]:
-                position = self._statement(position, is_c=bool(match["c"]))
+            if match["statement"] is not None:
+                position = self._statement(position, is_c=bool(match["c"]) or match["loose"] is not None)
             elif match["plain"]:
                 self._add_line([(match.start(), match[0])], OperandScope(self._numbers))
         self._pass_over(position, len(self._paste))
@@ -136,6 +142,14 @@ class _InlineReader:
                 if any(piece.strip() for _, piece in lines[-1]):
                     spoiled.add(len(lines) - 1)
                 position = macro.end()
+            elif (between := _BETWEEN_STRINGS().match(self._paste, position)) and (is_c or between[0].strip() == "+"):
+                if between[0].strip() != "+":
+                    lines.append([])
+                if between[0].strip() not in ("+", ",", "..."):
+                    self._report(
+                        "error", "stray-text", "this stands between the strings, but is not one", *between.span()
+                    )
+                position = between.end()
             else:
                 break
         operands, position = self._c_operands(position) if is_c else self._ir_operands(position)

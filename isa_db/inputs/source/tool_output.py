@@ -9,10 +9,10 @@ _BEFORE_INSTRUCTION = [
     rf"(?:\S{{1,200}}\[)?0x[0-9a-f]++\]?(?:[ \t]*+<.{{0,4000}}?>)?:[ \t]*+{_RAW}",  # gdb and lldb
     # Short numbers are local labels, and longer ones addresses.
     rf"(?:\d[0-9a-f]{{3,15}}|\d[0-9]?[a-f][0-9a-f]?|[0-9a-f]{{1,16}}(?=:[ \t]++[0-9a-f]{{2}} )):[ \t]++{_RAW}",
-    rf"(?:0x)?\d[0-9a-f]{{0,15}}[ \t]++{_RAW}(?={MNEMONIC})",  # an address or an editor's line number
+    rf"(?:0x)?\d[0-9a-f]{{0,15}}[ \t]++{_RAW}(?={MNEMONIC}|\"|asm\b)",  # an address or an editor's line number
     rf"(?:[0-9a-f]{{8}}[ \t]++)++(?={MNEMONIC})",
     r"pgm\[[^\]\n]{0,80}\] = 0x[0-9a-f]{8}",
-    rf"(?:\+[ \t]*+|`)(?={MNEMONIC})",  # a diff's added line; Markdown's code span
+    rf"(?:\+[ \t]*+|`)(?={MNEMONIC})",  # one added line; Markdown's code span
 ]
 _WHOLE_LINES = [
     PROMPT,
