@@ -26,6 +26,7 @@ def build(spec: Path = SPEC, destination: Path = DATABASE) -> None:
     engine = create_engine(URL.create("sqlite", database=str(draft)))
     try:
         with engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN")  # sqlite3 would otherwise commit each CREATE to disk by itself
             Table.metadata.create_all(connection)
             for table, rows in by_table.items():
                 columns = table.__table__.columns.keys()

@@ -15,8 +15,8 @@ from tools.probe.oracle import Answer, Inquiry
 
 REGISTER = re.compile(r"([vsa])(?:(\d+)(\.[lh])?|\[(\d+):(\d+)\])")
 
-# The formats whose rows are written by hand, and those that share their bits with a format that is swept.
-_UNSWEPT = re.compile(r"EXP|TENSOR|VOPD.*|VOP3PX2.*|VOP3B.*|VOP3P_MFMA")
+# The formats whose rows are written by hand, and those that share their bits with a format that is tried.
+_NOT_DISASSEMBLED = re.compile(r"EXP|TENSOR|VOPD.*|VOP3PX2.*|VOP3B.*|VOP3P_MFMA")
 # The values to try in each field; any other is 0. LLVM decodes nothing if a field that it ignores is not as it expects.
 _TRIALS = {
     "SRC0": (256, 0, 128),
@@ -133,10 +133,10 @@ def has_several_shapes(layout: Layout) -> bool:
     return bool(re.search("^SM|FLAT|GLOBAL|SCRATCH|BUF", layout.name))
 
 
-def sweep(mode: Mode, generation: str, formats: str = ".*") -> Iterator[list[Statement]]:
+def disassembled(mode: Mode, generation: str, formats: str = ".*") -> Iterator[list[Statement]]:
     """For each shape that the disassembler prints, the lines that may show it, the best first."""
     for layout in layouts_of(generation):
-        if _UNSWEPT.fullmatch(layout.name) or not re.fullmatch(formats, layout.name):
+        if _NOT_DISASSEMBLED.fullmatch(layout.name) or not re.fullmatch(formats, layout.name):
             continue
         trials = {
             layout.named[name]: values

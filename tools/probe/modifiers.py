@@ -103,8 +103,8 @@ def _list(subject: Subject, slot: ModifierSlot) -> Inquiry[str | None]:
         return None
     lines = [with_modifier(statement, layout, f"{slot.name}:[{'0,' * index}1]") for index in range(4)]
     if slot.name == "op_sel":  # on a 16-bit half, op_sel follows the suffix
-        halves = [(index, text) for index, text in enumerate(statement.operands) if text.endswith(".l")]
-        highs = [statement.with_operand(index, text[:-1] + "h") for index, text in halves]
+        lows = [(index, text) for index, text in enumerate(statement.operands) if text.endswith(".l")]
+        highs = [statement.with_operand(index, text[:-1] + "h") for index, text in lows]
         lines += [*highs, *(high._replace(modifiers=line.modifiers) for high in highs for line in lines[:4])]
     entries: list[str] = []
     for answer in (yield [str(line) for line in lines]):

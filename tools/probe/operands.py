@@ -70,7 +70,7 @@ def measure_operand(subject: Subject, index: int) -> Inquiry[str]:
         return ("SADDR" if last else "VADDR" if "VADDR" in layout.slots else "ADDR") + ":off"
     if text in ("vcc", "vcc_lo") and not ("SDST" in layout.slots and index == 0):
         return "-:vcc:read" if index > 1 else "-:vcc"
-    if text == "null":  # a sweep prints it only where LLVM takes nothing else
+    if text == "null":  # the examples have it only where LLVM takes nothing else
         return "SDST:b32:s,-plain,-m0,-exec,-exec_hi"
     if re.fullmatch("p[12]?0", text):
         return f"{'VSRC' if 'VSRC' in layout.slots else 'SRC1'}:named:table=interpolation_parameter"
@@ -145,16 +145,16 @@ def _value(subject: Subject, index: int) -> Inquiry[str]:
     moved = tuple_name(bank, first + 4, count) + half
     answers = yield from subject.trying(index, [moved, *banks.values(), "1", "0x1234"])
     slot = _locate(subject, [subject.changed(answer) for answer in answers.values()])
-    reach = slot.bits.mask
+    own_bits = slot.bits.mask
     for bits in slot.companions.values():
-        reach |= bits.mask
+        own_bits |= bits.mask
 
     def takes(text: str) -> bool:
         answer = answers[text]
         if isinstance(answer, llvm.Rejected):
             return bool(_MATCHED.search(answer.message))
         word, named = subject.word_of(answer), subtarget.registers.named.get(text)
-        if word is None or subject.changed(answer) & ~reach:
+        if word is None or subject.changed(answer) & ~own_bits:
             return False
         return not named or "not_vcc" in slot.companions or slot.bits.get(word) * slot.scale == named.code
 

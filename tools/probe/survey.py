@@ -15,11 +15,11 @@ from tools.probe.examples import (
     Statement,
     borrowed,
     classify,
+    disassembled,
     has_several_shapes,
     pattern_of,
     settle,
     split,
-    sweep,
 )
 from tools.probe.oracle import Oracle
 from tools.probe.shapes import Measured, measure
@@ -68,7 +68,7 @@ def survey(generation: str, by_hand: set[str], others: list[Statement]) -> list[
             modes[base._replace(true16=True)] = "VOP.*|VINTERP"
         for mode, formats in modes.items():
             if llvm.can_disassemble(target):
-                candidates = list(sweep(mode, generation, formats))
+                candidates = list(disassembled(mode, generation, formats))
             else:
                 candidates = list(borrowed(others))
             candidates += borrowed(map(split, seeds() if mode == base else []))

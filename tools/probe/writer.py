@@ -1,12 +1,14 @@
 """Writes findings as spec text: one row for each instruction, across the generations that agree on it."""
 
+import hashlib
 import itertools
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 
 from isa_db.store.conditions import Conditions
 from isa_db.store.queries.targets import extensions
+from isa_db.store.shapes import Item, read_shape
 from tools.probe.survey import Finding
 
 HEADER = (
@@ -16,6 +18,8 @@ HEADER = (
 _CHANGING_SHAPES = ("unpacked_d16",)
 # Its instructions are not measured. That it has the same targets as some that are is chance.
 _UNMEASURED = ("ray_tracing",)
+# Should two digests ever agree, the build refuses the second signature.
+_DIGEST_LENGTH = 5
 
 
 class Phrasebook:
@@ -66,11 +70,21 @@ def _precedence(shape: str) -> tuple[object, ...]:
     return "LITERAL:int" in shape, "SADDR:b" in shape, "+offset." in shape, scalar_offset_rank, shape
 
 
-def _signature_name(shapes: tuple[str, ...]) -> str:
-    operands = [word.split(":") for word in shapes[0].split() if ":" in word and not word.startswith("+")]
-    return (
-        "_".join(kind + "h" * ("half" in "".join(rest)) for _, kind, *rest in operands).replace("image_", "") or "none"
-    )
+def _operand_name(operand: Item) -> str:
+    """Its type if it takes constants (f32), its registers and their width if it takes only those (v64), or its kind."""
+    banks = "".join(bank for bank in "sva" if bank in operand.options)
+    if "half" in operand.options:
+        return f"{operand.kind}h" if "inline" in operand.options else f"{banks}16"
+    if banks and "inline" not in operand.options and re.fullmatch(r"b\d+", operand.kind):
+        return banks + operand.kind[1:]
+    return operand.kind.removeprefix("image_")
+
+
+def signature_name(shapes: tuple[str, ...]) -> str:
+    """The operands, and a digest for all else. It depends on no other signature, so none is ever renamed by another."""
+    operands = "_".join(map(_operand_name, read_shape(shapes[0]).operands)) or "none"
+    digest = hashlib.sha256("\n".join(shapes).encode()).hexdigest()
+    return f"{operands}.{digest[:_DIGEST_LENGTH]}"
 
 
 def _table(rows: Iterable[list[str]]) -> str:
@@ -109,11 +123,8 @@ def opcode_file(findings: list[Finding], generations: list[str], phrasebook: Phr
                 )
             )
     rows.sort()
-    names, used = {}, Counter[str]()
-    for signature, _ in Counter(row[3] for row in rows).most_common():
-        used[name := _signature_name(signature)] += 1
-        names[signature] = name if used[name] == 1 else f"{name}.{used[name]}"
-    definitions = sorted(names.items(), key=lambda pair: [part.zfill(3) for part in re.split(r"\.", pair[1])])
+    names = {shapes: signature_name(shapes) for shapes in {row[3] for row in rows}}
+    definitions = sorted(names.items(), key=lambda pair: pair[1])
     text = "".join(f"signature {name}\n" + "".join(f"  {shape}\n" for shape in shapes) for shapes, name in definitions)
     table = [[mnemonic, names[signature], *opcodes, options] for mnemonic, _, _, signature, opcodes, options in rows]
     return f"{HEADER}\n{text}\n{_table([['columns', '', *columns, ''], *table])}"
