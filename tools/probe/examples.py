@@ -1,5 +1,6 @@
 """Finds one line of assembly for each shape of each instruction, by disassembling every opcode."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator
@@ -80,6 +81,7 @@ class Example(NamedTuple):
         return split_suffix(self.statement.mnemonic)[0]
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def split(text: str) -> Statement:
     """Takes apart a line as LLVM prints it."""
     mnemonic, _, rest = text.partition(" ")
@@ -90,6 +92,7 @@ def split(text: str) -> Statement:
     return Statement(mnemonic, *(tuple(w for w in words if bool(is_modifier(w)) == kind) for kind in (False, True)))
 
 
+@functools.cache
 def register_of(text: str) -> tuple[str, int, int, str] | None:
     """The bank, first index, count and half."""
     if not (found := REGISTER.fullmatch(text)):

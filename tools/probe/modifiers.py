@@ -1,5 +1,6 @@
 """Measures which of its format's modifiers an example takes."""
 
+import functools
 import re
 
 from isa_db.codec.registers import tuple_name
@@ -28,11 +29,13 @@ _SAMPLES = {
 }
 
 
+@functools.cache
 def _keyword(text: str) -> str:
     keyword = re.split("[:.]", text)[0]
     return "dpp_ctrl" if re.match("quad_perm|row_(?!mask)", keyword) else "omod" if keyword == "mul" else keyword
 
 
+@functools.cache
 def _keywords(layout: Layout) -> list[str]:
     """In the order of each keyword's last variety."""
     return list(dict.fromkeys(map(_keyword, reversed(layout.modifiers))))[::-1]
