@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 _EXPORTS = {
     "analysis.differences": "Difference bit_range differences raw_value",
     "analysis.meaning": "MeaningChange meaning_changes",
-    "api": "DEFAULT_TARGETS check_database decode encode export mnemonics",
+    "analysis.porting": "PortedInstruction PortingReport",
+    "api": "DEFAULT_TARGETS check_database decode encode export mnemonics port",
     "budget": "Budget OverBudget",
     "codec.instruction": "Instruction",
     "codec.operand_values": "OperandValue",
@@ -19,6 +20,7 @@ _EXPORTS = {
     "explain.groups": "Group grouped",
     "inputs.files": "HEAD_SIZE FileKind file_kind file_text",
     "program.bulk_listing": "Block list_code",
+    "program.data_words": "with_data_decoded",
     "program.fragments": "Data Fragment Invalid",
     "program.program": "Program Result",
     "program.rows": "Excerpt listing_row",
@@ -29,7 +31,8 @@ _EXPORTS = {
 if TYPE_CHECKING:
     from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
     from isa_db.analysis.meaning import MeaningChange, meaning_changes
-    from isa_db.api import DEFAULT_TARGETS, check_database, decode, encode, export, mnemonics
+    from isa_db.analysis.porting import PortedInstruction, PortingReport
+    from isa_db.api import DEFAULT_TARGETS, check_database, decode, encode, export, mnemonics, port
     from isa_db.budget import Budget, OverBudget
     from isa_db.codec.instruction import Instruction
     from isa_db.codec.operand_values import OperandValue
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
     from isa_db.explain.groups import Group, grouped
     from isa_db.inputs.files import HEAD_SIZE, FileKind, file_kind, file_text
     from isa_db.program.bulk_listing import Block, list_code
+    from isa_db.program.data_words import with_data_decoded
     from isa_db.program.fragments import Data, Fragment, Invalid
     from isa_db.program.program import Program, Result
     from isa_db.program.rows import Excerpt, listing_row

@@ -1,7 +1,7 @@
 """The library's public functions."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from isa_db.budget import Budget
 from isa_db.codec.settings import settings_for
@@ -9,6 +9,9 @@ from isa_db.codec.subtarget import load_subtarget
 from isa_db.program.program import Program, Result
 from isa_db.results import Diagnostic, RequestError
 from isa_db.store.queries.targets import generation_titles, selection
+
+if TYPE_CHECKING:
+    from isa_db.analysis.porting import PortingReport
 
 DEFAULT_TARGETS = selection("default")
 
@@ -66,6 +69,25 @@ def decode(
 def _answer(program: Program, notes: list[Diagnostic]) -> Result:
     program.diagnostics[:0] = notes
     return Result(program)
+
+
+def port(program: Program, target: str, *, wave: int | None = None, name: str = "") -> "PortingReport":
+    """What becomes of each instruction of `program` on `target`. The report's `add` takes more of the same code.
+
+    With `wave` left out, the code keeps its wave size where it can. `name` is given back with each place.
+    """
+    from isa_db.analysis.porting import PortingReport
+    from isa_db.explain.causes import explain_refusal
+
+    destination, *others = settings_for([target], wave, None)
+    if others:
+        raise RequestError("bad-parameter", f"name one target, not {target!r}")
+    source = program.settings
+    if program.reading:  # bytes are read under one wave size, while each line of assembly may choose
+        source = source._replace(wave=source.subtarget.wave)
+    report = PortingReport(source, destination, explain_refusal)
+    report.add(program, name)
+    return report
 
 
 def export(target: str, *, wave: int | None = None, true16: bool | None = None) -> dict[str, Any]:

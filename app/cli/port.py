@@ -13,19 +13,17 @@ from app.cli.terminal import progress, write_lines
 from app.exports import pasteable
 from app.listing.answers import report_json
 from app.listing.contents import Piece, pieces_of, target_id
-from app.listing.opening import new_report, open_listing
+from app.listing.opening import open_listing
 from app.listing.state import ListingState, Subject
 from app.permalinks import as_typed
-from isa_db.analysis.porting import SCOPE, VERDICT_WORDS, Finding, Report
-from isa_db.codec.settings import settings_for
+from isa_db import PortedInstruction, PortingReport, RequestError, port, settings_for
 from isa_db.inputs.objects import is_code_object, objects_for
-from isa_db.results import RequestError
 
 
 @dataclass(slots=True)
 class _Ported:
     label: str
-    report: Report
+    report: PortingReport
     #: What the report is about, while that is a single listing.
     state: ListingState | None
 
@@ -57,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         for it in found:
             write_lines([*_lines(it, arguments.all), *filter(None, [_link(it, arguments)]), ""], sys.stdout)
-        write_lines([SCOPE], sys.stdout)
+        write_lines([PortingReport.scope], sys.stdout)
     return int(not all(it.report.ports for it in found))
 
 
@@ -76,10 +74,10 @@ def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespac
             for target in targets:
                 if (key := (label, state.wave, target)) in found:
                     found[key].state = None
+                    found[key].report.add(opened.program, state.subject.name)
                 else:
-                    report = new_report(opened.program.settings, opened.decoding, target, arguments.to_wave)
+                    report = port(opened.program, target, wave=arguments.to_wave, name=state.subject.name)
                     found[key] = _Ported(label, report, replace(opened.state, to=target, to_wave=arguments.to_wave))
-                found[key].report.add(opened.program, state.subject.name)
             advance(len(state.subject.given))
     if not any(any(it.report.counts.values()) for it in found.values()):
         lacking = f"function with {' or '.join(arguments.kernel)} in its name" if arguments.kernel else "instructions"
@@ -124,34 +122,34 @@ def _link(ported: _Ported, arguments: argparse.Namespace) -> str | None:
 
 
 def _lines(ported: _Ported, everything: bool) -> Iterator[str]:
-    report, counts = ported.report, ported.report.counts
+    report, counts, words = ported.report, ported.report.counts, dict(ported.report.verdict_words)
     source, destination = report.source.target, report.destination.target
     yield f"{ported.label}: {source} wave{report.source_wave} to {destination} wave{report.wave}"
-    for verdict, words in VERDICT_WORDS.items():
+    for verdict in words:
         if (count := counts[verdict]) or verdict not in ("changed", "unread"):
-            yield f"{count:>9,}  {words}"
+            yield f"{count:>9,}  {words[verdict]}"
     yield from (f"note: {note}" for note in report.notes)
     for group in report.groups:
-        yield from ("", f"{group.total:,} {VERDICT_WORDS[group.verdict]}: {group.title} [{group.cause}]")
+        yield from ("", f"{group.total:,} {words[group.verdict]}: {group.title} [{group.cause}]")
         if everything:
-            for finding in group.findings:
-                yield from _finding(finding, finding.count)
+            for instruction in group.instructions:
+                yield from _instruction_lines(instruction, instruction.count)
         elif group.verdict == "different":
             yield "    " + ", ".join(f"{found[0].mnemonic} ({count:,})" for count, found in group.by_mnemonic())
         else:
             for count, found in group.by_mnemonic():
-                yield from _finding(found[0], count, len(found) - 1)
+                yield from _instruction_lines(found[0], count, len(found) - 1)
 
 
-def _finding(finding: Finding, count: int, others: int = 0) -> Iterator[str]:
-    place = finding.places[0]
+def _instruction_lines(instruction: PortedInstruction, count: int, others: int = 0) -> Iterator[str]:
+    place = instruction.places[0]
     where = f"line {place.line}" if place.line else f"{place.offset:#x}"
     alike = f", and {others:,} with other operands" if others else ""
-    yield f"{count:>9,}  {finding.text or pasteable(finding.code)}  ; {where}{alike}"
-    details = [finding.message, finding.help, place.function and f"in {place.function}"]
-    if finding.ported:
-        details.append(f"{pasteable(finding.code)} -> {pasteable(finding.ported)}")
-    for fix in finding.fixes:
-        note = f"  ; {fix.note}" if fix.note not in finding.help else ""
+    yield f"{count:>9,}  {instruction.text or pasteable(instruction.code)}  ; {where}{alike}"
+    details = [instruction.message, instruction.help, place.function and f"in {place.function}"]
+    if instruction.ported:
+        details.append(f"{pasteable(instruction.code)} -> {pasteable(instruction.ported)}")
+    for fix in instruction.fixes:
+        note = f"  ; {fix.note}" if fix.note not in instruction.help else ""
         details.append(f"{'fix' if fix.exact else 'try'}: {fix.text}{note}")
     yield from (f"{'':>11}{line}" for detail in details for line in detail.splitlines())

@@ -5,8 +5,7 @@ from typing import Any
 
 from app.listing.contents import Build
 from app.listing.opening import Opened
-from isa_db import Diagnostic, Instruction, Invalid, Program
-from isa_db.analysis.porting import SCOPE, Finding, Report
+from isa_db import Diagnostic, Instruction, Invalid, PortedInstruction, PortingReport, Program
 
 
 def listing_json(opened: Opened) -> dict[str, Any]:
@@ -63,13 +62,13 @@ def contents_json(builds: Sequence[Build]) -> dict[str, Any]:
     }
 
 
-def report_json(report: Report) -> dict[str, Any]:
+def report_json(report: PortingReport) -> dict[str, Any]:
     return {
         "source": {"target": report.source.target, "wave": report.source_wave},
         "destination": {"target": report.destination.target, "wave": report.wave},
         "ports": report.ports,
         "counts": report.counts,
-        "scope": SCOPE,
+        "scope": report.scope,
         "notes": report.notes,
         "groups": [
             {
@@ -77,21 +76,21 @@ def report_json(report: Report) -> dict[str, Any]:
                 "cause": group.cause,
                 "title": group.title,
                 "count": group.total,
-                "instructions": [_finding(finding) for finding in group.findings],
+                "instructions": [_ported(it) for it in group.instructions],
             }
             for group in report.groups
         ],
     }
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def _ported(ported: PortedInstruction) -> dict[str, Any]:
     return {
-        "text": finding.text,
-        "count": finding.count,
-        "bytes": finding.code.hex(),
-        "ported_bytes": finding.ported.hex() or None,
-        "message": finding.message,
-        "help": finding.help,
-        "fixes": [{"text": fix.text, "exact": fix.exact, "note": fix.note} for fix in finding.fixes],
-        "places": [{"function": it.function, "offset": it.offset, "line": it.line} for it in finding.places],
+        "text": ported.text,
+        "count": ported.count,
+        "bytes": ported.code.hex(),
+        "ported_bytes": ported.ported.hex() or None,
+        "message": ported.message,
+        "help": ported.help,
+        "fixes": [{"text": fix.text, "exact": fix.exact, "note": fix.note} for fix in ported.fixes],
+        "places": [{"function": it.function, "offset": it.offset, "line": it.line} for it in ported.places],
     }

@@ -16,7 +16,6 @@ from app.web.jobs import HEAVIEST_MEDIUM, Job, Reply, Visit, weigh
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
 from isa_db import Budget, RequestError, file_kind, file_text
-from isa_db.analysis.porting import SCOPE, VERDICT_WORDS
 from isa_db.inputs.objects import read_code_objects
 from isa_db.inputs.pastes import FORMATS
 from isa_db.targets import processors
@@ -98,7 +97,7 @@ class Show:
             headers = {"HX-Push-Url": link} if visit.fragment and query else {}
             return _page(visit, "rows.html" if visit.fragment else "page.html", 200, headers, view=shown, notice="")
         try:
-            return _page(visit, "report.html", view=shown, report=port(opened), scope=SCOPE, words=VERDICT_WORDS)
+            return _page(visit, "report.html", view=shown, report=port(opened))
         except RequestError as error:
             shown = view.ListingView(opened._replace(state=replace(opened.state, to="")))
             return _page(visit, "page.html", 400, view=shown, notice=error.message)

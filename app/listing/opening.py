@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import isa_db
 from app.listing.state import ListingState
-from isa_db import DEFAULT_TARGETS, Budget, Program, RequestError, Settings, settings_for
-from isa_db.analysis.porting import Report
+from isa_db import DEFAULT_TARGETS, Budget, PortingReport, Program, RequestError, Settings, settings_for
 from isa_db.inputs.pastes import looks_like_code
 from isa_db.program.disassembly import disassemble_compiled
 
@@ -49,7 +48,7 @@ def open_listing(state: ListingState, budget: Budget | None = None) -> Opened:
         )
     else:
         results = isa_db.encode(given, targets, wave=state.wave, true16=state.true16, budget=budget)
-    program, has_target = results[0].program, len(results) == 1
+    program, has_target = isa_db.with_data_decoded(results[0].program), len(results) == 1
     state = replace(state, target=state.target or program.settings.target)
     if not (reading := program.reading):
         pcs = [
@@ -61,16 +60,8 @@ def open_listing(state: ListingState, budget: Budget | None = None) -> Opened:
     return Opened(state, program, True, f"machine code ({reading.form})", pcs, address, has_target)
 
 
-def port(opened: Opened) -> Report:
-    state, source = opened.state, opened.program.settings
+def port(opened: Opened) -> PortingReport:
+    state = opened.state
     if not state.to:
         raise RequestError("missing-parameter", "name the target to port to")
-    report = new_report(source, opened.decoding, state.to, state.to_wave)
-    report.add(opened.program, state.subject.name)
-    return report
-
-
-def new_report(source: Settings, decoding: bool, to: str, to_wave: int | None) -> Report:
-    if decoding:  # bytes are read under one wave size, while each line of assembly may choose
-        source = source._replace(wave=source.subtarget.wave)
-    return Report(source, one_target(to, to_wave, None))
+    return isa_db.port(opened.program, state.to, wave=state.to_wave, name=state.subject.name)

@@ -1,43 +1,32 @@
-"""The porting report: what becomes of each instruction of a listing when it is assembled for another target."""
+"""The porting report: what becomes of each instruction of a program when it is assembled for another target."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
-from isa_db.analysis.meaning import changes_between
+from isa_db.analysis.meaning import OnTarget, changes_between, may_differ
 from isa_db.asm.statements import split_line
 from isa_db.codec.assembler import assemble_with_settings
-from isa_db.codec.disassembler import disassemble
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
-from isa_db.explain.causes import explain_refusal
+from isa_db.codec.subtarget import split_suffix
+from isa_db.program.data_words import is_padding, with_data_decoded
 from isa_db.program.fragments import Data, Fragment, Invalid
 from isa_db.program.program import Program
 from isa_db.results import Diagnostic, Fix
 
 #: "changed" encodes, but with another meaning. "unread" is what the source target itself does not take.
-Verdict = Literal["refused", "changed", "unread", "different", "same"]
-VERDICTS: tuple[Verdict, ...] = ("refused", "changed", "unread", "different", "same")
-#: What follows a count, in the order in which the counts are shown.
-VERDICT_WORDS: dict[Verdict, str] = {
-    "same": "encode the same",
-    "different": "encode differently",
-    "refused": "do not encode",
-    "changed": "change their meaning",
-    "unread": "are not valid as they are",
-}
+PortVerdict = Literal["refused", "changed", "unread", "different", "same"]
+VERDICTS: tuple[PortVerdict, ...] = ("refused", "changed", "unread", "different", "same")
 
-SCOPE = (
-    "This report checks encodings, not timing or hazards. Wait states, wait counts, the kernel descriptor, the "
-    "registers that a kernel starts with, and offsets added to the PC may need changes that it does not see."
-)
 #: Of one distinct instruction. The rest are only counted.
 MOST_PLACES = 20
 #: The search for one refusal's fixes costs as much as assembling a hundred lines.
 MOST_EXPLAINED = 1000
+#: In dwords, each way: a branch holds a signed 16-bit distance.
+_LONGEST_BRANCH = 1 << 15
 
 _TITLES = {
     "format": "Another format or size",
@@ -49,23 +38,31 @@ _TITLES = {
     "variant-unavailable": "The target lacks this encoding of the instruction",
     "literal-unsupported": "This encoding takes no literal there",
     "meaning-differs": "The same text has another meaning",
+    "written-as-data": "An instruction that is written as a number needs another number",
+    "not-an-instruction": "Data among the code, which could not be checked",
 }
 
 
-class Place(NamedTuple):
+class RefusalExplainer(Protocol):
+    """Gives the cause and fixes of a refused line. `origin` is what the line is on the source target."""
+
+    def __call__(self, refusal: Refusal, line: str, settings: Settings, *, origin: OnTarget) -> Diagnostic: ...
+
+
+class Occurrence(NamedTuple):
     function: str
-    #: In the listing's rows.
+    #: In the program's fragments.
     position: int
     offset: int
     line: int | None
 
 
 @dataclass(slots=True)
-class Finding:
+class PortedInstruction:
     """One distinct instruction, and what becomes of it."""
 
-    verdict: Verdict
-    #: A diagnostic's code, or for a "different" one the kind of change.
+    verdict: PortVerdict
+    #: A diagnostic's code, or the kind of change.
     cause: str
     text: str
     code: bytes
@@ -75,21 +72,18 @@ class Finding:
     help: str = ""
     fixes: list[Fix] = field(default_factory=list)
     count: int = 0
-    places: list[Place] = field(default_factory=list)
+    places: list[Occurrence] = field(default_factory=list)
 
     @property
     def mnemonic(self) -> str:
         return next(iter(self.text.lower().split()), "")
 
 
-_DATA = Finding("same", "", "", b"")
-
-
-class Group(NamedTuple):
-    verdict: Verdict
+class VerdictGroup(NamedTuple):
+    verdict: PortVerdict
     cause: str
     #: The commonest first.
-    findings: list[Finding]
+    instructions: list[PortedInstruction]
 
     @property
     def title(self) -> str:
@@ -97,71 +91,91 @@ class Group(NamedTuple):
 
     @property
     def total(self) -> int:
-        return sum(finding.count for finding in self.findings)
+        return sum(it.count for it in self.instructions)
 
-    def by_mnemonic(self) -> list[tuple[int, list[Finding]]]:
-        """How often each mnemonic occurs, and its findings; the commonest first."""
-        alike: dict[str, list[Finding]] = {}
-        for finding in self.findings:
-            alike.setdefault(finding.mnemonic, []).append(finding)
+    def by_mnemonic(self) -> list[tuple[int, list[PortedInstruction]]]:
+        """How often each mnemonic occurs, and its instructions; the commonest first."""
+        alike: dict[str, list[PortedInstruction]] = {}
+        for instruction in self.instructions:
+            alike.setdefault(instruction.mnemonic, []).append(instruction)
         return sorted(((sum(it.count for it in found), found) for found in alike.values()), key=lambda it: -it[0])
 
 
-class Report:
-    """Add listings that were made under the `source` settings. Each distinct instruction is assembled once."""
+class PortingReport:
+    """Add programs that were made under the `source` settings. Each distinct instruction is assembled once."""
 
-    def __init__(self, source: Settings, destination: Settings) -> None:
+    scope = (
+        "This report checks encodings and known differences of meaning, not timing or hazards. Wait states, wait "
+        "counts, the kernel descriptor, the registers that a kernel starts with, and offsets added to the PC may need "
+        "changes that it does not see."
+    )
+    #: What follows a count, in the order in which the counts are shown.
+    verdict_words: tuple[tuple[PortVerdict, str], ...] = (
+        ("same", "encode the same"),
+        ("different", "encode differently"),
+        ("refused", "do not encode"),
+        ("changed", "change their meaning"),
+        ("unread", "are not valid as they are"),
+    )
+
+    def __init__(self, source: Settings, destination: Settings, explain: RefusalExplainer) -> None:
         self.source = source
         # Code keeps its wave size where it can: under the other, every lane mask would be refused.
         waves = source.subtarget.waves
-        kept = source.wave if len(waves) > 1 else waves[0]
-        self.destination = destination._replace(wave=destination.wave or kept)
+        self.destination = destination._replace(wave=destination.wave or (source.wave if len(waves) > 1 else waves[0]))
         #: Where the wave size was left open, a line that needs the other one shows which the code is for.
         self.source_wave = source.subtarget.wave
-        self._findings: dict[tuple[str, bytes, int | None], Finding] = {}
+        self._explain = explain
+        self._judged: dict[object, PortedInstruction] = {}
         #: By mnemonic and the codec's code for a refusal, the cause that its first explanation found.
         self._causes: dict[tuple[str, str], str] = {}
-        self._explained = 0
-        self._data_size = 0
+        self._caveats: dict[str, None] = {}
+        self._explained = self._padding = 0
 
     def add(self, program: Program, function: str = "") -> None:
-        rows = program.fragments
-        findings = [self._finding(row, program) for row in rows]
+        program = with_data_decoded(program)
+        fragments = program.fragments
+        judged = [self._judgement(fragment, program) for fragment in fragments]
         # A refused instruction is taken to keep its size.
-        growths = (len(it.ported or it.code) - len(it.code) for it in findings)
-        shifts = list(accumulate(growths, initial=0))
-        for position, (row, finding) in enumerate(zip(rows, findings, strict=True)):
-            if isinstance(row, Data):
-                self._data_size += len(row.code)
-                continue
-            destination = program.branches.get(position) if finding.ported else None
-            if destination is not None and (moved := shifts[destination] - shifts[position + 1]):
-                finding = self._moved_branch(row, finding, rows[destination].offset - row.offset - row.size + moved)
-            self._count(finding, Place(function, position, row.offset, row.line))
-        for note in program.diagnostics_by_fragment.get(None, []):
-            if note.severity == "error":
-                unread = self._findings.setdefault((note.message, b"", None), _refusal("unread", "", b"", note))
-                self._count(unread, Place(function, 0, note.offset or 0, note.line))
+        shifts = list(accumulate((len(it.ported or it.code) - len(it.code) if it else 0 for it in judged), initial=0))
+        for position, destination in program.branches.items() if any(shifts) else ():
+            branch = judged[position]
+            if branch and branch.ported and destination is not None and shifts[destination] != shifts[position + 1]:
+                distance = fragments[destination].offset - fragments[position].offset - len(branch.code)
+                distance += shifts[destination] - shifts[position + 1]
+                judged[position] = self._moved_branch(fragments[position], branch, distance // 4)
+        for position, (fragment, it) in enumerate(zip(fragments, judged, strict=True)):
+            if it:
+                it.count += 1
+                if it.count <= MOST_PLACES:
+                    it.places.append(Occurrence(function, position, fragment.offset, fragment.line))
+        for error in program.diagnostics_by_fragment.get(None, []):
+            if error.severity == "error":
+                unread = self._judged.setdefault(error.message, _failure("unread", "", b"", error))
+                unread.count += 1
+                unread.places += [Occurrence(function, 0, error.offset or 0, error.line)][
+                    : MOST_PLACES - len(unread.places)
+                ]
 
     @property
-    def counts(self) -> dict[Verdict, int]:
-        counts: Counter[Verdict] = Counter()
-        for finding in self._findings.values():
-            counts[finding.verdict] += finding.count
+    def counts(self) -> dict[PortVerdict, int]:
+        counts: Counter[PortVerdict] = Counter()
+        for it in self._judged.values():
+            counts[it.verdict] += it.count
         return {verdict: counts[verdict] for verdict in VERDICTS}
 
     @property
     def ports(self) -> bool:
-        return not any(it.count and it.verdict not in ("same", "different") for it in self._findings.values())
+        return not any(it.count and it.verdict not in ("same", "different") for it in self._judged.values())
 
     @property
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[VerdictGroup]:
         """All but what encodes the same; the gravest first, then the commonest."""
-        grouped: dict[tuple[Verdict, str], list[Finding]] = {}
-        for finding in sorted(self._findings.values(), key=lambda it: -it.count):
-            if finding.count and finding.cause:
-                grouped.setdefault((finding.verdict, finding.cause), []).append(finding)
-        groups = [Group(*key, findings) for key, findings in grouped.items()]
+        grouped: dict[tuple[PortVerdict, str], list[PortedInstruction]] = {}
+        for it in sorted(self._judged.values(), key=lambda it: -it.count):
+            if it.count and it.cause:
+                grouped.setdefault((it.verdict, it.cause), []).append(it)
+        groups = [VerdictGroup(*key, instructions) for key, instructions in grouped.items()]
         return sorted(groups, key=lambda group: (VERDICTS.index(group.verdict), -group.total))
 
     @property
@@ -187,103 +201,120 @@ class Report:
                 f"The code is wave{self.wave}, and was checked as such. {target} defaults to wave{waves[0]}: build "
                 f"with -mwavefrontsize{self.wave}, or change the width of every lane mask."
             )
-        if self._data_size:
-            notes.append(
-                f"Directives give {self._data_size:,} bytes of data or padding, which are not counted. "
-                "An instruction written as a number must be ported by hand."
-            )
+        notes += (f"Not checked: {contrast}." for contrast in self._caveats)
+        if self._padding:
+            notes.append(f"Directives give {self._padding:,} bytes of padding, which are not counted.")
         return notes
 
-    def _count(self, finding: Finding, place: Place) -> None:
-        finding.count += 1
-        if len(finding.places) < MOST_PLACES:
-            finding.places.append(place)
+    def _judgement(self, fragment: Fragment, program: Program) -> PortedInstruction | None:
+        """None for padding."""
+        key: object
+        if isinstance(fragment, Instruction):
+            written = _as_written(fragment, program) if fragment.line else fragment.text
+            key = written, fragment.word, fragment.from_data
+            return self._judged.get(key) or self._judged.setdefault(key, self._judge(fragment, written))
+        if isinstance(fragment, Data) and is_padding(fragment, program):
+            self._padding += fragment.size
+            return None
+        text = split_line(fragment.text).text.strip()
+        error = fragment.error if isinstance(fragment, Invalid) else _no_instruction(self.source.target)
+        return self._judged.setdefault((text, fragment.code), _failure("unread", text, fragment.code, error))
 
-    def _finding(self, row: Fragment, program: Program) -> Finding:
-        if isinstance(row, Data):
-            return _DATA
-        written = split_line(program.lines[row.line - 1]).text.strip() if row.line else ""
-        key = written, row.code, None
-        if key not in self._findings:
-            self._findings[key] = self._judge(row, written)
-        return self._findings[key]
-
-    def _judge(self, row: Instruction | Invalid, written: str) -> Finding:
-        if isinstance(row, Invalid):
-            return _refusal("unread", written, row.code, row.error)
-        for text in self._spellings(row, written):
-            if not isinstance(found := _assemble(self.source, text), Refusal):
-                subtarget, original = found.form.subtarget, found
-                if original.unresolved and original.code != row.code:  # it names what only its program knows
-                    continue
-                if subtarget.wave != self.source.subtarget.wave:
-                    self.source_wave = subtarget.wave
-                return self._port(text, row.code, original)
-        # The bytes break a rule that only the assembler enforces, which the other target may or may not have.
-        return self._port(row.text, row.code, None)
-
-    def _spellings(self, row: Instruction, written: str) -> Iterator[str]:
-        """The line as written leaves the choice of encoding open, and is what a fix should replace."""
-        if written:
-            yield written
-        yield row.text
-        yield row.form.text(row.word)
-
-    def _port(self, text: str, code: bytes, original: Instruction | None) -> Finding:
-        found = _assemble(self.destination, text)
-        if isinstance(found, Refusal):
-            return self._refused(text, code, found)
-        ported = found
-        for it in (
-            changes_between([(self.source.target, original), (self.destination.target, ported)]) if original else ()
-        ):
-            if not it.is_caveat:
-                return Finding("changed", "meaning-differs", text, code, ported.code, it.message, it.advice)
+    def _judge(self, original: Instruction, text: str) -> PortedInstruction:
+        if original.form.subtarget.wave != self.source.subtarget.wave:
+            self.source_wave = original.form.subtarget.wave
+        ported = _assemble(self.destination, text)
+        if (isinstance(ported, Refusal) or ported.unresolved) and _needs_its_program(original, text, self.source):
+            text = original.text if original.unresolved else original.form.text(original.word)
+            ported = _assemble(self.destination, text)
+        if isinstance(ported, Refusal):
+            return self._refused(original, text, ported)
+        code, source, target = original.code, self.source.target, self.destination.target
+        if may_differ(original.form, source, (target,)):
+            changes = changes_between([(source, original), (target, ported)])
+            self._caveats.update((it.contrast, None) for it in changes if it.is_caveat)
+            if certain := [it for it in changes if not it.is_caveat]:
+                message, help = ". ".join(it.message for it in certain), " ".join(it.advice for it in certain)
+                return PortedInstruction("changed", "meaning-differs", text, code, ported.code, message, help)
         # Stray bits are no difference between the targets.
-        if ported.code == code or (original and ported.code == original.code):
-            return Finding("same", "", text, code, code)
-        forms = (disassemble(subtarget, code).form for subtarget in self.source.subtargets)
-        before, after = original.form if original else next(filter(None, forms)), ported.form
-        if (before.layout.name, len(code)) != (after.layout.name, ported.size):
-            cause = "format"
-            message = f"{before.layout.name} of {len(code)} bytes becomes {after.layout.name} of {ported.size} bytes"
-        elif before.opcode != after.opcode:
-            cause, message = "opcode", f"{after.layout.name} opcode {before.opcode:#x} becomes {after.opcode:#x}"
-        else:
-            cause, message = "fields", f"{after.layout.name} opcode {after.opcode:#x} stays, and other bits change"
-        if before.mnemonic != after.mnemonic:
-            message += f"; {self.destination.target} calls it {after.mnemonic}"
-        return Finding("different", cause, text, code, ported.code, message)
+        if ported.code in (code, original.canonical):
+            return PortedInstruction("same", "", text, code, code)
+        return _different(original, text, ported, *_change_of_encoding(original, ported, target))
 
-    def _refused(self, text: str, code: bytes, refusal: Refusal) -> Finding:
+    def _refused(self, original: Instruction, text: str, refusal: Refusal) -> PortedInstruction:
         kind = text.split()[0], refusal.code
         if kind in self._causes and self._explained >= MOST_EXPLAINED:
             help = f"Past {MOST_EXPLAINED:,} distinct refusals, fixes are searched for the first of each kind only."
-            return Finding("refused", self._causes[kind], text, code, message=refusal.message, help=help)
+            return PortedInstruction("refused", self._causes[kind], text, original.code, b"", refusal.message, help)
         self._explained += 1
-        error = explain_refusal(refusal, text, self.destination)
+        error = self._explain(refusal, text, self.destination, origin=(self.source.target, original))
         self._causes.setdefault(kind, error.code)
-        return _refusal("refused", text, code, error)
+        return _failure("refused", text, original.code, error)
 
-    def _moved_branch(self, row: Fragment, finding: Finding, distance: int) -> Finding:
-        key = finding.text, row.code, distance
-        if key not in self._findings:
-            dwords = distance // 4
+    def _moved_branch(self, original: Fragment, branch: PortedInstruction, dwords: int) -> PortedInstruction:
+        assert isinstance(original, Instruction)
+        if (key := (branch.text, branch.code, original.from_data, dwords)) not in self._judged:
             # The distance is a branch's last operand.
-            found = _assemble(self.destination, f"{finding.text.rsplit(None, 1)[0]} {dwords}")
-            if not isinstance(found, Refusal) and -0x8000 <= dwords < 0x8000:
-                message = f"the distance becomes {dwords} dwords; a label keeps it right"
-                moved = Finding("different", "branch-distance", finding.text, row.code, found.code, message)
+            ported = _assemble(self.destination, f"{branch.text.rsplit(None, 1)[0]} {dwords}")
+            message = f"the distance becomes {dwords} dwords"
+            if isinstance(ported, Instruction) and -_LONGEST_BRANCH <= dwords < _LONGEST_BRANCH:
+                message += "; a label keeps it right"
+                self._judged[key] = _different(original, branch.text, ported, "branch-distance", message)
             else:
-                message = f"the distance becomes {dwords} dwords, and a branch reaches -32768 to 32767"
-                moved = replace(finding, verdict="refused", cause="branch-distance", ported=b"", message=message)
-                moved.count, moved.places, moved.help = 0, [], "Jump through a register pair, with s_setpc_b64."
-            self._findings[key] = moved
-        return self._findings[key]
+                message += f", and a branch holds {-_LONGEST_BRANCH} to {_LONGEST_BRANCH - 1}"
+                help = "Jump through a register pair, with s_setpc_b64."
+                error = Diagnostic("error", "branch-distance", message, help)
+                self._judged[key] = _failure("refused", branch.text, branch.code, error)
+        return self._judged[key]
 
 
-def _refusal(verdict: Verdict, text: str, code: bytes, error: Diagnostic) -> Finding:
-    return Finding(verdict, error.code, text, code, b"", error.message, error.help, error.fixes)
+def _as_written(instruction: Instruction, program: Program) -> str:
+    """The line as written leaves the choice of encoding open, and is what a fix should replace.
+
+    It serves only if it names this instruction, as a macro or a directive does not.
+    """
+    written = split_line(program.lines[(instruction.line or 0) - 1]).text.strip()
+    name, form = split_suffix(next(iter(written.lower().split()), ""))[0], instruction.form
+    is_named = name == form.mnemonic or any(it.mnemonic == form.mnemonic for it in form.subtarget.named[name])
+    return written if is_named else instruction.text
+
+
+def _needs_its_program(original: Instruction, text: str, settings: Settings) -> bool:
+    """Whether the text gives the instruction only with the program's symbols and labels."""
+    if text == original.text and not original.echoes:
+        return False
+    alone = _assemble(settings, text)
+    return isinstance(alone, Refusal) or alone.word != original.word
+
+
+def _change_of_encoding(original: Instruction, ported: Instruction, target: str) -> tuple[str, str]:
+    """Its kind, and a message."""
+    before, after = original.form, ported.form
+    if (original.format, original.size) != (ported.format, ported.size):
+        cause = "format"
+        message = f"{original.format} of {original.size} bytes becomes {ported.format} of {ported.size} bytes"
+    elif before.opcode != after.opcode:
+        cause, message = "opcode", f"{ported.format} opcode {before.opcode:#x} becomes {after.opcode:#x}"
+    else:
+        cause, message = "fields", f"{ported.format} opcode {after.opcode:#x} stays, and other bits change"
+    return cause, message + (f"; {target} calls it {after.mnemonic}" if before.mnemonic != after.mnemonic else "")
+
+
+def _different(original: Instruction, text: str, ported: Instruction, cause: str, message: str) -> PortedInstruction:
+    """An assembler would give text its new bytes, but leaves numbers as they are."""
+    if not original.from_data:
+        return PortedInstruction("different", cause, text, original.code, ported.code, message)
+    help, fixes = "Write it as an instruction, and each target gets its own bits.", [Fix(ported.text, True)]
+    return PortedInstruction("changed", "written-as-data", text, original.code, ported.code, message, help, fixes)
+
+
+def _no_instruction(target: str) -> Diagnostic:
+    help = "If it is only ever read as data, it needs no change."
+    return Diagnostic("error", "not-an-instruction", f"this data is no instruction of {target}", help)
+
+
+def _failure(verdict: PortVerdict, text: str, code: bytes, error: Diagnostic) -> PortedInstruction:
+    return PortedInstruction(verdict, error.code, text, code, b"", error.message, error.help, error.fixes)
 
 
 def _assemble(settings: Settings, text: str) -> Instruction | Refusal:

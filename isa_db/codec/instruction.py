@@ -24,6 +24,8 @@ class _Unusual:
     #: When decoding: the text with what the bits do not tell, a relocation's symbol or VGPRs past 255, if there is any.
     annotated: str | None = None
     is_relocated = False
+    #: It was written as numbers, with a directive such as `.long`.
+    from_data = False
     #: When assembling: the text of elements that is printed as it was typed, such as a label.
     echoes: Mapping[Element, str] = MappingProxyType({})
     warnings: Sequence[Refusal] = ()

@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+import isa_db
 from isa_db.analysis import porting
 from tests.compiled import build, llvm_bytes
 
@@ -109,13 +110,10 @@ def test_what_the_source_target_cannot_read_does_not_port(report, text):
 
 
 def test_past_the_limit_of_explanations_each_kind_still_has_one(monkeypatch):
-    from app.listing.opening import open_listing, port
-    from app.listing.state import ListingState, Subject
-
     monkeypatch.setattr(porting, "MOST_EXPLAINED", 1)
     text = "v_mac_f32 v1, v2, v3\nv_mac_f32 v1, v2, v4\nv_mad_f32 v1, v2, v3, v4"
-    [group] = port(open_listing(ListingState(Subject(text), "gfx900", to="gfx1030"))).groups
-    assert [bool(finding.fixes) for finding in group.findings] == [True, False, True]
+    [group] = isa_db.port(isa_db.encode(text, ["gfx900"])[0].program, "gfx1030").groups
+    assert [bool(it.fixes) for it in group.instructions] == [True, False, True]
 
 
 def test_a_compiler_s_output_ports_as_llvm_assembles_it(report, tmp_path):
@@ -128,11 +126,11 @@ def test_a_compiler_s_output_ports_as_llvm_assembles_it(report, tmp_path):
 
 
 def test_symbols_relocations_and_data(report):
-    text = ".set n, 3\ns_mov_b32 s0, n\ns_add_u32 s4, s4, f@rel32@lo+4\n.long 0xbf810000"
+    text = ".set n, 3\ns_mov_b32 s0, n\ns_add_u32 s4, s4, f@rel32@lo+4\n.p2align 4"
     answer = report(text, "gfx900", "gfx1030")
     [moved] = findings(answer, "opcode")
     assert (counts(answer), moved["text"]) == ({"same": 1, "different": 1}, "s_mov_b32 s0, 3")
-    assert "4 bytes of data" in answer["notes"][-1]
+    assert "4 bytes of padding" in answer["notes"][-1]
 
 
 def test_a_kernel_descriptor_gives_the_wave_size(report):
@@ -140,3 +138,57 @@ def test_a_kernel_descriptor_gives_the_wave_size(report):
         "k: s_endpgm\n.amdhsa_kernel k\n.amdhsa_wavefront_size32 0\n.end_amdhsa_kernel", "gfx1030", "gfx900"
     )
     assert (answer["source"]["wave"], answer["notes"]) == (64, [])
+
+
+def as_longs(lines, target, wave=64):
+    code = b"".join(llvm_bytes(lines, target, wave))
+    return "\n".join(f".long {int.from_bytes(code[at : at + 4], 'little'):#x}" for at in range(0, len(code), 4))
+
+
+KERNEL = [
+    "v_mfma_f32_16x16x4_f32 a[0:3], v0, v1, 0",
+    "v_mov_b32 v0, 0x12345678",
+    "v_cvt_f32_fp8 v0, v1",
+    "s_cbranch_scc0 -6",
+    "s_endpgm",
+]
+
+
+def test_instructions_that_are_written_as_numbers_are_judged(report):
+    text = as_longs(KERNEL, "gfx942")
+    assert counts(report(text, "gfx942", "gfx1100")) == {"same": 1, "refused": 2, "changed": 2}  # read as a paste
+    answer = report(text, "gfx942", "gfx1100", format="assembly")
+    assert (counts(answer), answer["ports"]) == ({"same": 1, "refused": 2, "changed": 2}, False)
+    # An assembler leaves the numbers as they are, so other bytes do not port until they are written as text.
+    rewritten = {it["places"][0]["line"]: it["fixes"][0]["text"] for it in findings(answer, "written-as-data")}
+    assert (sorted(rewritten), rewritten[7]) == ([6, 7], "s_endpgm")
+    assert counts(report(text, "gfx942", "gfx950")) == {"same": 4, "changed": 1}
+    assert report(text, "gfx942", "gfx942")["ports"]
+
+
+def test_they_are_listed_as_instructions_but_stay_data_when_encoding(client):
+    text = as_longs(KERNEL, "gfx942")
+    rows = client.post("/listing.json", data={"q": text, "target": "gfx942", "format": "assembly"}).json()["rows"]
+    assert llvm_bytes([row["text"] for row in rows], "gfx942", 64) == llvm_bytes(KERNEL, "gfx942", 64)
+    assert ([row["line"] for row in rows], rows[3]["destination"]) == ([1, 3, 5, 6, 7], 0)
+    assert {it.format for it in isa_db.encode(text, ["gfx942"])[0].instructions} == {"DATA"}
+
+
+def test_data_that_is_no_instruction_does_not_port_but_padding_does(report):
+    answer = report("s_endpgm\n.long 0xffffffff", "gfx900", "gfx906")
+    assert (counts(answer), answer["ports"]) == ({"same": 1, "unread": 1}, False)
+    assert counts(
+        report("s_nop 0\n.p2alignl 6, 0xbf9f0000\n.fill 8, 4, 0xbf9f0000", "gfx1030", "gfx900", format="assembly")
+    ) == {"same": 1}
+    assert counts(report(".fill 2, 4, 0xbf810000", "gfx900", "gfx1100")) == {"changed": 2}
+
+
+def test_a_fix_is_judged_against_the_source_target(report):
+    for source, exact in (("gfx803", False), ("gfx900", True)):
+        [found] = findings(report("ds_cmpst_b32 v0, v1, v2", source, "gfx1100"), "instruction-unavailable")
+        assert [fix["exact"] for fix in found["fixes"]] == [exact]
+
+
+def test_a_caveat_is_a_note_and_no_obstacle(report):
+    answer = report("s_waitcnt vmcnt(0)", "gfx900", "gfx1030")
+    assert answer["ports"] and "vmcnt does not count stores" in answer["notes"][-1]
