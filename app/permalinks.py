@@ -5,11 +5,14 @@ People store these links, so every later release must read them: add parameters,
 
 import base64
 import zlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
+import isa_db
 from app import parameters
-from isa_db import DEFAULT_TARGETS, RequestError
+from app.exports import pasteable
+from isa_db import DEFAULT_TARGETS, Data, Fragment, Instruction, RequestError, Settings
 
 #: Proxies commonly refuse a request line or a header past 8 KB.
 LONGEST_QUERY = 7500
@@ -68,6 +71,28 @@ def link_query(state: State) -> str | None:
             return query
     query = urlencode([("z", pack(text)), *options])
     return query if len(query) <= LONGEST_QUERY else None
+
+
+def fragment_query(fragment: Fragment, settings: Settings, targets: tuple[str, ...], texts: Sequence[str] = ()) -> str:
+    """A link to one fragment of a program: as the first of `texts` that gives its bytes alone, or else as the bytes.
+
+    Printed text may leave bits out, and a line may depend on labels and symbols that are defined elsewhere.
+    """
+    state = State("", targets, settings.wave, settings.true16)
+    for text in (text[:_LONGEST_READABLE_QUERY] for text in texts if text):
+        if not fragment.size or _bytes_of(text, settings) == fragment.code:
+            format = "assembly" if isinstance(fragment, Data) else "auto"  # `.long` alone is read as machine code
+            return link_query(replace(state, text=text, format=format)) or ""
+    if isinstance(fragment, Instruction):  # bytes do not say under which setting a line was accepted
+        used, default = fragment.form.subtarget, settings.subtarget
+        state = replace(state, wave=used.wave) if used.wave != default.wave else state
+        state = replace(state, true16=used.true16) if used.true16 != default.true16 else state
+    return link_query(replace(state, text=pasteable(fragment.code))) or ""
+
+
+def _bytes_of(text: str, settings: Settings) -> bytes:
+    [result] = isa_db.encode(text, [settings.target], wave=settings.wave, true16=settings.true16)
+    return b"".join(it.code for it in result.instructions)
 
 
 def pack(data: bytes | memoryview) -> str:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from app.explorer.answers import ask, asks_all, is_machine_code
 from app.explorer.overview import Standing, standing
 from app.exports import pasteable
-from app.permalinks import State, link_query
+from app.permalinks import State, fragment_query, link_query
 from isa_db import (
     Budget,
+    Data,
     Diagnostic,
     Difference,
     Fragment,
@@ -58,6 +59,13 @@ class Panel:
     def diagnostics_at(self, row: int) -> list[Diagnostic]:
         joined = self.program.diagnostics_by_fragment
         return _gravest_first(it for index in self.rows.get(row, ()) for it in joined.get(index, ()))
+
+    @property
+    def picture_query(self) -> str:
+        """For the first drawing as a file. An instruction goes as its bytes."""
+        drawing = self.drawings[0]
+        texts = [drawing.text] if isinstance(drawing, Data) else []
+        return fragment_query(drawing, self.program.settings, (self.target,), texts)
 
     def select(self, row: int) -> None:
         program, joined = self.program, self.program.diagnostics_by_fragment
@@ -116,13 +124,6 @@ class View:
         start = self.position - self.position % ROWS_A_PAGE
         return range(start, min(start + ROWS_A_PAGE, len(self.rows)))
 
-    def query_of(self, panel: Panel) -> str:
-        """A short link to the first drawing in a panel, alone."""
-        drawing = panel.drawings[0]
-        alone = State(drawing.text, (panel.target,), self.state.wave, self.state.true16)
-        # Text cannot hold stray bits, and bytes alone do not say under which wave size a line was accepted.
-        return link_query(replace(alone, text=pasteable(drawing.code)) if self.decoding else alone) or ""
-
     @property
     def title(self) -> str:
         drawn = (drawing.text for panel in self.panels for drawing in panel.drawings if drawing.text)
@@ -167,11 +168,11 @@ def build_view(state: State, budget: Budget, source_may_choose: bool = False) ->
     query = link_query(state)
     link_is_whole = query is not None
     if query is None:
-        if decoding:
-            excerpt = pasteable(compared[0].drawings[0].code) if compared else ""
+        line = [] if decoding else lines[selected - 1 : selected]
+        if compared:
+            query = fragment_query(compared[0].drawings[0], compared[0].program.settings, state.targets, line)
         else:
-            excerpt = lines[selected - 1] if selected else ""
-        query = link_query(State(excerpt, state.targets, state.wave, state.true16)) or ""
+            query = link_query(State("".join(line), state.targets, state.wave, state.true16)) or ""
     about_paste = _gravest_first(it for it in read.diagnostics if it.line) if read else []
     return View(
         state,

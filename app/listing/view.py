@@ -4,10 +4,9 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from app.exports import pasteable
 from app.listing.opening import Opened
 from app.listing.state import ListingState
-from app.permalinks import State, link_query
+from app.permalinks import fragment_query
 from isa_db import Diagnostic, Fragment, Instruction
 from isa_db.asm.statements import split_line
 
@@ -63,11 +62,9 @@ class ListingView:
     def explorer_query(self) -> str:
         """The selected row alone."""
         state, row = self.opened.state, self.rows[self.position]
-        # Only bytes hold stray bits and the distance to a label; only text says which wave size a line needs.
-        as_bytes = self.opened.decoding or self.position in self.opened.program.branches
-        text = pasteable(row.code) if as_bytes else row.text[:1000]
-        targets = tuple(dict.fromkeys(filter(None, (state.target, state.to))))
-        return link_query(State(text, targets, state.wave, state.true16)) or ""
+        program, targets = self.opened.program, tuple(dict.fromkeys(filter(None, (state.target, state.to))))
+        texts = [] if self.opened.decoding else [row.text, *program.lines[(row.line or 1) - 1 :][:1]]
+        return fragment_query(row, program.settings, targets, texts)
 
     @property
     def page(self) -> range:

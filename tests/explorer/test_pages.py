@@ -2,6 +2,7 @@
 
 import html
 import random
+import re
 from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 
@@ -93,6 +94,29 @@ def test_the_svg_holds_every_name_and_bit(client):
     assert {"ENCODING", "DLC", "SADDR"} <= {label.text for label in labels}
     assert "".join(label.text for label in labels[2:] if label.get("font-size") == "14") == f"{0xDC308FFF017D0003:064b}"
     assert "global_load_dword-gfx1010.svg" in response.headers["content-disposition"]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "shown"),
+    [
+        ("s_waitcnt 0x3f70", "gfx900", "SOPP · bf8c3f70"),
+        ("s_branch out\ns_nop 0\nout:", "gfx900", "SOPP · bf820001"),
+        (".set n, 5\ns_mov_b32 s0, n", "gfx900", "SOP1 · be800085"),
+        ("v_cmp_eq_u32 vcc, v0, v1", "gfx1030", "v_cmp_eq_u32_e32 vcc, v0, v1"),
+        (".long 0xbf810000\ns_nop 0", "gfx900", "DATA · bf810000"),
+    ],
+)
+def test_the_svg_shows_what_the_page_does(client, source, target, shown):
+    page = client.get("/", params={"q": source, "target": target}).text
+    assert shown in client.get(html.unescape(re.search(r'href="(/diagram.svg[^"]*)', page)[1])).text
+
+
+@pytest.mark.parametrize(("line", "linked"), [("s_branch out", "bf820001"), ("s_mov_b32 s0, n", "be800085")])
+def test_a_link_to_one_line_of_a_long_program_keeps_its_bits(client, line, linked):
+    rng = random.Random(1)
+    source = f"n = 5\n{line}\ns_nop 0\nout: ; {rng.randbytes(8000).hex()}"
+    response = client.post("/", data={"q": source, "target": "gfx900"}, headers=FRAGMENT)
+    assert parse_qs(urlsplit(response.headers["hx-push-url"]).query)["q"] == [linked]
 
 
 def test_copy_forms():

@@ -218,3 +218,8 @@ def test_a_branch_stays_in_its_section(client):
     text = 's_nop 0\ns_nop 1\n.section .text.b,"ax",@progbits\ns_branch on\non: s_endpgm\n.text\ns_branch elsewhere'
     page = client.get("/listing", params={"q": f".globl elsewhere\n{text}"}).text
     assert re.findall(r'value="(\d+)" aria-label="Follow', page) == ["4"]
+
+
+def test_a_row_s_link_to_the_explorer_keeps_bits_that_its_text_leaves_out(client):
+    page = client.get("/listing", params={"q": "s_waitcnt 0x3f70", "target": "gfx900"}).text
+    assert 'href="/?q=s_waitcnt+0x3f70&amp;target=gfx900"' in page
