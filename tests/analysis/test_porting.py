@@ -180,7 +180,7 @@ def test_data_that_is_no_instruction_does_not_port_but_padding_does(report):
     assert counts(
         report("s_nop 0\n.p2alignl 6, 0xbf9f0000\n.fill 8, 4, 0xbf9f0000", "gfx1030", "gfx900", format="assembly")
     ) == {"same": 1}
-    assert counts(report(".fill 2, 4, 0xbf810000", "gfx900", "gfx1100")) == {"changed": 2}
+    assert counts(report(".fill 2, 4, 0xbf810000", "gfx900", "gfx1100", format="assembly")) == {"changed": 2}
 
 
 def test_a_fix_is_judged_against_the_source_target(report):
