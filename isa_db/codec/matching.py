@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 from isa_db.codec.forms import Form, Syntax
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.base import Element, Modifier, Operand, Patch
+from isa_db.codec.operands.packed import Calls
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.subtarget import Subtarget, flag_names, split_suffix
 from isa_db.codec.syntax import Argument, Kind, parse_statement
@@ -56,6 +57,8 @@ def match_statement(subtarget: Subtarget, line: str, symbols: Mapping[str, int] 
         for operands in form.syntax.spellings:
             try:
                 assembled = match(form, operands, arguments)
+                if operands and isinstance(operands[-1], Calls):
+                    operands[-1].check_separators(line, arguments)
                 if not _folds(subtarget, form, operands, arguments) or not _prefers_sign_bits(subtarget, form):
                     return assembled
                 last_resort = last_resort or assembled
@@ -258,7 +261,8 @@ def _finish(form: Form, placed: list[Placed]) -> Instruction:
     for element, argument, patch in placed:
         if clash := (word ^ patch.bits) & claimed & patch.claimed:
             other = next(typed for _, typed, theirs in placed if theirs.claimed & clash)
-            raise _conflict(form, element, argument, other, clash)
+            if not _repeats_constant(form, argument, other):
+                raise _conflict(form, element, argument, other, clash)
         word |= patch.bits
         claimed |= patch.claimed
     word |= form.fixed | form.syntax.defaults & ~claimed
@@ -277,6 +281,12 @@ def _finish(form: Form, placed: list[Placed]) -> Instruction:
     instruction.echoes, instruction.warnings = echoes, warnings
     instruction.unresolved = [(element, patch.unresolved) for element, _, patch in placed if patch.unresolved]
     return instruction
+
+
+def _repeats_constant(form: Form, one: Argument, other: Argument) -> bool:
+    """In `v_fmaak_f16 v0, -17, v1, -17` both use the literal, although only the constant keeps its sign there."""
+    same = one.kind is other.kind is Kind.INTEGER and one.value == other.value and not (one.modified or other.modified)
+    return same and any(it.options.get("type") == "f16" for it in form.syntax.operands if it.kind == "constant")
 
 
 def _conflict(form: Form, element: Element, argument: Argument, other: Argument, bits: int) -> Refusal:

@@ -101,7 +101,6 @@ _CHOICE_OPTIONS = {**flags("always", "names_only", "only_default"), "table": _TA
 MODIFIER_OPTIONS: dict[str, Options] = {
     "bound_ctrl": {},
     "buffer_format": {},
-    "channels": _NUMBER_OPTIONS,
     "choice": _CHOICE_OPTIONS,
     "dimension": flags("msaa"),
     "dropped": {},

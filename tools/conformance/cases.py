@@ -27,7 +27,14 @@ bound_ctrl:0 bound_ctrl:1 fi:1 dst_sel:BYTE_1 src0_sel:WORD_1 cbsz:1 abid:1 blgp
 """.split()  # noqa: SIM905
 
 SUFFIX = re.compile(r"(_e32|_e64|_dpp|_sdwa)+(?= |$)")
-CUT_SHORT = re.compile(r"^\w+ src_|^t?buffer.* offset:(409[6-9]|4[1-9]\d\d|[5-9]\d{3}|\d{5})")
+CUT_SHORT = re.compile(
+    r"""^\w+\ src_
+      | ^v_((add|sub)\w*_[iu]32_e64|div_scale\w+|mad_[iu]64\w+)\ [^,]+,\ src_
+      | ^t?buffer.*\ offset:(409[6-9]|4[1-9]\d\d|[5-9]\d{3}|\d{5})
+      | ^image_.*\ dmask:0x\w\w
+      | ^v_div_scale.*\ clamp""",
+    re.VERBOSE,
+)
 NUMBER = re.compile(r"(?<![\w.])(?:[vsa]\[(\d+):(\d+)\]|[vsa](\d+)|(0x[0-9a-f]+|\d+))(?![\w.])")
 
 
@@ -86,6 +93,7 @@ def edit(line: str, rng: random.Random) -> str:
 
 def mangled(mode: Mode, accepted: list[llvm.Encoded]) -> set[llvm.Encoded]:
     """Those whose bytes, by LLVM's own disassembler, are not what it accepted: it cut a value short."""
+    cut_short = {a for a in accepted if CUT_SHORT.search(a.text)}
     accepted = [a for a in accepted if not a.text.startswith("image_")]  # their bits omit the address width
     if llvm.can_disassemble(mode.target):
         back = llvm.disassemble([a.code for a in accepted], mode.target, mode.attrs)
@@ -96,7 +104,7 @@ def mangled(mode: Mode, accepted: list[llvm.Encoded]) -> set[llvm.Encoded]:
         }
     twins = llvm.assemble([a.text for a in accepted], "gfx803")
     suspect = mangled(Mode("gfx803"), [twin for twin in twins if isinstance(twin, llvm.Encoded)])
-    return {a for a, twin in zip(accepted, twins, strict=True) if twin in suspect or CUT_SHORT.search(a.text)}
+    return cut_short | {a for a, twin in zip(accepted, twins, strict=True) if twin in suspect}
 
 
 def sound(mode: Mode, lines: list[str]) -> list[llvm.Encoded]:

@@ -31,7 +31,6 @@ OPERAND_KINDS: dict[str, type[Operand]] = {
 MODIFIER_KINDS: dict[str, type[Modifier]] = {
     "bound_ctrl": shuffles.BoundControl,
     "buffer_format": buffers.BufferFormat,
-    "channels": images.Channels,
     "choice": modifiers.Choice,
     "dimension": images.Dimension,
     "dropped": modifiers.ZeroOnly,

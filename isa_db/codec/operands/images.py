@@ -1,7 +1,7 @@
 """The operands of image instructions, whose widths follow from their modifiers."""
 
 from isa_db.codec.operands.base import Patch
-from isa_db.codec.operands.modifiers import Choice, Number
+from isa_db.codec.operands.modifiers import Choice
 from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.refusal import Refusal, Undecodable, either
 from isa_db.codec.registers import VGPR, Register, tuple_name
@@ -12,22 +12,6 @@ from isa_db.store.layouts import LayoutField
 
 def _numbers(text: str) -> list[int]:
     return [int(number) for number in text.split("/") if number]
-
-
-class Channels(Number):
-    """dmask. On gfx6 and gfx7, LLVM's text for an instruction can have more than four bits here, so that is read."""
-
-    def encode(self, argument: Argument, word: int) -> Patch:
-        given = self.given(argument)
-        if (
-            "long_dmask" not in self.subtarget.features
-            or given.kind is not Kind.INTEGER
-            or not 15 < given.value < 2**16
-        ):
-            return super().encode(argument, word)
-        message = f"dmask has four bits, so {given.text} is encoded as {given.value % 16:#x}"
-        warning = Refusal("value-cut", message, argument.span)
-        return self.patch(given.value)._replace(echo=f"dmask:{given.value:#x}", warning=warning)
 
 
 class Dimension(Choice):

@@ -77,9 +77,12 @@ class ZeroOnly(Modifier):
     def encode(self, argument: Argument, word: int) -> Patch:
         given = self.given(argument)
         if given.kind is not Kind.INTEGER or given.value:
-            message = f"{self.name} modifier is not supported on this GPU: {self.layout.name} has no field for it"
-            raise Refusal("modifier-unavailable", message, argument.span, replacements=[""])
+            raise self.no_field(argument)
         return Patch(0, 0)
+
+    def no_field(self, argument: Argument) -> Refusal:
+        message = f"{self.name} modifier is not supported on this GPU: {self.layout.name} has no field for it"
+        return Refusal("modifier-unavailable", message, argument.span, replacements=[""])
 
     def show(self, word: int) -> str:
         return ""
@@ -88,18 +91,14 @@ class ZeroOnly(Modifier):
         return f"{self.name}:0"
 
 
-class Ignored(Modifier):
-    """A flag that LLVM reads and prints, although the format has no bit for it."""
+class Ignored(ZeroOnly):
+    """A flag that LLVM takes and then drops, since the format has no bit for it. It is refused."""
 
     def encode(self, argument: Argument, word: int) -> Patch:
-        message = f"{self.layout.name} has no bit for {self.name} on {self.subtarget.target}, so it has no effect"
-        return Patch(0, 0, self.name, Refusal("value-cut", message, argument.span))
-
-    def show(self, word: int) -> str:
-        return ""
+        raise self.no_field(argument)
 
     def expects(self) -> str:
-        return self.name
+        return f"no {self.name}, which has no bit here"
 
 
 class Choice(Modifier):

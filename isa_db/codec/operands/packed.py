@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from isa_db.codec.operands.base import Operand, Part, Patch, at_most, integer_in, symbol_in
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
+from isa_db.codec.tokens import Tokens
 from isa_db.store.bits import Bits
 
 if TYPE_CHECKING:
@@ -53,12 +54,28 @@ class Packed(Operand):
         return [Part(name, bits, self.part_meaning(name, word)) for name, bits in self.fields.items()]
 
 
-class _Calls(Packed):
+class Calls(Packed):
     """A run of name(value), in any order."""
 
     greedy = True
     lowest = -0x8000
     may_repeat = True
+    #: What may stand between two calls, and whether a comma may follow the last.
+    separators: tuple[str, ...] = (",", "&", "")
+    may_end_in_comma = False
+
+    def check_separators(self, line: str, arguments: list[Argument]) -> None:
+        """The parser takes any separator after any call, and LLVM does not."""
+        for call in (it for it in arguments if it.kind is Kind.CALL):
+            end = call.span[1]
+            following = Tokens(line[end:], {})
+            separator = following.text if following.text in (",", "&", "|") else ""
+            span = end + following.start, end + following.start + 1
+            if call is not arguments[-1] and separator not in self.separators:
+                allowed = either([f"'{it}'" if it else "a space" for it in self.separators])
+                raise Refusal("syntax", f"expected {allowed} after {call.text}", span)
+            if call is arguments[-1] and separator and not self.may_end_in_comma:
+                raise Refusal("syntax", "expected a counter name after the comma: remove it, or add a counter", span)
 
     def pack(self, argument: Argument) -> int:
         word, seen = self.unset(), set()
@@ -90,7 +107,7 @@ class _Calls(Packed):
         return either([*(f"{name}(N)" for name in self.fields), "a 16-bit number"])
 
 
-class WaitCounters(_Calls):
+class WaitCounters(Calls):
     """A counter that is left out is at its largest value, which waits for nothing."""
 
     topic = "waitcnt_fields"
@@ -137,8 +154,10 @@ class CounterPair(Packed):
         return "a 16-bit number: dscnt, and the other counter times 256"
 
 
-class Delay(_Calls):
+class Delay(Calls):
     topic = "delay_fields"
+    separators = ("|",)
+    may_end_in_comma = True
 
     def unset(self) -> int:
         return 0

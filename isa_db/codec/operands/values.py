@@ -399,8 +399,8 @@ class Constant(Operand):
         if self._wide and argument.kind is Kind.INTEGER and fits(argument.value, 32) and argument.forced != "lit64":
             return self.patch(argument.value << 32)
         value = self.constants.value_of(argument)
-        # LLVM leaves the sign of a 16-bit constant in the unused half if the constant could have been inline.
-        if argument.kind is Kind.INTEGER and -16 <= argument.value < 0 and value < 2**16:
+        # LLVM leaves the sign of a 16-bit constant in the unused half.
+        if argument.kind is Kind.INTEGER and signed(argument.value, 64) < 0 and value < 2**16:
             return self.patch(argument.value)._replace(echo=hex(value))
         return self.patch(value)
 
