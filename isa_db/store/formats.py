@@ -12,7 +12,7 @@ from isa_db.store.lines import Line, read_lines
 from isa_db.store.vocabulary import COMPANIONS, FIELDS, NUMBER, ROLES, Option, check_options, modifier_options
 
 _FIELD = re.compile(r"(\w+)\[(\d+)(?::(\d+))?\](?:=([01]+))?")
-_SETTINGS = ("literal", "literal64", "opcode", "select", "decides", "dual", "operand", "modifier")
+_SETTINGS = ("literal", "literal64", "opcode", "select", "decides", "dual", "operand", "modifier", "include")
 _HEADING_OPTIONS = {
     **dict.fromkeys(("extends", "when", "needs"), Option(".+")),
     "suffix": Option("_e32|_e64|_sdwa|_dpp|_e64_dpp"),
@@ -60,6 +60,8 @@ class Formats:
         for line in read_lines(path):
             keyword = line.words[0]
             in_layout = keyword == "layout" or (in_layout and line.indented)
+            if keyword in ("layout", "include") and len(line.words) != 2:
+                raise line.error(f"expected one word after `{keyword}`")
             if keyword in ("format", "part") and len(line.words) >= 3:
                 if line.words[1] in self._blocks:
                     raise line.error(f"{line.words[1]} is already defined")
@@ -69,13 +71,13 @@ class Formats:
             elif block is None:
                 raise line.error('expected `format NAME "TITLE"` or `part NAME "TITLE"`')
             elif keyword == "layout":
-                if len(line.words) != 2:
-                    raise line.error("expected `layout CONDITION`")
                 block.layouts.append((line, []))
             elif in_layout:
                 block.layouts[-1][1].append(line)
-            elif keyword in (*_SETTINGS, "include"):
+            elif keyword in _SETTINGS:
                 block.settings.append(line)
+            elif block.heading.words[0] == "part":
+                line.expect(keyword, _SETTINGS, "keyword")
             else:
                 block.instructions.append(line)
 

@@ -1,6 +1,7 @@
 """Reads rules.txt: which of the codec's constraints hold for which instructions."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from isa_db.store.vocabulary import RULE_OPTIONS
 
 #: A `|` that is not within brackets.
 _ALTERNATION = re.compile(r"\|(?![^(]*\))")
+_GROUP = re.compile(r"\(([^()]*)\)")
 
 
 class _RuleLine(NamedTuple):
@@ -59,9 +61,17 @@ def _check_used(rule: _RuleLine, matched: list[tuple[str, str]]) -> None:
     if not matched:
         raise rule.line.error("the rule matches no instruction")
     for pattern, names in zip((rule.formats, rule.mnemonics), zip(*matched, strict=True), strict=True):
-        for alternative in _ALTERNATION.split(pattern.pattern):
+        for alternative in _alternatives(pattern.pattern):
             if not any(map(re.compile(alternative).fullmatch, names)):
                 raise rule.line.error(f"{alternative} matches no instruction")
+
+
+def _alternatives(pattern: str) -> Iterator[str]:
+    """The pattern with one choice made, for every `|` in it."""
+    for branch in _ALTERNATION.split(pattern):
+        yield branch
+        for group in _GROUP.finditer(branch):
+            yield from (f"{branch[: group.start()]}({it}){branch[group.end() :]}" for it in group[1].split("|"))
 
 
 def _holding(rules: list[_RuleLine], row: Row) -> list[str]:

@@ -52,6 +52,8 @@ from isa_db.store.tables import instructions
         ("rules.txt", "bus:m0_free", "bus:m0_fre", "cannot be m0_fre"),
         ("rules.txt", "offen/idxen", "ofen/idxen", "unknown modifier: ofen"),
         ("rules.txt", "|v_swaprel_b32", "|v_swaprell_b32", "v_swaprell_b32 matches no instruction"),
+        ("rules.txt", "(add|mul|fma)", "(add|mull|fma)", "mull.* matches no instruction"),
+        ("formats/SDWA.txt", "select SRC0", "selcet SRC0", "unknown keyword: selcet"),
         ("symbols.txt", "table instskip", "table instskp", "unknown table .*: instskp"),
         ("symbols.txt", "table MSG_GS_DONE", "table MSG_GS_DOME", "unknown table .*: MSG_GS_DOME"),
         ("targets.txt", "gfx8 xnack_mask", "gfx8 xnak_mask", "unknown feature .*: xnak_mask"),

@@ -4,7 +4,8 @@ import re
 
 from isa_db.store.database import SPEC, query
 from isa_db.store.queries.instructions import opcodes_with_literal
-from isa_db.store.queries.targets import selection
+from isa_db.store.queries.targets import elf_machines, selection
+from isa_db.targets import resolve
 
 
 def test_the_query_in_the_docs_gives_the_manuals_fields():
@@ -31,6 +32,10 @@ def test_every_run_of_a_slot_lies_in_its_field():
 def test_the_opcodes_that_always_have_a_literal():
     # v_madmk_f32, v_madak_f32, v_madmk_f16 and v_madak_f16 in the Vega manual.
     assert opcodes_with_literal("gfx9", "VOP2") == {23, 24, 36, 37}
+
+
+def test_a_retired_processor_is_read_as_a_present_one():
+    assert [resolve(elf_machines()[number]).processor for number in (0x40, 0x4B, 0x4C)] == ["gfx942"] * 3
 
 
 def test_a_link_that_names_no_target_keeps_its_meaning():
