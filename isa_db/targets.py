@@ -65,6 +65,8 @@ def resolve(name: str) -> Resolved:
 
 @functools.lru_cache(maxsize=512)
 def _resolve(name: str) -> Resolved:
+    if any(name == own for own, _, _ in titled_targets()):  # spares a cold start the table of all names
+        return Resolved(name, None)
     parts = _TARGET_ID.fullmatch(name.strip())
     assert parts  # every part of the pattern is optional
     key = target_key(parts["name"])

@@ -1,5 +1,6 @@
 """A format's layout on one generation: its fields, and the bits that each operand and modifier lives in."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from isa_db.store.bits import Bits
@@ -59,9 +60,15 @@ class Layout:
         self.literal = 0
         #: A 64-bit literal is used only where lit() or lit64() asks for one.
         self.literal_on_request = False
-        self.slots: dict[str, Slot] = {}
-        #: In the order in which they are written.
-        self.modifiers: dict[str, ModifierSlot] = {}
+
+    @cached_property
+    def slots(self) -> dict[str, Slot]:
+        return {}
+
+    @cached_property
+    def modifiers(self) -> dict[str, ModifierSlot]:
+        """In the order in which they are written."""
+        return {}
 
     def holds(self, word: int) -> bool:
         return word & self.select_mask in self.select_values

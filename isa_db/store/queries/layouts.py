@@ -3,6 +3,7 @@
 import functools
 import json
 from collections import defaultdict
+from typing import Any
 
 from isa_db.store.bits import Bits
 from isa_db.store.database import query
@@ -11,34 +12,53 @@ from isa_db.store.layouts import Layout, LayoutField, ModifierSlot, Slot
 _OF_LAYOUT = "WHERE generation = ? AND format = ?"
 
 
+class _StoredLayout(Layout):
+    """Reads its slots when they are first needed: a decoder looks at every layout, but uses few."""
+
+    key: tuple[str, str]
+
+    def _rows(self) -> list[tuple[Any, ...]]:
+        return query(f"SELECT name, role, scale, kind, options FROM slot {_OF_LAYOUT} ORDER BY position", *self.key)
+
+    @functools.cached_property
+    def _masks(self) -> dict[str, dict[str, list[int]]]:
+        """By slot and purpose."""
+        masks: dict[str, dict[str, list[int]]] = defaultdict(dict)
+        sql = f"SELECT slot, purpose, msb, lsb FROM slot_bits {_OF_LAYOUT} ORDER BY slot, position"
+        for slot, purpose, msb, lsb in query(sql, *self.key):
+            masks[slot].setdefault(purpose, []).append((2 << msb) - (1 << lsb))
+        return masks
+
+    @functools.cached_property
+    def slots(self) -> dict[str, Slot]:
+        slots = {}
+        for name, role, scale, kind, _ in self._rows():
+            if not kind:
+                bits = {purpose: Bits(masks) for purpose, masks in self._masks[name].items()}
+                slots[name] = Slot(name, role, bits.pop("value"), bits, scale)
+        return slots
+
+    @functools.cached_property
+    def modifiers(self) -> dict[str, ModifierSlot]:
+        return {
+            name: ModifierSlot(name, kind, Bits(self._masks[name].get("value", ())), json.loads(options or "{}"))
+            for name, _, _, kind, options in self._rows()
+            if kind
+        }
+
+
 @functools.cache
 def layout_of(generation: str, format: str) -> Layout:
     key = generation, format
     sql = f"SELECT title, suffix, literal, literal_on_request, second_opcode_width, masks FROM layout {_OF_LAYOUT}"
     [(title, suffix, literal, on_request, second_opcode_width, masks)] = query(sql, *key)
     fields = query(f"SELECT name, msb, lsb FROM field {_OF_LAYOUT} ORDER BY lsb", *key)
-    layout = Layout(format, title, suffix, list(map(LayoutField._make, fields)))
+    layout = _StoredLayout(format, title, suffix, list(map(LayoutField._make, fields)))
+    layout.key = key
     layout.select_mask, layout.select_values, opcode, layout.deciding = json.loads(masks)
     layout.opcode, layout.second_opcode_width = Bits(opcode), second_opcode_width
     layout.literal, layout.literal_on_request = literal, bool(on_request)
-    _add_slots(layout, key)
     return layout
-
-
-def _add_slots(layout: Layout, key: tuple[str, str]) -> None:
-    masks: dict[str, dict[str, list[int]]] = defaultdict(dict)
-    for slot, purpose, msb, lsb in query(
-        f"SELECT slot, purpose, msb, lsb FROM slot_bits {_OF_LAYOUT} ORDER BY slot, position", *key
-    ):
-        masks[slot].setdefault(purpose, []).append((2 << msb) - (1 << lsb))
-    for name, role, scale, kind, options in query(
-        f"SELECT name, role, scale, kind, options FROM slot {_OF_LAYOUT} ORDER BY position", *key
-    ):
-        bits = Bits(masks[name].pop("value", ()))
-        if kind:
-            layout.modifiers[name] = ModifierSlot(name, kind, bits, json.loads(options) if options else {})
-        else:
-            layout.slots[name] = Slot(name, role, bits, {key: Bits(runs) for key, runs in masks[name].items()}, scale)
 
 
 @functools.cache

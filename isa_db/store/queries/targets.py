@@ -29,6 +29,7 @@ def generation_titles() -> dict[str, str]:
     return dict(query("SELECT name, title FROM generation ORDER BY position"))
 
 
+@functools.cache
 def titled_targets() -> list[tuple[str, str, str]]:
     """Each processor's name, generation and title, in the order of the spec."""
     return query("SELECT name, generation, title FROM target JOIN target_title ON target = name ORDER BY position")
