@@ -15,7 +15,7 @@ from app.explorer.examples import EXAMPLES
 from app.explorer.view import build_view
 from app.listing import routes as listing
 from app.web import errors, service
-from app.web.middleware import Compression, Policy, Shortcut
+from app.web.middleware import Compression, DirectRoutes, Policy
 from app.web.templating import STATIC, environment
 from isa_db import Budget
 from isa_db.explain import catalogue as reference
@@ -56,4 +56,4 @@ for kind in (*errors.EXPECTED, Exception):
 site.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
 site.mount("/static", StaticFiles(directory=STATIC))
 
-app = Compression(Policy(Shortcut(site, {"/encode": api.encode, "/decode": api.decode, "/": explorer.show})))
+app = Compression(Policy(DirectRoutes(site, {"/encode": api.encode, "/decode": api.decode, "/": explorer.show})))

@@ -11,7 +11,7 @@ _EXPORTS = {
     "analysis.differences": "Difference bit_range differences raw_value",
     "analysis.meaning": "MeaningChange meaning_changes",
     "analysis.porting": "PortedInstruction PortingReport",
-    "api": "DEFAULT_TARGETS check_database decode encode export mnemonics port",
+    "api": "DEFAULT_TARGETS check_database decode encode export mnemonics open_program port",
     "budget": "Budget OverBudget",
     "codec.instruction": "Instruction",
     "codec.operand_values": "OperandValue",
@@ -20,10 +20,11 @@ _EXPORTS = {
     "explain.groups": "Group grouped",
     "inputs.files": "HEAD_SIZE FileKind file_kind file_text",
     "program.bulk_listing": "Block list_code",
-    "program.data_words": "with_data_decoded",
     "program.fragments": "Data Fragment Invalid",
+    "program.functions": "Function",
     "program.program": "Program Result",
     "program.rows": "Excerpt listing_row",
+    "program.sections": "Relocation Section Symbol",
     "results": "Diagnostic Field Fix Reading RequestError Role Severity",
     "store.operations": "Operation",
 }
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
     from isa_db.analysis.meaning import MeaningChange, meaning_changes
     from isa_db.analysis.porting import PortedInstruction, PortingReport
-    from isa_db.api import DEFAULT_TARGETS, check_database, decode, encode, export, mnemonics, port
+    from isa_db.api import DEFAULT_TARGETS, check_database, decode, encode, export, mnemonics, open_program, port
     from isa_db.budget import Budget, OverBudget
     from isa_db.codec.instruction import Instruction
     from isa_db.codec.operand_values import OperandValue
@@ -41,10 +42,11 @@ if TYPE_CHECKING:
     from isa_db.explain.groups import Group, grouped
     from isa_db.inputs.files import HEAD_SIZE, FileKind, file_kind, file_text
     from isa_db.program.bulk_listing import Block, list_code
-    from isa_db.program.data_words import with_data_decoded
     from isa_db.program.fragments import Data, Fragment, Invalid
+    from isa_db.program.functions import Function
     from isa_db.program.program import Program, Result
     from isa_db.program.rows import Excerpt, listing_row
+    from isa_db.program.sections import Relocation, Section, Symbol
     from isa_db.results import Diagnostic, Field, Fix, Reading, RequestError, Role, Severity
     from isa_db.store.operations import Operation
 else:

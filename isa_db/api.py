@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from isa_db.budget import Budget
-from isa_db.codec.settings import settings_for
+from isa_db.codec.settings import Settings, settings_for
 from isa_db.codec.subtarget import load_subtarget
+from isa_db.program.functions import Function
 from isa_db.program.program import Program, Result
 from isa_db.results import Diagnostic, RequestError
 from isa_db.store.queries.targets import generation_titles, selection
 
 if TYPE_CHECKING:
     from isa_db.analysis.porting import PortingReport
+    from isa_db.inputs.evidence import ChosenSettings
 
 DEFAULT_TARGETS = selection("default")
 
@@ -66,6 +68,66 @@ def decode(
     return [_answer(decode_paste(paste, settings), notes) for settings, notes in chosen]
 
 
+def open_program(
+    given: str | bytes | Function,
+    target: str | None = None,
+    *,
+    format: str = "auto",
+    wave: int | None = None,
+    true16: bool | None = None,
+    budget: Budget | None = None,
+) -> Program:
+    """Whatever a user gave, on one target: assembly, a paste of machine code, raw bytes or a code object's function.
+
+    `format` is "auto", "assembly" or one that `decode` takes. With no target named or shown by the input, the program
+    has the note `assumed-target`. Instructions that assembly writes as numbers are decoded.
+    """
+    from isa_db.explain.decoding import decode_paste
+    from isa_db.explain.encoding import encode_source
+    from isa_db.inputs.evidence import choose_for_code, choose_for_source
+    from isa_db.inputs.pastes import is_machine_code, read_code, read_raw
+    from isa_db.inputs.source import read_source
+    from isa_db.program.data_words import with_data_decoded
+    from isa_db.program.disassembly import disassemble_function
+
+    targets, budget = [target] if target else None, budget or Budget()
+    if target:
+        _one_target(target)
+    if not isinstance(given, str):
+        function = given if isinstance(given, Function) else Function.of_bytes(given)
+        settings, notes = _first(
+            choose_for_code(read_raw(bytes(function.code)), "", targets, wave or function.wave, true16)
+        )
+        budget.charge(function.size // 4, "dwords")
+        program = disassemble_function(function, settings)
+    elif is_machine_code(given, format):
+        paste = read_code(given, format)
+        settings, notes = _first(choose_for_code(paste, given, targets, wave, true16))
+        budget.charge(len(paste.code) // 4, "dwords")
+        program = with_data_decoded(decode_paste(paste, settings))
+    else:
+        pasted = read_source(given)
+        settings, notes = _first(choose_for_source(pasted, given, targets, wave, true16))
+        budget.charge(pasted.text.count("\n"), "lines")
+        program = with_data_decoded(encode_source(pasted, settings, given, budget))
+    program.diagnostics[:0] = notes
+    return program
+
+
+def _first(chosen: "ChosenSettings") -> tuple[Settings, list[Diagnostic]]:
+    """Where the input leaves more than one target open, the first is only assumed."""
+    from isa_db.inputs.evidence import assumed_target
+
+    return chosen[0] if len(chosen) == 1 else (chosen[0][0], [assumed_target()])
+
+
+def _one_target(name: str, wave: int | None = None, true16: bool | None = None) -> Settings:
+    settings, *others = settings_for([name], wave, true16)
+    if others:
+        raise RequestError("bad-parameter", f"name one target, not {name!r}")
+    return settings
+
+
 def _answer(program: Program, notes: list[Diagnostic]) -> Result:
     program.diagnostics[:0] = notes
     return Result(program)
@@ -79,13 +141,10 @@ def port(program: Program, target: str, *, wave: int | None = None, name: str = 
     from isa_db.analysis.porting import PortingReport
     from isa_db.explain.causes import explain_refusal
 
-    destination, *others = settings_for([target], wave, None)
-    if others:
-        raise RequestError("bad-parameter", f"name one target, not {target!r}")
     source = program.settings
     if program.reading:  # bytes are read under one wave size, while each line of assembly may choose
         source = source._replace(wave=source.subtarget.wave)
-    report = PortingReport(source, destination, explain_refusal)
+    report = PortingReport(source, _one_target(target, wave), explain_refusal)
     report.add(program, name)
     return report
 
@@ -94,10 +153,7 @@ def export(target: str, *, wave: int | None = None, true16: bool | None = None) 
     """A target's formats, opcodes and operations, as data that is ready for JSON."""
     from isa_db.explain.instruction_set import instruction_set
 
-    settings, *others = settings_for([target], wave, true16)
-    if others:
-        raise RequestError("bad-parameter", f"an export describes one target, and {target} names several")
-    return instruction_set(settings.subtarget)
+    return instruction_set(_one_target(target, wave, true16).subtarget)
 
 
 def mnemonics(target: str) -> list[tuple[str, str]]:

@@ -11,9 +11,8 @@ from app.cli import answers
 from app.cli.parallel_output import write_all
 from app.cli.reading import Given
 from app.cli.terminal import printable, progress, write_lines
-from isa_db import Excerpt, RequestError, Result, Settings, settings_for
+from isa_db import Excerpt, RequestError, Result, Settings, open_program, settings_for
 from isa_db.inputs.objects import Function, Selection, choose_functions
-from isa_db.program.disassembly import disassemble_function
 
 _MOST_NAMED = 10
 
@@ -111,7 +110,7 @@ def _explain(listed: Listed, arguments: argparse.Namespace) -> bool:
     failed, write, before = False, sys.stdout.buffer.write, b'{"results":['
     for target, function in listed:
         settings = _settings(target, function, arguments)
-        results = [Result(disassemble_function(function, settings))]
+        results = [Result(open_program(function, target, wave=settings.wave, true16=settings.true16))]
         failed |= answers.has_errors(results)
         if arguments.json:
             # Without the first and last chunks, which open and close a document.

@@ -12,12 +12,10 @@ from app.cli import options, reading
 from app.cli.terminal import progress, write_lines
 from app.exports import pasteable
 from app.listing.answers import report_json
-from app.listing.contents import Piece, pieces_of, target_id
-from app.listing.opening import open_listing
 from app.listing.state import ListingState, Subject
 from app.permalinks import as_typed
 from isa_db import PortedInstruction, PortingReport, RequestError, port, settings_for
-from isa_db.inputs.objects import is_code_object, objects_for
+from isa_db.inputs.objects import choose_functions
 
 
 @dataclass(slots=True)
@@ -62,23 +60,26 @@ def run(arguments: argparse.Namespace) -> int:
 def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespace) -> list[_Ported]:
     """One report for each target, and for each target ID and wave size in the input."""
     found: dict[tuple[str, int | None, str], _Ported] = {}
-    is_file = arguments.format == "auto" and is_code_object(given.read(24))
+    is_file = given.kind(arguments.format) == "code object"
     states = _functions if is_file else _paste
-    total = sum(len(it.subject.given) for _, it in states(given, arguments)) if is_file and sys.stderr.isatty() else 0
+    total = (
+        sum(len(it.subject.contents) for _, it in states(given, arguments)) if is_file and sys.stderr.isatty() else 0
+    )
     # The bar gives way to output on the terminal, and there is none until the end.
     with redirect_stdout(io.StringIO()), progress(total) as advance:
         for label, state in states(given, arguments):
-            opened = open_listing(state)
-            if not opened.has_target:
+            program = state.open()
+            if program.has_assumed_target:
                 raise RequestError("missing-parameter", f"{label} does not say which GPU it is for; give --from")
             for target in targets:
                 if (key := (label, state.wave, target)) in found:
                     found[key].state = None
-                    found[key].report.add(opened.program, state.subject.name)
+                    found[key].report.add(program, state.subject.name)
                 else:
-                    report = port(opened.program, target, wave=arguments.to_wave, name=state.subject.name)
-                    found[key] = _Ported(label, report, replace(opened.state, to=target, to_wave=arguments.to_wave))
-            advance(len(state.subject.given))
+                    report = port(program, target, wave=arguments.to_wave, name=state.subject.name)
+                    linked = replace(state, target=program.settings.target, to=target, to_wave=arguments.to_wave)
+                    found[key] = _Ported(label, report, linked)
+            advance(len(state.subject.contents))
     if not any(any(it.report.counts.values()) for it in found.values()):
         lacking = f"function with {' or '.join(arguments.kernel)} in its name" if arguments.kernel else "instructions"
         raise RequestError("no-gpu-code", f"{given.name} has no {lacking}")
@@ -97,18 +98,11 @@ def _paste(given: reading.Given, arguments: argparse.Namespace) -> Iterator[tupl
 
 
 def _functions(given: reading.Given, arguments: argparse.Namespace) -> Iterator[tuple[str, ListingState]]:
-    def every() -> Iterator[tuple[str, str, Piece]]:
-        for processor, code_object in objects_for(given.code_objects(), [arguments.source] if arguments.source else []):
-            label = given.name + (f" ({target_id(processor, code_object)})" if code_object.bundle_entry else "")
-            yield from ((label, processor, piece) for piece in pieces_of(code_object))
-
-    # A whole name wins over parts of others.
-    whole = {piece.name for *_, piece in every() if piece.name in arguments.kernel} if arguments.kernel else set()
-    parts = [text for text in arguments.kernel or [""] if text not in whole]
-    for label, processor, piece in every():
-        if piece.name in whole or any(text in piece.name for text in parts):
-            subject = Subject(bytes(piece.code), piece.name, piece.address)
-            yield label, ListingState(subject, processor, arguments.wave or piece.wave, arguments.true16)
+    targets = [arguments.source] if arguments.source else []
+    for found in choose_functions(given.code_objects, targets, arguments.kernel or []):
+        label = f"{given.name} ({found.target_id})" if found.code_object.bundle_entry else given.name
+        for it in found.functions:
+            yield label, ListingState(Subject(it, it.name), found.target, arguments.wave or it.wave, arguments.true16)
 
 
 def _link(ported: _Ported, arguments: argparse.Namespace) -> str | None:

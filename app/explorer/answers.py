@@ -3,12 +3,7 @@
 import isa_db
 from app.permalinks import State
 from isa_db import Budget, Diagnostic, RequestError, Result
-from isa_db.inputs.pastes import looks_like_code
 from isa_db.targets import resolve
-
-
-def is_machine_code(state: State) -> bool:
-    return looks_like_code(state.text) if state.format == "auto" else state.format != "assembly"
 
 
 def asks_all(state: State) -> bool:

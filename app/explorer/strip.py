@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from app.explorer.answers import ask, is_machine_code
+from app.explorer.answers import ask
 from app.exports import pasteable
 from app.permalinks import State
 from isa_db import Budget
+from isa_db.inputs.pastes import is_machine_code
 from isa_db.targets import processors
 
 #: The strip costs one answer a processor, so it is offered only for input up to this many characters.
@@ -21,7 +22,7 @@ class Acceptance(NamedTuple):
 
 def verdicts(state: State, budget: Budget) -> dict[str, list[Acceptance]]:
     """By architecture."""
-    decoding = is_machine_code(state)
+    decoding = is_machine_code(state.text, state.format)
     groups: dict[str, list[Acceptance]] = {}
     everyone = replace(state, targets=tuple(processor.name for processor in processors()))
     for processor, result in zip(processors(), ask(everyone, decoding, budget), strict=True):

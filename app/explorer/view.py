@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from app.explorer.answers import ask, asks_all, is_machine_code
+from app.explorer.answers import ask, asks_all
 from app.explorer.overview import Standing, standing
 from app.exports import pasteable
 from app.permalinks import State, fragment_query, link_query
@@ -21,6 +21,7 @@ from isa_db import (
     differences,
     grouped,
 )
+from isa_db.inputs.pastes import is_machine_code
 from isa_db.targets import processors
 
 ROWS_A_PAGE = 100
@@ -143,7 +144,7 @@ def gist(panel: Panel) -> str:
 
 def build_view(state: State, budget: Budget, source_may_choose: bool = False) -> View:
     """With `source_may_choose`, a target that the assembly names takes the place of the state's."""
-    decoding = is_machine_code(state)
+    decoding = is_machine_code(state.text, state.format)
     results = ask(state, decoding, budget, source_may_choose)
     if source_may_choose:
         state = replace(state, targets=tuple(result.target for result in results))

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from app.listing.contents import Build
-from app.listing.opening import Opened
+from app.listing.contents import TargetContents
+from app.listing.state import LONGEST_NAME
+from app.listing.view import ListingView
 from isa_db import Diagnostic, Instruction, Invalid, PortedInstruction, PortingReport, Program
 
 
-def listing_json(opened: Opened) -> dict[str, Any]:
-    program = opened.program
+def listing_json(view: ListingView) -> dict[str, Any]:
+    program = view.program
     return {
         "target": program.settings.target,
-        "name": opened.state.subject.name,
-        "address": None if opened.address is None else f"{opened.address:#x}",
-        "pcs": [program.fragments[position].offset for position in opened.pcs],
+        "name": view.state.subject.name,
+        "address": None if view.address is None else f"{view.address:#x}",
+        "pcs": [program.fragments[position].offset for position in program.pcs],
         "rows": [_row(program, position) for position in range(len(program.fragments))],
         "diagnostics": _diagnostics(program.diagnostics_by_fragment.get(None, [])),
     }
@@ -38,23 +39,23 @@ def _diagnostics(diagnostics: Sequence[Diagnostic]) -> list[dict[str, Any]]:
     return [{"severity": it.severity, "code": it.code, "message": it.message, "line": it.line} for it in diagnostics]
 
 
-def contents_json(builds: Sequence[Build]) -> dict[str, Any]:
+def contents_json(builds: Sequence[TargetContents]) -> dict[str, Any]:
     return {
         "builds": [
             {
-                "target_id": build.label,
+                "target_id": build.target_id,
                 "target": build.target,
                 "code_objects": build.code_objects,
                 "left_out": build.matching - len(build.entries),
                 "functions": [
                     {
-                        "name": state.subject.name,
-                        "kind": kind,
-                        "size": len(state.subject.given),
+                        "name": function.name[:LONGEST_NAME],
+                        "kind": function.kind,
+                        "size": function.size,
                         "wave": state.wave,
                         "parameters": dict(state.pairs()),
                     }
-                    for kind, state in build.entries
+                    for function, state in build.entries
                 ],
             }
             for build in builds

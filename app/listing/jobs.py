@@ -7,7 +7,6 @@ from typing import Any
 import orjson
 
 from app.listing import answers, contents, view
-from app.listing.opening import open_listing, port
 from app.listing.requests import Upload, read_request
 from app.listing.state import ListingState, Subject, read_state
 from app.permalinks import LONGEST_QUERY, as_typed
@@ -15,8 +14,7 @@ from app.web.bodies import LARGEST_BODY
 from app.web.jobs import HEAVIEST_MEDIUM, Job, Reply, Visit, weigh
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
-from isa_db import Budget, RequestError, file_kind, file_text
-from isa_db.inputs.objects import read_code_objects
+from isa_db import Budget, PortingReport, RequestError, file_kind, file_text, port
 from isa_db.inputs.pastes import FORMATS
 from isa_db.targets import processors
 
@@ -52,6 +50,12 @@ def _start_page(visit: Visit, state: ListingState, error: RequestError | None = 
     return _page(visit, "start.html", 400 if error else 200, state=state, notice=error.message if error else "")
 
 
+def _report(shown: view.ListingView) -> PortingReport:
+    if not shown.state.to:
+        raise RequestError("missing-parameter", "name the target to port to")
+    return port(shown.program, shown.state.to, wave=shown.state.to_wave, name=shown.state.subject.name)
+
+
 def _json(value: dict[str, Any]) -> Reply:
     return Reply([orjson.dumps(value)], "application/json")
 
@@ -67,7 +71,7 @@ class Show:
     problem: str = "paste a program or choose a file"
 
     def weight(self) -> int:
-        given = self.state.subject.given
+        given = self.state.subject.contents
         # Explaining refusals is most of a report's work.
         return 2 * weigh(given, ["source", "destination"]) if _wants_report(self.visit) else weigh(given, ["source"])
 
@@ -79,27 +83,27 @@ class Show:
                 visit, self.state, empty if not self.editing and (visit.body or _wants_json(visit)) else None
             )
         try:
-            opened = open_listing(self.state, budget)
+            program = self.state.open(budget)
         except RequestError as error:
-            if isinstance(given, bytes):
+            if not isinstance(given, str):
                 raise
             return _start_page(visit, self.state, error)
-        shown = view.ListingView(opened)
+        shown = view.ListingView(replace(self.state, target=self.state.target or program.settings.target), program)
         if _wants_json(visit):
-            return _json(answers.report_json(port(opened)) if _wants_report(visit) else answers.listing_json(opened))
+            return _json(answers.report_json(_report(shown)) if _wants_report(visit) else answers.listing_json(shown))
         query = shown.unselected.query() if _wants_report(visit) else shown.query
         link = f"{visit.root}{visit.path}?{query}"
         if visit.body and query and not visit.fragment:
-            if not opened.has_target:  # so that the page can still say that its target is assumed
+            if program.has_assumed_target:  # so that the page can still say that its target is assumed
                 link = f"{visit.root}{visit.path}?{self.state.query()}"
             return Reply([], "text/html", 303, {"Location": link})
         if not _wants_report(visit):
             headers = {"HX-Push-Url": link} if visit.fragment and query else {}
             return _page(visit, "rows.html" if visit.fragment else "page.html", 200, headers, view=shown, notice="")
         try:
-            return _page(visit, "report.html", view=shown, report=port(opened))
+            return _page(visit, "report.html", view=shown, report=_report(shown))
         except RequestError as error:
-            shown = view.ListingView(opened._replace(state=replace(opened.state, to="")))
+            shown = view.ListingView(replace(shown.state, to=""), program)
             return _page(visit, "page.html", 400, view=shown, notice=error.message)
 
 
@@ -119,7 +123,7 @@ class Browse:
         try:
             if _wants_report(self.visit):
                 raise RequestError("bad-body", "send the file to /listing.json, and one function's parameters here")
-            builds = contents.list_contents(read_code_objects(self.upload.data), self.state.target, self.containing)
+            builds = contents.list_contents(self.upload.data, self.state.target, self.containing)
         except RequestError as error:
             named = f"{self.upload.name}: {error.message}" if self.upload.name else error.message
             return _start_page(self.visit, self.state, RequestError(error.code, named))

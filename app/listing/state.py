@@ -4,35 +4,46 @@ People store these links, so every later release must read them: add parameters,
 """
 
 import functools
+import re
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from app import parameters, permalinks
+from isa_db import Budget, Function, Program, Relocation, RequestError, Symbol, open_program
 
 #: What the input may unpack to. A link is bounded by its length as well.
 LARGEST_INPUT = 32 << 20
 #: Longer symbol names are cut, so that they leave room in a link.
 LONGEST_NAME = 1000
+#: Its offset, type, addend and symbol. A zero byte, which no symbol holds, stands between two.
+_RELOCATION = re.compile(r"([0-9]{1,10}) (\w{1,40}) (-?[0-9]{1,20}) ([^\0]*)")
 
 
 @dataclass(frozen=True)
 class Subject:
-    """What is listed: a paste, or the bytes of one function of a file."""
+    """What is listed: a paste, raw machine code, or one function of a file."""
 
-    given: str | bytes = ""
+    given: str | bytes | Function = ""
     name: str = ""
-    address: int | None = None
+
+    @property
+    def contents(self) -> str | bytes:
+        return bytes(self.given.code) if isinstance(self.given, Function) else self.given
 
     @functools.cached_property
     def pairs(self) -> parameters.Pairs:
-        if isinstance(self.given, str):
-            pairs = [("z", permalinks.pack(self.given.encode()))]
-        else:
-            pairs = [("code", permalinks.pack(self.given))]
+        contents = self.contents
+        pairs = [
+            ("z", permalinks.pack(contents.encode()))
+            if isinstance(contents, str)
+            else ("code", permalinks.pack(contents))
+        ]
         if self.name:
             pairs.append(("name", self.name[:LONGEST_NAME]))
-        if self.address is not None:
-            pairs.append(("address", f"{self.address:x}"))
+        if isinstance(self.given, Function):
+            pairs.append(("address", f"{self.given.address:x}"))
+            if relocations := self.given.relocations:
+                pairs.append(("relocations", permalinks.pack("\0".join(map(_written, relocations)).encode())))
         return pairs
 
 
@@ -51,6 +62,10 @@ class ListingState:
     #: The porting report's other target and its wave size.
     to: str = ""
     to_wave: int | None = None
+
+    def open(self, budget: Budget | None = None) -> Program:
+        given, target = self.subject.given, self.target or None
+        return open_program(given, target, format=self.format, wave=self.wave, true16=self.true16, budget=budget)
 
     def pairs(self) -> parameters.Pairs:
         options = {
@@ -81,14 +96,19 @@ def read_state(pairs: parameters.Pairs) -> ListingState:
     """Takes the explorer's links too. Unknown parameters are ignored, since mail and chat programs add their own."""
     given = dict(pairs)
     shared = permalinks.read_state([(name, value) for name, value in pairs if name not in ("q", "z")])
-    subject: str | bytes
+    name = given.get("name", "")[:LONGEST_NAME]
+    subject: str | bytes | Function
     if "code" in given:
         subject = permalinks.unpack(given["code"], LARGEST_INPUT)
+        if (address := _address(given.get("address", ""))) is not None:
+            subject = Function.of_bytes(
+                subject, name, address, _relocations(given.get("relocations", ""), len(subject))
+            )
     else:
         text = permalinks.unpack_text(given["z"], LARGEST_INPUT) if "z" in given else given.get("q", "")
         subject = permalinks.as_typed(text)
     return ListingState(
-        Subject(subject, given.get("name", "")[:LONGEST_NAME], _address(given.get("address", ""))),
+        Subject(subject, name),
         target=next((value.strip() for name, value in pairs if name == "target"), ""),
         wave=shared.wave,
         true16=shared.true16,
@@ -99,6 +119,19 @@ def read_state(pairs: parameters.Pairs) -> ListingState:
         to=given.get("to", "").strip(),
         to_wave=parameters.wave(given.get("to-wave", "")),
     )
+
+
+def _written(it: Relocation) -> str:
+    return f"{it.offset} {it.type} {it.addend} {it.target.name[:LONGEST_NAME] if it.target else ''}"
+
+
+def _relocations(packed: str, most: int) -> list[Relocation]:
+    found = []
+    for written in permalinks.unpack_text(packed, LARGEST_INPUT).split("\0", most) if packed else ():
+        if not (parts := _RELOCATION.fullmatch(written)):
+            raise RequestError("damaged-link", "the link's relocations are damaged")
+        found.append(Relocation(int(parts[1]), parts[2], Symbol(parts[4]) if parts[4] else None, int(parts[3])))
+    return sorted(found, key=lambda it: it.offset)
 
 
 def _address(text: str) -> int | None:

@@ -4,10 +4,9 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from app.listing.opening import Opened
 from app.listing.state import ListingState
 from app.permalinks import fragment_query
-from isa_db import Diagnostic, Fragment, Instruction
+from isa_db import Diagnostic, Fragment, Function, Instruction, Program
 from isa_db.asm.statements import split_line
 
 ROWS_A_PAGE = 200
@@ -19,23 +18,40 @@ _LABEL_REACH = 8
 
 @dataclass
 class ListingView:
-    opened: Opened
+    #: With the target filled in.
+    state: ListingState
+    program: Program
+
+    @property
+    def address(self) -> int | None:
+        """That of offset 0, if the input gives it and no bytes are missing."""
+        given, reading = self.state.subject.given, self.program.reading
+        if isinstance(given, Function):
+            return given.address
+        return reading.base_address if reading and not self.program.breaks else None
+
+    @property
+    def form(self) -> str:
+        """What the input was taken for."""
+        if not (reading := self.program.reading):
+            return "assembly"
+        return f"machine code ({reading.form})" if isinstance(self.state.subject.given, str) else "machine code"
 
     @property
     def rows(self) -> list[Fragment]:
-        return self.opened.program.fragments
+        return self.program.fragments
 
     @cached_property
     def position(self) -> int:
         """The selected row's. With none asked for, that of the PC or else the first."""
-        state, program = self.opened.state, self.opened.program
+        state, program = self.state, self.program
         if state.row is not None:
             return max(min(state.row, len(self.rows)) - 1, 0)
-        if state.line is not None and not self.opened.decoding:
+        if state.line is not None and not self.program.reading:
             return program.at_line(state.line)
         if state.offset is not None:
             return program.at_offset(state.offset)
-        return next(iter(self.opened.pcs), 0)
+        return next(iter(self.program.pcs), 0)
 
     @property
     def selected(self) -> Fragment | None:
@@ -43,11 +59,11 @@ class ListingView:
 
     def place(self, position: int) -> tuple[str, int]:
         """The parameter that selects a row. A refused line has no offset of its own, and a line may have many rows."""
-        return ("offset", self.rows[position].offset) if self.opened.decoding else ("row", position + 1)
+        return ("offset", self.rows[position].offset) if self.program.reading else ("row", position + 1)
 
     @cached_property
     def unselected(self) -> ListingState:
-        return replace(self.opened.state, row=None, line=None, offset=None)
+        return replace(self.state, row=None, line=None, offset=None)
 
     @cached_property
     def query(self) -> str | None:
@@ -61,9 +77,9 @@ class ListingView:
     @property
     def explorer_query(self) -> str:
         """The selected row alone."""
-        state, row = self.opened.state, self.rows[self.position]
-        program, targets = self.opened.program, tuple(dict.fromkeys(filter(None, (state.target, state.to))))
-        texts = [] if self.opened.decoding else [row.text, *program.lines[(row.line or 1) - 1 :][:1]]
+        state, row = self.state, self.rows[self.position]
+        program, targets = self.program, tuple(dict.fromkeys(filter(None, (state.target, state.to))))
+        texts = [] if self.program.reading else [row.text, *program.lines[(row.line or 1) - 1 :][:1]]
         return fragment_query(row, program.settings, targets, texts)
 
     @property
@@ -73,12 +89,12 @@ class ListingView:
 
     @cached_property
     def errors(self) -> list[int]:
-        marked = (position for position in self.opened.program.diagnostics_by_fragment if position is not None)
+        marked = (position for position in self.program.diagnostics_by_fragment if position is not None)
         return sorted(position for position in marked if self.diagnostics(position)[0].severity == "error")
 
     def diagnostics(self, position: int | None) -> list[Diagnostic]:
         """A row's, errors first; with None, those that concern no row."""
-        found = self.opened.program.diagnostics_by_fragment.get(position, [])
+        found = self.program.diagnostics_by_fragment.get(position, [])
         return found if position is None else sorted(found, key=lambda it: it.severity != "error")
 
     @property
@@ -97,7 +113,7 @@ class ListingView:
     def arrivals(self) -> dict[int, list[int]]:
         """By a row's position, those of the branches to it."""
         arrivals: dict[int, list[int]] = {}
-        for position, destination in self.opened.program.branches.items():
+        for position, destination in self.program.branches.items():
             if destination is not None:
                 arrivals.setdefault(destination, []).append(position)
         return arrivals
@@ -105,5 +121,5 @@ class ListingView:
     def labels(self, position: int) -> list[str]:
         """Those written just before a row."""
         first = (self.rows[position - 1].line or 0) if position else 0
-        lines = self.opened.program.lines[first : self.rows[position].line or 0][-_LABEL_REACH:]
+        lines = self.program.lines[first : self.rows[position].line or 0][-_LABEL_REACH:]
         return [name[:200] for line in lines for name, _ in split_line(line).labels][-3:]

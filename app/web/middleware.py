@@ -98,8 +98,8 @@ class Compression:
         await (self.compressing if accepted else self.app)(scope, receive, send)
 
 
-class Shortcut:
-    """Calls the busiest endpoints directly. FastAPI's routing and injection would cost as much as their work."""
+class DirectRoutes:
+    """Calls the busiest endpoints directly. FastAPI's routing and injection would add about a third to their time."""
 
     def __init__(self, app: ASGIApp, endpoints: Mapping[str, Endpoint]) -> None:
         self.app = app

@@ -56,6 +56,11 @@ def choose_for_source(
     return _Evidence(clues, (), "note").choose(targets, wave, true16)
 
 
+def assumed_target() -> Diagnostic:
+    message = "this target is only assumed: none was given, and the input does not show its own"
+    return Diagnostic("note", "assumed-target", message, "Name a target, or try `all`.")
+
+
 class _Agreement(IntEnum):
     """How closely a subtarget reads some bytes as the text beside them."""
 
@@ -126,8 +131,7 @@ class _Evidence:
             names = tuple(it for it in DEFAULT_TARGETS if it in self._fitting) or (_best_known(self._fitting),)
             message = f"the text beside the bytes fits {ranges(self._fitting)}; using {' and '.join(names)}"
         else:
-            message = "this target is only assumed: none was given, and the input does not show its own"
-            return DEFAULT_TARGETS, Diagnostic("note", "assumed-target", message, "Name a target, or try `all`.")
+            return DEFAULT_TARGETS, assumed_target()
         return names, Diagnostic("note", "target-from-input", message, help)
 
     @cached_property

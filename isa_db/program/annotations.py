@@ -67,7 +67,7 @@ def show_relocations(program: Program, relocations: Sequence[Relocation]) -> Non
     """Puts each symbol in the place of its operand, whose bits mean nothing until the file is linked."""
     for relocation in relocations:
         it = program.fragments[program.at_offset(relocation.offset)]
-        if not isinstance(it, Instruction):
+        if not isinstance(it, Instruction) or it.is_relocated:
             continue
         is_branch, low_bit = relocation.type == "R_AMDGPU_REL16", 8 * (relocation.offset - it.offset)
         operands = (
@@ -75,6 +75,6 @@ def show_relocations(program: Program, relocations: Sequence[Relocation]) -> Non
         )
         if not it.annotated and (span := next(operands, None)):
             it.annotated = it.text[: span[0]] + relocation.expression + it.text[span[1] :]
-        elif not it.is_relocated:
+        else:
             it.annotated = f"{it.annotated or it.text} /*relocated: {relocation.expression}*/"
         it.is_relocated = True

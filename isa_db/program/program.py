@@ -38,6 +38,17 @@ class Program:
         """Kernels and other functions, each with its place, descriptor and metadata."""
         return find_functions(self.sections, self.symbols)
 
+    @property
+    def has_assumed_target(self) -> bool:
+        return any(it.code == "assumed-target" for it in self.diagnostics)
+
+    @cached_property
+    def pcs(self) -> list[int]:
+        """The fragments at which a paste marks the program counter."""
+        if self.reading:
+            return [self.at_offset(offset) for offset in self.reading.pcs if offset < self.reading.size]
+        return [self.at_line(it.line) for it in self.diagnostics if it.code == "pc" and it.line and self.fragments]
+
     @cached_property
     def lines(self) -> list[str]:
         return self.source.split("\n")

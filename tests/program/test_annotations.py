@@ -38,6 +38,14 @@ def test_a_relocated_operand_is_listed_as_it_was_written(triple, tmp_path, capfd
     assert [it["annotated_text"] for it in result["instructions"]] == RELOCATED
 
 
+def test_an_upload_s_link_keeps_its_relocations(client, tmp_path):
+    contents = client.post("/listing.json", content=assembled(tmp_path, RELOCATED, "gfx900").read_bytes()).json()
+    parameters = contents["builds"][0]["functions"][0]["parameters"]
+    rows = client.get("/listing.json", params=parameters).json()["rows"]
+    assert [(row["annotated_text"], row.get("destination")) for row in rows] == [(text, None) for text in RELOCATED]
+    assert "s_branch other" in client.get("/listing", params=parameters).text
+
+
 def test_every_form_has_the_real_registers_that_llvm_objdump_shows(tmp_path, capfd):
     vectors = (Path(__file__).parents[1] / "vectors/gfx125.txt").read_text().split("\n@")[1].split("\n")[1:]
     codes = [line.split("\t")[0] for line in vectors if re.search(r"\bv[\d\[]", line)]

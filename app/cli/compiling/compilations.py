@@ -12,11 +12,10 @@ from elftools.elf.sections import SymbolTableSection
 
 from app.cli.compiling import ir
 from app.cli.compiling.compilers import run_compiler
-from isa_db import Diagnostic, Result, settings_for
+from isa_db import Diagnostic, Result, open_program
 from isa_db.explain import intrinsics
 from isa_db.explain.high_level import survey
 from isa_db.inputs.objects import is_code_object, read_code_objects
-from isa_db.program.disassembly import disassemble_compiled
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +95,7 @@ def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[s
         code = bytes(function.code)
         # Only a kernel records its wave size; the reader lends that to other functions, which may differ.
         wave = 64 if not function.is_kernel and (wide_by_flag or function.name in wide) else function.wave
-        decoded = disassemble_compiled(code, *settings_for([target], wave, None))
+        decoded = open_program(function, target, wave=wave)
         made.functions[function.name] = CompiledFunction(code, wave, decoded.settings.true16, Result(decoded))
     if made.failed:  # llc does not check everything that it selects
         message = f"{program} wrote code that is not valid on {target}"

@@ -10,7 +10,7 @@ from isa_db.inputs.pastes.builder import ByteOrder, Paste
 from isa_db.results import Diagnostic, RequestError
 from isa_db.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
 
-__all__ = ["FORMATS", "Paste", "looks_like_code", "read_code", "read_raw"]
+__all__ = ["FORMATS", "Paste", "is_machine_code", "looks_like_code", "read_code", "read_raw"]
 
 #: "bytes" and "dwords" set the byte order of any form. The others choose the reader.
 FORMATS = ("auto", *number_lists.FORMS, "directives", "string", *dumps.FORMS, *listings.FORMS)
@@ -84,6 +84,11 @@ def looks_like_code(text: str) -> bool:
     if kind is None or (votes["assembly"] and (kind == "directives" or kind.startswith("comment"))):
         return False
     return votes[kind] > votes["assembly"]
+
+
+def is_machine_code(text: str, format: str) -> bool:
+    """`format` is "assembly", or one of FORMATS."""
+    return looks_like_code(text) if format == "auto" else format != "assembly"
 
 
 def _read(text: str, format: str) -> Paste:
