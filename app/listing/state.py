@@ -96,11 +96,11 @@ def read_state(pairs: parameters.Pairs) -> ListingState:
     """Takes the explorer's links too. Unknown parameters are ignored, since mail and chat programs add their own."""
     given = dict(pairs)
     shared = permalinks.read_state([(name, value) for name, value in pairs if name not in ("q", "z")])
-    name = given.get("name", "")[:LONGEST_NAME]
+    name, address = given.get("name", "")[:LONGEST_NAME], _address(given.get("address", ""))
     subject: str | bytes | Function
     if "code" in given:
         subject = permalinks.unpack(given["code"], LARGEST_INPUT)
-        if (address := _address(given.get("address", ""))) is not None:
+        if address is not None:
             subject = Function.of_bytes(
                 subject, name, address, _relocations(given.get("relocations", ""), len(subject))
             )

@@ -9,7 +9,6 @@ from app.listing import contents
 from app.listing.state import ListingState, Subject, read_state
 from app.parameters import pairs
 from app.permalinks import pack
-from isa_db.inputs.objects import open_code_objects
 from tests.compiled import build, run
 
 PAGE = {"accept": "text/html"}
@@ -24,6 +23,11 @@ PINNED = [
     ("/listing?code=eJxjZGWpYWBo3A8ABHgBxw&name=tiny&address=1600&target=gfx1030&wave=64&offset=4", "address 0x1604"),
     ("/listing?code=eJxjZGWpYWBo3A8ABHgBxw&target=gfx1030&wave=64", "v_cmp_eq_f32_e32 vcc, v1, v2"),
     ("/listing/port?code=eJxjZGWpYWBo3A8ABHgBxw&target=gfx1030&wave=64&to=gfx1100&to-wave=32", "wave32"),
+    (
+        "/listing?code=eJz7_79pPwAIwANA&name=f&address=0"
+        "&relocations=eJwzUAiKd_R1cQ8IjQ9y9TE0UzBQyC_JSC0CAFG_Bvs&target=gfx900",
+        "s_branch other",
+    ),
 ]
 
 
@@ -36,9 +40,7 @@ def test_stored_links_open(client, link, shown):
 
 def test_any_state_survives_its_link():
     for given in ("s_nop 0 ; é&=#\n", bytes(range(256))):
-        state = ListingState(
-            Subject(given, "a<b>&c d", 2**63), "gfx90a:xnack+", 64, False, "bytes", 1, 2, 0, "RDNA 3", 32
-        )
+        state = ListingState(Subject(given, "a<b>&c d"), "gfx90a:xnack+", 64, False, "bytes", 1, 2, 0, "RDNA 3", 32)
         assert read_state(pairs(state.query().encode())) == state
 
 
@@ -93,7 +95,7 @@ def test_the_answer_for_thousands_of_kernels_is_bounded(client, tmp_path, monkey
     assert (page.count("/listing?code="), "2,000 of the 2,500 functions" in page) == (2000, True)
     assert ">k2499<" in upload(client, file.read_bytes(), "/listing", containing="k249").text
     monkeypatch.setattr(contents, "MOST_CODE", 41)
-    assert len(contents.list_contents(open_code_objects(file))[0].entries) == 10
+    assert len(contents.list_contents(file.read_bytes())[0].entries) == 10
 
 
 def test_names_stay_text(client, tmp_path):

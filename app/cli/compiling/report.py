@@ -74,10 +74,10 @@ def diagnostic_lines(report: Json, file: str) -> Iterator[str]:
 
 
 def _listing(entry: Json) -> Iterator[str]:
-    width = max((len(each["text"]) for each in entry["instructions"]), default=0)
+    shown = [(each, each.get("annotated_text", each["text"])) for each in entry["instructions"]]
+    width = max((len(text) for _, text in shown), default=0)
     rows = [
-        (each["offset"], f"{each['size']:>2}  {each['text']:<{width}}  {each.get('link', '')}".rstrip())
-        for each in entry["instructions"]
+        (each["offset"], f"{each['size']:>2}  {text:<{width}}  {each.get('link', '')}".rstrip()) for each, text in shown
     ]
     rows += [(each.get("offset", 0), f"    {each['severity']}: {each['message']}") for each in entry["diagnostics"]]
     yield from (f"    {offset:04x}  {text}" for offset, text in sorted(rows, key=lambda row: row[0]))
