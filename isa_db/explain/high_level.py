@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from isa_db.explain import intrinsics
 from isa_db.explain.intrinsics import Availability, Intrinsic, base_mnemonic
-from isa_db.explain.relations import relatives
+from isa_db.explain.relations import misleading_spelling, relatives
 from isa_db.inputs.high_level import Language, Mention, MentionKind, mentions
 from isa_db.inputs.high_level import language as language
-from isa_db.store.queries.instructions import aliased_by_target, targets_with
+from isa_db.store.queries.instructions import aliased, aliased_by_target, targets_with
 from isa_db.targets import processors, resolve
 
 _AMD_PREFIXES = ("llvm.amdgcn.", "__builtin_amdgcn_")
@@ -86,4 +86,6 @@ def _instruction(mention: Mention, targets: list[str]) -> NameInSource:
         Availability(target, "present", (spellings[target],)) if target in spellings else Availability(target, "absent")
         for target in targets
     ]
-    return NameInSource(*mention, None, page, on_targets)
+    printed = {name for answer in on_targets for name in answer.instructions} & set(aliased(mnemonic))
+    note = " ".join(filter(None, (misleading_spelling(mnemonic, name) for name in sorted(printed))))
+    return NameInSource(*mention, None, page, on_targets, note)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from isa_db.store.queries.instructions import targets_with
 from isa_db.store.queries.relations import Kind, all_renames, modifier_relations, relations_of, renames_of_reused_names
 
 _VARIABLE = re.compile(r"\$(\w+)")
@@ -44,6 +45,14 @@ def relatives(mnemonic: str) -> list[Relative]:
         theirs, ours = tuple(it.other_generations.split()), tuple(it.generations.split())
         found.setdefault((it.other, theirs, ours), Relative(it.other, it.kind, it.note, theirs, ours))
     return list(found.values())
+
+
+def misleading_spelling(name: str, mnemonic: str) -> str:
+    """A warning if `name`, which some assemblers take for `mnemonic`, is elsewhere another instruction; else ""."""
+    is_rename = any(it.mnemonic == mnemonic and it.kind in ("earlier", "later") for it in relatives(name))
+    if is_rename or not targets_with(name):
+        return ""
+    return f"Where {name} is an instruction of its own, it is not the same operation as {mnemonic}."
 
 
 def renames(generation: str, other_generation: str) -> list[tuple[str, str]]:

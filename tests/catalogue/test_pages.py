@@ -149,6 +149,22 @@ def test_a_spelling_that_llvm_takes_is_no_rename():
     assert "v_add_nc_u32" not in {it.before for it in catalogue.compare("gfx1100", "gfx803").renamed}
 
 
+def test_a_spelling_of_another_operation_says_so(client):
+    assert "not the same operation" in client.get("/instructions/v_mfma_f32_32x32x4bf16").text
+    assert "not the same operation" not in client.get("/instructions/v_mfma_f32_32x32x8f16").text
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "name", "words"),
+    [("gfx900", "gfx1030", "v_add_nc_u16", "high half"), ("gfx942", "gfx950", "v_cvt_f32_fp8", "FNUZ")],
+)
+def test_differences_of_meaning_are_shown(client, before, after, name, words):
+    [difference] = [it for it in catalogue.compare(before, after).meanings if name in it.instructions]
+    assert list(difference.behaviours.values()) == [(before,), (after,)]
+    for path in (f"/compare/{before}/{after}", f"/instructions/{name}"):
+        assert words in client.get(path).text.partition('id="meanings"')[2]
+
+
 def test_a_rename_keeps_its_warning(client):
     [pair] = [it for it in catalogue.compare("gfx1030", "gfx1100").renamed if it.before == "ds_cmpst_b32"]
     assert pair.note

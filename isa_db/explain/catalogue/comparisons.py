@@ -3,6 +3,7 @@
 import functools
 from dataclasses import dataclass
 
+from isa_db.explain.catalogue.differences_of_meaning import DifferenceOfMeaning, differences_of_meaning
 from isa_db.explain.catalogue.format_pages import FieldChange, layout_changes, layout_fields
 from isa_db.explain.catalogue.index import entries
 from isa_db.explain.catalogue.instructions import Opcode, targets_of
@@ -71,6 +72,7 @@ class Comparison:
     layouts: tuple[ChangedLayout, ...]
     traits: tuple[ChangedTrait, ...]
     syntax: tuple[SyntaxChange, ...]
+    meanings: tuple[DifferenceOfMeaning, ...]
 
 
 def compare(before: str, after: str) -> Comparison:
@@ -100,6 +102,7 @@ def _compare(before: str, after: str) -> Comparison:
         layouts=_layouts(first, second),
         traits=_traits(first, second),
         syntax=syntax_changes(before, after, pairs),
+        meanings=differences_of_meaning((b, {before: a, after: b}) for a, b in pairs),
     )
 
 

@@ -6,11 +6,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from isa_db.explain import intrinsics
+from isa_db.explain.catalogue.differences_of_meaning import DifferenceOfMeaning, differences_of_meaning
 from isa_db.explain.catalogue.encodings import EncodingReference, encodings
 from isa_db.explain.catalogue.index import LONGEST_NAME, IndexEntry, OpcodeRow, UnknownName, aliases, entry_of
 from isa_db.explain.catalogue.searching import search
 from isa_db.explain.catalogue.target_sets import generation_mask, generations, names_in, title_of, usual_target
-from isa_db.explain.relations import Relative, relatives
+from isa_db.explain.relations import Relative, misleading_spelling, relatives
 from isa_db.store.queries.catalogue import descriptions
 from isa_db.store.queries.instructions import shapes_of
 from isa_db.store.shapes import read_shape
@@ -73,6 +74,8 @@ class InstructionReference:
     family: tuple[str, ...]
     #: The intrinsics, builtins and retired intrinsics that become it.
     intrinsics: tuple[str, ...]
+    #: Between the processors that have it, under this name or another.
+    meanings: tuple[DifferenceOfMeaning, ...]
 
 
 def mnemonic_of(name: str) -> str:
@@ -105,7 +108,16 @@ def instruction(name: str, target: str | None = None) -> InstructionReference:
         others=_others(entry, related),
         family=_family(entry.name),
         intrinsics=tuple(intrinsics.becoming(entry.name)),
+        meanings=differences_of_meaning([(entry.name, _mnemonics(entry, related))]),
     )
+
+
+def _mnemonics(entry: IndexEntry, related: list[Relative]) -> dict[str, str]:
+    """Its name on each processor."""
+    names = dict.fromkeys(names_in(entry.targets), entry.name)
+    for relative in (it for it in related if it.kind in ("earlier", "later")):
+        names = dict.fromkeys(names_in(targets_of(relative)), relative.mnemonic) | names
+    return names
 
 
 def targets_of(relative: Relative) -> int:
@@ -125,7 +137,11 @@ def _others(entry: IndexEntry, related: list[Relative]) -> tuple[OtherInstructio
     others = list(map(_other, related))
     for name, meanings in aliases().items():
         if entry.name in meanings and all(name != relative.mnemonic for relative in related):
-            others.append(OtherInstruction(name, "spelling", "", names_in(meanings[entry.name])))
+            others.append(
+                OtherInstruction(
+                    name, "spelling", misleading_spelling(name, entry.name), names_in(meanings[entry.name])
+                )
+            )
     return tuple(others)
 
 
@@ -133,7 +149,7 @@ def _availability(entry: IndexEntry, related: list[Relative]) -> tuple[Presence,
     found = []
     others = [(targets_of(relative), _other(relative)) for relative in related]
     others += [
-        (mask, OtherInstruction(name, "spelling", "", names_in(mask)))
+        (mask, OtherInstruction(name, "spelling", misleading_spelling(entry.name, name), names_in(mask)))
         for name, mask in aliases().get(entry.name, {}).items()
     ]
     for generation in generations():
