@@ -17,6 +17,7 @@ from isa_db.codec.operands.buffers import BufferFormat
 from isa_db.codec.operands.packed import Packed
 from isa_db.codec.operands.shuffles import BoundControl, Swizzle
 from isa_db.codec.refusal import Refusal
+from isa_db.codec.subtarget import Subtarget
 from isa_db.program.program import Result
 from isa_db.results import Diagnostic
 from isa_db.store.bits import Bits
@@ -65,7 +66,7 @@ def meaning_changes(mnemonics: dict[str, str]) -> list[MeaningChange]:
 def changes_between(sides: Sequence[OnTarget]) -> list[MeaningChange]:
     """What differs between these instructions, which were made from the same text or are a line and its fix."""
     instructions = [instruction for _, instruction in sides]
-    if _holds_number(instructions[0].form) and (number := _number_change(sides)):
+    if number := _number_change(sides):
         return [number]
     found = [change for change in _operand_changes(sides) if len(set(change.behaviours.values())) > 1]
     for names in zip(*((it.form.mnemonic, it.form.partner) for it in instructions), strict=True):
@@ -75,16 +76,23 @@ def changes_between(sides: Sequence[OnTarget]) -> list[MeaningChange]:
     return found
 
 
-def may_differ(form: Form, target: str, others: Sequence[str]) -> bool:
+def may_differ(form: Form, target: str, others: tuple[str, ...]) -> bool:
     """False if `changes_between` finds nothing for this form on these targets, whatever its operands."""
-    if _holds_number(form) or form.layout.name == "SMRD" or _element(form, (BoundControl,)):
+    return form.subtarget.cache.memo(_may_differ)[form, target, others]
+
+
+def _may_differ(_: Subtarget, key: tuple[Form, str, tuple[str, ...]]) -> bool:
+    form, target, others = key
+    if form.layout.name == "SMRD" or _element(form, (*_NUMBERS, BoundControl)):
         return True
-    return _varies(form.mnemonic, target, tuple(others)) or _varies(form.partner, target, tuple(others))
+    # Where the spec is silent about this name on another target, the instruction may have another name there.
+    topics = [*behaviours_of(form.mnemonic).values(), *behaviours_of(form.partner).values()]
+    return any(target in where and any(where.get(it) != where[target] for it in others) for where in topics)
 
 
 def warn_of_differences(results: Sequence[Result], source: str) -> None:
     """Adds a warning to each result that has a line which means something else in another."""
-    targets = list(dict.fromkeys(result.target for result in results))
+    targets = tuple(dict.fromkeys(result.target for result in results))
     if len(targets) < 2:
         return
     suspects: set[int | None] = set()
@@ -119,13 +127,6 @@ def _paired(
             for nth, instruction in enumerate(together := list(group)):
                 paired.setdefault((line or 0, len(together), nth), []).append((result, instruction))
     return ((line, found) for (line, *_), found in paired.items() if len(found) > 1)
-
-
-@functools.lru_cache(maxsize=4096)
-def _varies(mnemonic: str, target: str, others: tuple[str, ...]) -> bool:
-    """Where the spec is silent about this name on another target, the instruction may have another name there."""
-    topics = behaviours_of(mnemonic).values() if mnemonic else ()
-    return any(target in where and any(where.get(it) != where[target] for it in others) for where in topics)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -169,10 +170,6 @@ def _passes(test: re.Match[str], instruction: Instruction) -> object:
 
 def _element(form: Form, kinds: tuple[type[Element], ...]) -> Element | None:
     return next((element for element in form.syntax.elements if isinstance(element, kinds)), None)
-
-
-def _holds_number(form: Form) -> bool:
-    return _element(form, _NUMBERS) is not None
 
 
 def _operand_changes(sides: Sequence[OnTarget]) -> Iterator[MeaningChange]:

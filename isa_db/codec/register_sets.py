@@ -14,11 +14,11 @@ RegisterSet = int
 RegisterFile = Literal["vgpr", "agpr", "sgpr", "ttmp", "special"]
 
 #: Codes from here to the VGPRs are constants and read-only values, so SCC and MODE can borrow two of their bits.
-_SCALAR_CODES = 128
+SCALAR_CODES = 128
 SCC: RegisterSet = 1 << 253
 MODE: RegisterSet = 1 << 255
 #: The SGPRs, VCC, the trap temporaries, M0 and EXEC; and the VGPRs and AGPRs.
-SCALARS: RegisterSet = (1 << _SCALAR_CODES) - 1
+SCALARS: RegisterSet = (1 << SCALAR_CODES) - 1
 VECTORS: RegisterSet = (1 << AGPR + 256) - (1 << VGPR)
 
 _FILES: dict[str, RegisterFile] = {"v": "vgpr", "a": "agpr", "s": "sgpr", "ttmp": "ttmp"}
@@ -48,7 +48,7 @@ def locate(subtarget: Subtarget, code: int, count: int) -> tuple[RegisterFile, i
     name = subtarget.registers.name(code, count)
     if name in _SOURCE_OF:
         return "special", code, named_set(subtarget, _SOURCE_OF[name])
-    return "special", code, run(code, count) if code < _SCALAR_CODES and name != "null" else 0
+    return "special", code, run(code, count) if code < SCALAR_CODES and name != "null" else 0
 
 
 def names_of(subtarget: Subtarget, registers: RegisterSet) -> list[str]:

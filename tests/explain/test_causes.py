@@ -178,6 +178,61 @@ def test_a_fix_that_changes_the_meaning_says_how(target, line, says):
     assert not fix.exact and says in fix.note
 
 
+@pytest.mark.parametrize(
+    ("target", "line", "fixed", "exact"),
+    [
+        ("gfx1030", "v_cmpx_gt_u32 exec_lo, s0, v1", "v_cmpx_gt_u32 s0, v1", True),
+        ("gfx1100", "v_cmpx_gt_u32_e64 s4, s0, v1", "v_cmpx_gt_u32_e64 s0, v1", False),
+        ("gfx1030", "v_add_nc_u32 v0, null, s1, v2", "v_add_nc_u32 v0, s1, v2", False),
+        ("gfx900", "exp mrt0 v0, v1, off, off compr", "exp mrt0 v0, v0, v1, v1 compr", False),
+        ("gfx1100", "exp mrt0 v0, v0, v1, v1 done compr", "exp mrt0 v0, v1, off, off done", False),
+    ],
+)
+def test_a_fix_keeps_every_source(target, line, fixed, exact):
+    assert [(fix.text, fix.exact) for fix in errors(line, target)[0].fixes] == [(fixed, exact)]
+
+
+@pytest.mark.parametrize(
+    ("target", "line", "says"),
+    [
+        ("gfx1201", "v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]", "whole row of A"),
+        ("gfx1100", "v_wmma_i32_16x16x16_iu4 v[0:7], v8, v10, v[0:7]", "whole row of A"),
+        ("gfx942", "v_mfma_f32_32x32x4bf16 a[0:15], v0, v2, a[0:15]", "one block.*two blocks"),
+        ("gfx942", "v_mfma_f32_32x32x4bf16 a[0:15], v0, v1, a[0:15]", "one block.*two blocks"),
+        ("gfx900", "buffer_store_format_d16_xyz v[0:2], off, s[4:7], 0", "share a register"),
+        ("gfx900", "exp mrt0 v0, v1, v2, v3 compr", "each pair of sources is one register"),
+        ("gfx1030", "v_sin_f16 v0.l, v1.h", "one 32-bit VGPR"),
+        ("gfx942", "scratch_load_ubyte v61, off, off lds", "lds"),
+        ("gfx700", "image_sample v0, v[4:6], s[8:15], s[0:3] dmask:0x2 d16", "d16"),
+        ("gfx1200", "image_sample_c_cl v0, [v5, v9, v7, v1, v3], s[8:15], s[0:3] dmask:1 dim:SQ_RSRC_IMG_3D", "list"),
+    ],
+)
+def test_advice_that_would_compute_something_else_is_not_given(target, line, says):
+    [error] = errors(line, target)
+    assert not error.fixes and re.search(says, error.message + error.help)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "s_mov_b32 src_scc, 0",
+        "s_mov_b64 shared_base, 0",
+        "s_load_dword scc, s[0:1], 0",
+        "v_mov_b32 execz, v0",
+        "v_add_co_u32 v0, scc, v1, v2",
+    ],
+)
+def test_a_read_only_destination_is_called_so(line):
+    [error] = errors(line, "gfx900")
+    assert "is read-only" in error.message and not error.fixes
+    assert "read-only" not in errors("s_setreg_b32 hwreg(1), src_scc", "gfx900")[0].message
+
+
+def test_a_read_only_destination_that_llvm_takes_is_warned_of():
+    [result] = encode("v_cmp_eq_u32 vccz, v0, v1", ["gfx900"])
+    assert [(it.severity, "is read-only" in it.message) for it in result.diagnostics] == [("warning", True)]
+
+
 def test_nothing_is_lost_with_a_modifier_that_never_applied():
     assert errors("v_add_u32 v4, 24, v1 offset:4", "gfx900")[0].fixes[0].note == "Leaves out offset:4."
 

@@ -13,6 +13,8 @@ from isa_db.store.layouts import LayoutField
 
 SCALAR_FAMILIES = ("plain", "m0", "exec", "exec_hi", "null", "special", "aperture", "scratch_base")
 _VCC = 106
+#: exec_hi. The named codes above it are values such as scc.
+_LAST_WRITABLE = 127
 _INVERSE_2PI = 248
 _SIGN_MODIFIERS = {"neg": "negated", "abs": "made absolute", "sext": "sign-extended"}
 
@@ -128,6 +130,9 @@ class RegisterOrConstant(Operand):
         if register.code > self.bits.largest * self.slot.scale or register.code % self.slot.scale:
             message = f"invalid operand for instruction: the code of {argument.text} does not fit {self.name}"
             raise Refusal("register-class", message, argument.core, help=f"{self.name} takes {self.expects()}.")
+        if self.role == "destination" and register.code > _LAST_WRITABLE:
+            message = f"{argument.text} is read-only; LLVM encodes it as {self.name}, but the result is not kept there"
+            return Patch(bits, self.bits.mask, warning=Refusal("register-class", message, argument.core))
         return Patch(bits, self.bits.mask)
 
     def wrong_width(self, argument: Argument, register: Register, count: int, word: int) -> Refusal:

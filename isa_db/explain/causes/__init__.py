@@ -19,8 +19,8 @@ from isa_db.explain.causes.equivalents import first_equivalents, remembered_answ
 from isa_db.explain.causes.fixes import HABIT_RULES, find_fixes
 from isa_db.explain.causes.mnemonics import mnemonic_cause, reused_name
 from isa_db.explain.causes.modifiers import duplicate_cause, missing_cause, order_cause, unavailable_cause, value_cause
-from isa_db.explain.causes.operands import ADVICE, count_cause, operand_cause
-from isa_db.explain.causes.origins import judged_fixes, likely_origins
+from isa_db.explain.causes.operands import ADVICE, count_cause, operand_cause, read_only_cause
+from isa_db.explain.causes.origins import compare_with_origins, likely_origins
 from isa_db.explain.causes.parsed_line import Span, Symbols, parse_line
 from isa_db.explain.causes.support import SETTING_CODES, working
 from isa_db.results import Diagnostic, Fix
@@ -58,9 +58,9 @@ def explain_refusal(
     first = Settings(first_equivalents(parse_line(line, used).name)[settings.target], settings.wave, settings.true16)
     diagnostic = _diagnostic(_as_assembled(line, first, used) or _thoroughly(refusal, line, first, used), line)
     diagnostic.message = diagnostic.message.replace(first.target, settings.target)
-    if diagnostic.fixes and (origins := [origin] if origin else likely_origins(line, used, settings.target)):
-        diagnostic.fixes, left_out = judged_fixes(diagnostic.fixes, origins, settings.target, first, used)
-        diagnostic.help = " ".join([*left_out, diagnostic.help]).strip()
+    may_mislead = diagnostic.fixes or diagnostic.code == "register-width"
+    if may_mislead and (origins := [origin] if origin else likely_origins(line, used, settings.target)):
+        compare_with_origins(diagnostic, refusal, origins, settings.target, first, used)
     return diagnostic
 
 
@@ -110,8 +110,8 @@ def _cause(case: Case, fixes: Sequence[Fix]) -> Cause:
         return mnemonic_cause(case, fixes)
     if best is None:
         return as_refused
-    if atomic := atomic_cause(case):
-        return atomic
+    if found := read_only_cause(case) or atomic_cause(case):
+        return found
     if culprit and culprit in case.statement.modifiers:
         if refusal.code in ("modifier-unavailable", "surplus-operand", "operand-kind"):
             return unavailable_cause(case, best.form, culprit)

@@ -11,7 +11,7 @@ from isa_db.explain.causes.case import Case, Edit
 from isa_db.explain.causes.equivalents import answer
 from isa_db.explain.causes.mnemonics import mnemonic_edits, related_edits
 from isa_db.explain.causes.modifiers import modifier_edits
-from isa_db.explain.causes.operand_edits import exchange_edits, operand_edits
+from isa_db.explain.causes.operand_edits import exchange_edits, export_edits, operand_edits
 from isa_db.explain.causes.parsed_line import parse_line
 from isa_db.explain.causes.support import is_complete
 from isa_db.results import Fix
@@ -66,6 +66,7 @@ def _edits(case: Case) -> Iterator[Edit]:
     if not (best := case.best):
         return
     yield from atomic_edits(case)
+    yield from export_edits(case)
     yield from modifier_edits(case, best.form)
     if case.culprit not in statement.modifiers:
         yield from exchange_edits(case)

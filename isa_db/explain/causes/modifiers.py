@@ -35,10 +35,17 @@ _LOSSES = [
             "Where DPP stays within a row of 16 lanes, v_permlanex16_b32 or ds_bpermute_b32 can cross rows.",
         ),
         (r"quad_perm|dpp8|row_(?!mask)\w+", "each lane reads its own value", ""),
-        (r"(dst|src[01]|op)_sel|op_sel_hi", "another part of the register is used", ""),
-        (r"clamp|mul|div|neg_lo|neg_hi", "the result changes", ""),
+        (r"(dst|src[01]|op|byte)_sel|op_sel_hi|high", "another part of the register is used", ""),
+        (r"clamp|mul|div|neg|neg_lo|neg_hi|blgp|cbsz|abid", "the result changes", ""),
+        (r"fi", "inactive lanes are not read", ""),
+        (r"gds", "it works on LDS, which each workgroup has to itself", ""),
+        (r"addr64|scale_offset", "the address changes", ""),
+        (r"r128", "the descriptor is read as 256 bits", ""),
+        (r"tfe|lwe", "no status is returned", ""),
     )
 ]
+#: Without one of these the registers hold something else, or the data goes elsewhere: leaving it out is no fix.
+_INDISPENSABLE = ("compr", "lds", "d16", "a16")
 
 _modifier_rewrites = functools.lru_cache(maxsize=256)(modifier_rewrites)
 
@@ -227,4 +234,5 @@ def modifier_edits(case: Case, form: Form) -> Iterator[Edit]:
         for name in nearest(word, _taken(case.forms)) if word not in modifier_names() else ():
             span = culprit.span[0], culprit.span[0] + len(word)
             yield Edit(statement.replaced(span, name), False, f"Reads {word} as {name}.")
-        yield without
+        if word not in _INDISPENSABLE or not taking_modifier(statement.name, word):
+            yield without

@@ -25,6 +25,7 @@ from isa_db.explain.causes.support import taking
 
 #: Whoever makes one of these mistakes in one operand makes it in the others.
 _HABITUAL = ("register-width", "register-alignment", "register-half", "register-class")
+_MOVES_DATA = ("register-alignment", "register-unavailable", "register-class", "dual-destination")
 _NO_OFFSET = {"0": "null", "null": "0"}
 #: Operations on two sources that give the same result with the sources exchanged, under the same or a mirrored name.
 _EXCHANGEABLE = re.compile(
@@ -43,11 +44,16 @@ def operand_edits(case: Case, best: Attempt) -> Iterator[Edit]:
             operand, operands = attempt.operands[index], list(operation.operand_texts)
             vcc = "vcc_lo" if case.subtarget.wave == 32 else "vcc"
             operands.insert(index, vcc if operand.kind in MASKS else "off")
-            note = f"Adds {operands[index]} as {operand_title(operand, attempt.operands)}."
+            overwritten = ", which overwrites it" if operand.kind in MASKS and index < 2 else ""
+            note = f"Adds {operands[index]} as {operand_title(operand, attempt.operands)}{overwritten}."
             yield Edit(statement.rewritten(operation, operands=operands), False, note)
         if mask := surplus_mask(case):
             text = statement.rewritten(operation, operands=[it.text for it in operation.operands if it is not mask])
-            yield Edit(text, False, f"Leaves out {mask.text}, which is then not written.", chains=False, guesses=True)
+            if statement.name.startswith("v_cmpx") and mask.name.startswith("exec"):  # which it writes anyway
+                yield Edit(text, True)
+            else:
+                note = f"Leaves out {mask.text}, which is then not written."
+                yield Edit(text, False, note, chains=False, guesses=True)
             return  # leaving out the last operand would make a source of the mask
     if (zero := case.culprit) and zero.text in _NO_OFFSET and getattr(operand_at(case, best), "name", "") == "SOFFSET":
         yield Edit(statement.replaced(zero.span, _NO_OFFSET[zero.text]), True)
@@ -72,6 +78,12 @@ def operand_edits(case: Case, best: Attempt) -> Iterator[Edit]:
             if flag not in operation.modifier_texts:
                 text = statement.rewritten(operation, modifiers=(*operation.modifier_texts, flag))
                 yield Edit(text, False, f"Adds {flag}.", guesses=True)
+    yield from _replacement_edits(case, best)
+
+
+def _replacement_edits(case: Case, best: Attempt) -> Iterator[Edit]:
+    """What the codec proposes in place of the text that it refused."""
+    statement, line = case.statement, case.statement.line
     for attempt in case.attempts:
         refusal, culprit = attempt.refusal, statement.argument_at(attempt.refusal.span)
         fits = attempt is best or (attempt.form.layout is best.form.layout and len(attempt.operands) == statement.arity)
@@ -83,17 +95,51 @@ def operand_edits(case: Case, best: Attempt) -> Iterator[Edit]:
             # A name that another target knows is no slip, and one that merely looks like it means something else.
             replacements = nearest(typed, replacements)
         for text in replacements:
-            if text:
+            if text and not _loses_data(refusal.code, typed, text):
                 # Another register is a guess, on which no further guess should rest; a mask's width is not.
-                note = f"Uses {text} in place of {typed}."
+                moves = ", so the code around it must too" if refusal.code in _MOVES_DATA else ""
+                note = f"Uses {text} in place of {typed}{moves}."
                 changed = statement.replaced(refusal.span, text)
                 if refusal.code == "register-alignment":  # the same registers stay the same
                     changed = re.sub(rf"\b{re.escape(typed)}(?!\w)", text, line)
                 yield Edit(changed, False, note, guesses=refusal.code != "wave-size", habit=habit)
-            elif culprit in statement.operands:
-                yield Edit(
-                    statement.replaced(refusal.span, ""), False, f"Leaves out {typed}.", chains=False, guesses=True
-                )
+            elif not text and culprit in statement.operands and _has_spare_operand(case):
+                without = statement.replaced(refusal.span, "")
+                yield Edit(without, False, f"Leaves out {typed}.", chains=False, guesses=True)
+
+
+def _has_spare_operand(case: Case) -> bool:
+    """Not if as many are right for some form or target: with one fewer, the others would take on other roles."""
+    statement = case.statement
+    return statement.arity not in operand_counts(case) and not taking(statement.line, statement.symbols)
+
+
+def _loses_data(code: str, typed: str, replacement: str) -> bool:
+    """Whether the replacement leaves out a value that the line names: a high half, or a register of a list."""
+    if code == "address-size" and typed.startswith("["):
+        return _vgprs(typed) != _vgprs(replacement)
+    return code == "export-pair" or (".h" in typed.lower() and ".h" not in replacement)
+
+
+def _vgprs(text: str) -> list[int]:
+    ranges = re.findall(r"v\[?(\d{1,4})(?::(\d{1,4}))?", text.lower())
+    return [number for first, last in ranges for number in range(int(first), int(last or first) + 1)]
+
+
+def export_edits(case: Case) -> Iterator[Edit]:
+    """With compr, two registers of packed halves are written `a, a, b, b`; where compr is gone, `a, b, off, off`."""
+    operation = case.statement.operations[0]
+    if "compr" not in operation.modifier_texts or len(operation.operands) != 5:
+        return
+    sources, span = operation.operand_texts[1:], (operation.operands[1].span[0], operation.operands[4].span[1])
+    if case.refusal.code == "export-pair" and sources[2:] == ("off", "off"):
+        first, second = sources[:2]
+        text = case.statement.replaced(span, f"{first}, {first}, {second}, {second}")
+        yield Edit(text, False, f"Exports both 16-bit values of {first}, and then those of {second}.")
+    elif (compr := case.culprit) and compr.name == "compr" and sources[::2] == sources[1::2]:
+        text = case.statement.replaced(compr.span, "")
+        text = f"{text[: span[0]]}{sources[0]}, {sources[2]}, off, off{text[span[1] :]}"
+        yield Edit(text, False, "Names each packed register once; the export format must say that it is packed.")
 
 
 def exchange_edits(case: Case) -> Iterator[Edit]:

@@ -8,7 +8,9 @@ from isa_db.codec.equivalence import with_equivalents
 from isa_db.codec.forms import Form
 from isa_db.codec.operands.base import Operand
 from isa_db.codec.operands.values import RegisterOrConstant
+from isa_db.codec.operation import operation_of
 from isa_db.codec.refusal import Refusal, either
+from isa_db.codec.register_sets import SCALAR_CODES
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.explain.causes.case import Case, Cause, sentence
 from isa_db.explain.causes.modifiers import encoding_name
@@ -22,6 +24,7 @@ _NO_SIGNS = "It has no bits for -x, |x| or sext(x): compute that with another in
 _PACKED_SIGNS = "Its sources are negated by modifiers with one entry for each: neg_lo:[…] and neg_hi:[…]."
 _PLAIN = ("", "_e32", "_e64")
 MASKS = ("mask", "vcc")
+_MASK_NAMES = ("vcc", "vcc_lo", "exec", "exec_lo", "null", "s", "ttmp")
 #: Refusals of a register as such, which do not say what the operand would take.
 _OF_THE_REGISTER = ("register-alignment", "register-range", "register-unavailable", "register-list", "undefined-symbol")
 ADVICE = {
@@ -111,9 +114,14 @@ def surplus_mask(case: Case) -> Argument | None:
     vector = len(statement.operations) == 1 and statement.name.startswith("v_")
     for index, mask in enumerate(given[:2] if vector else ()):
         rest = given[:index] + given[index + 1 :]
-        if len(rest) < 2 or mask.name not in ("vcc", "vcc_lo", "s") or not would_take(case.forms, rest):
+        if len(rest) < 2 or mask.name not in _MASK_NAMES or not would_take(case.forms, rest):
             continue
-        if mask.name != "s" or (case.thorough and taking(statement.line, statement.symbols)):
+        # An SGPR may as well be a source, with the last operand as the one too many.
+        if (
+            mask.name != "s"
+            or statement.name.startswith("v_cmpx")
+            or (case.thorough and taking(statement.line, statement.symbols))
+        ):
             return mask
     return None
 
@@ -192,6 +200,27 @@ def _reworded(attempt: Attempt, operand: Operand) -> str:
     # After the statement of a rule, a position would read as a limit on the rule.
     states_rule = attempt.refusal.breaks_rule and not headline.startswith("invalid ")
     return f"{headline} at {title}: {detail}" if colon and not states_rule else f"{message}, at {title}"
+
+
+def read_only_cause(case: Case) -> Cause | None:
+    """A value such as scc or shared_base, where every form would write it. Only the first two operands are written."""
+    named, attempts = case.subtarget.registers.named, case.attempts
+    given = sorted((*case.statement.operands, *case.statement.modifiers), key=lambda it: it.span)
+    for index, argument in enumerate(given[:2]):
+        if argument.name in named and named[argument.name].code >= SCALAR_CODES:
+            fitting = [it for it in attempts if len(it.operands) > index]
+            fitting = [it for it in fitting if len(it.operands) == len(given)] or fitting
+            if fitting and all(_is_written(it.form, it.operands[index]) for it in fitting):
+                title = operand_title(fitting[0].operands[index], fitting[0].operands)
+                message = f"{_INVALID}: {argument.text} is read-only, and {title} is written"
+                help = sentence(f"{title} takes {fitting[0].operands[index].expects()}")
+                return Cause("register-class", message, [help], argument.span)
+    return None
+
+
+def _is_written(form: Form, operand: Operand) -> bool:
+    definition = operation_of(form, form.fixed).definitions.get(operand)
+    return definition is not None and definition.access != "read"
 
 
 def operand_cause(case: Case, best: Attempt) -> Cause | None:

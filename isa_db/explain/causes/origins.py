@@ -1,13 +1,13 @@
 """A fix keeps a line's text as far as it can, which the GPU that the line was written for may read otherwise."""
 
-from collections.abc import Sequence
-
-from isa_db.analysis.meaning import MeaningChange, OnTarget, changes_between
+from isa_db.analysis.meaning import MeaningChange, OnTarget, changes_between, meaning_changes
+from isa_db.codec.assembler import Rejection
+from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.explain.causes.equivalents import first_equivalents
 from isa_db.explain.causes.parsed_line import Symbols, parse_line
 from isa_db.explain.causes.support import assembled, is_complete, taking
-from isa_db.results import Fix
+from isa_db.results import Diagnostic, Fix
 from isa_db.targets import processors
 
 
@@ -22,23 +22,28 @@ def likely_origins(line: str, symbols: Symbols, target: str) -> list[OnTarget]:
     return [(it, found) for it, found in answers if found and is_complete(found)]
 
 
-def judged_fixes(
-    fixes: Sequence[Fix], origins: list[OnTarget], target: str, settings: Settings, symbols: Symbols
-) -> tuple[list[Fix], list[str]]:
-    """The fixes, told what they change; and sentences on those that are left out, since the data would lie wrongly.
+def compare_with_origins(
+    diagnostic: Diagnostic, refusal: Refusal, origins: list[OnTarget], target: str, settings: Settings, symbols: Symbols
+) -> None:
+    """Tells each fix what it changes. One after which the data would lie wrongly goes, and the help says why.
 
     `settings` are those of a processor that assembles the fixes as `target` does.
     """
-    kept, left_out = [], []
-    for fix in fixes:
+    offered, diagnostic.fixes = diagnostic.fixes, []
+    layouts: list[MeaningChange] = []
+    for fix in offered:
         fixed = assembled(settings, fix.text, symbols)
         changes = _changes(origins, (target, fixed)) if fixed else []
-        told = [_told(it, target) for it in changes]
-        if any(it.effect == "layout" for it in changes):
-            left_out += told
+        if moved := [it for it in changes if it.effect == "layout"]:
+            layouts += moved
         else:
-            kept.append(Fix(fix.text, False, " ".join([fix.note, *told]).strip()) if told else fix)
-    return kept, list(dict.fromkeys(left_out))
+            note = " ".join([fix.note, *(_told(it, target) for it in changes)]).strip()
+            diagnostic.fixes.append(Fix(fix.text, fix.exact and not changes, note))
+    if not offered and isinstance(refusal, Rejection):
+        names = {name: it.form.mnemonic for name, it in origins} | {target: refusal.best.form.mnemonic}
+        layouts = [it for it in meaning_changes(names) if it.effect == "layout" and not it.condition]
+    if layouts and target in layouts[0].behaviours:
+        diagnostic.help = f"{_told(layouts[0], target)} {diagnostic.help}".strip()
 
 
 def _told(change: MeaningChange, target: str) -> str:
