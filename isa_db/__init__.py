@@ -16,6 +16,7 @@ _EXPORTS = {
     "codec.instruction": "Instruction",
     "codec.operand_values": "OperandValue",
     "codec.operation": "Effects",
+    "codec.register_sets": "RegisterFile",
     "codec.settings": "Settings settings_for",
     "explain.groups": "Group grouped",
     "inputs.files": "HEAD_SIZE FileKind file_kind file_text",
@@ -26,7 +27,7 @@ _EXPORTS = {
     "program.rows": "Excerpt listing_row",
     "program.sections": "Relocation Section Symbol",
     "results": "Diagnostic Field Fix Reading RequestError Role Severity",
-    "store.operations": "Operation",
+    "store.operations": "Access Operation",
 }
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from isa_db.codec.instruction import Instruction
     from isa_db.codec.operand_values import OperandValue
     from isa_db.codec.operation import Effects
+    from isa_db.codec.register_sets import RegisterFile
     from isa_db.codec.settings import Settings, settings_for
     from isa_db.explain.groups import Group, grouped
     from isa_db.inputs.files import HEAD_SIZE, FileKind, file_kind, file_text
@@ -48,7 +50,7 @@ if TYPE_CHECKING:
     from isa_db.program.rows import Excerpt, listing_row
     from isa_db.program.sections import Relocation, Section, Symbol
     from isa_db.results import Diagnostic, Field, Fix, Reading, RequestError, Role, Severity
-    from isa_db.store.operations import Operation
+    from isa_db.store.operations import Access, Operation
 else:
     _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
     __all__ = sorted(_MODULES)

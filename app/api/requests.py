@@ -19,7 +19,7 @@ InputName = Literal["source", "data"]
 
 _MODELS: dict[InputName, type[EncodeRequest | DecodeRequest]] = {"source": EncodeRequest, "data": DecodeRequest}
 _JSON_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*["}]')  # a C array starts with a brace too
-_FORM = re.compile(rb"(?:source|data|targets?|wave|true16|fields|format)=")
+_FORM = re.compile(rb"(?:source|data|targets?|wave|true16|fields|operands|format)=")
 
 
 @dataclass(slots=True)
@@ -27,6 +27,7 @@ class Translation:
     subject: InputName
     given: Any
     with_fields: bool
+    with_operands: bool
     #: Keyword arguments for the library, which knows their defaults.
     options: dict[str, Any]
 
@@ -37,7 +38,7 @@ class Translation:
         translate = isa_db.encode if self.subject == "source" else isa_db.decode
         results = translate(self.given, budget=budget, **self.options)
         with_groups = any(target.strip().lower() == "all" for target in self.options.get("targets", ()))
-        return Reply(results_json(results, self.with_fields, with_groups), "application/json")
+        return Reply(results_json(results, self.with_fields, with_groups, self.with_operands), "application/json")
 
 
 def read(visit: Visit) -> Translation:
@@ -50,7 +51,8 @@ def read(visit: Visit) -> Translation:
         options |= sent
     if subject not in options:
         raise RequestError("missing-parameter", f"{subject} is required")
-    return Translation(subject, options.pop(subject), options.pop("fields", True) is not False, options)
+    with_fields, with_operands = options.pop("fields", True) is not False, bool(options.pop("operands", False))
+    return Translation(subject, options.pop(subject), with_fields, with_operands, options)
 
 
 def _from_pairs(subject: InputName, pairs: parameters.Pairs) -> dict[str, Any]:
@@ -64,7 +66,7 @@ def _from_pairs(subject: InputName, pairs: parameters.Pairs) -> dict[str, Any]:
             options[name] = value
         elif name == "wave":
             options[name] = parameters.wave(value)
-        elif name in ("true16", "fields"):
+        elif name in ("true16", "fields", "operands"):
             options[name] = parameters.switch(name, value)
         elif name != "_":  # the customary cache breaker
             raise _unknown(subject, name)

@@ -1,11 +1,12 @@
-"""/encode and /decode. The endpoints read their own parameters, for speed, so OpenAPI is told of them here."""
+"""/encode, /decode and /export. The endpoints read their own parameters, for speed, so OpenAPI is told of them here."""
 
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
 
-from app.api import requests
-from app.api.schema import Answer, DecodeRequest, EncodeRequest, Error
+from app.api import export_request, requests
+from app.api.schema import Answer, DecodeRequest, EncodeRequest, Error, ExportRequest
 from app.web import jobs
 
 router = APIRouter(
@@ -19,7 +20,7 @@ router = APIRouter(
 )
 
 
-def _in_query(model: type[EncodeRequest | DecodeRequest]) -> dict[str, Any]:
+def _in_query(model: type[BaseModel]) -> dict[str, Any]:
     schema = model.model_json_schema()
     parameters = [
         {
@@ -27,7 +28,8 @@ def _in_query(model: type[EncodeRequest | DecodeRequest]) -> dict[str, Any]:
             "in": "query",
             "required": name in schema["required"],
             "description": shape["description"],
-            "allowEmptyValue": name not in ("targets", "format"),  # as a form sends a choice that is left open
+            "allowEmptyValue": name
+            not in ("target", "targets", "format"),  # as a form sends a choice that is left open
             "schema": shape.get("anyOf", [shape])[0],  # a URL cannot say null
         }
         for name, shape in schema["properties"].items()
@@ -56,3 +58,13 @@ async def encode(request: Request) -> Response:
 @router.get("/decode", summary="Machine code to assembly", openapi_extra=_in_query(DecodeRequest))
 async def decode(request: Request) -> Response:
     return await jobs.respond(request, requests.read)
+
+
+@router.get(
+    "/export",
+    summary="A target's whole instruction set",
+    responses={200: {"model": dict[str, Any], "description": "Formats, opcodes and operations: see docs/export.md."}},
+    openapi_extra=_in_query(ExportRequest),
+)
+async def export(request: Request) -> Response:
+    return await jobs.respond(request, export_request.read)

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 from pydantic import Field as Describe
 
-from isa_db import Role, Severity
+from isa_db import Access, RegisterFile, Role, Severity
 
 
 class Schema(BaseModel):
@@ -22,6 +22,8 @@ class Options(Schema):
     """Whether 16-bit operands are register halves (`v0.l`), on targets that have them."""
     fields: bool = True
     """Whether to list each instruction's bit fields."""
+    operands: bool = False
+    """Whether to list each instruction's operands, and the registers that it reads and writes."""
 
 
 class EncodeRequest(Options):
@@ -34,6 +36,15 @@ class DecodeRequest(Options):
     """Machine code as text. Groups of eight hex digits are dwords, and pairs are bytes."""
     format: str = "auto"
     """The form of `data`, where the automatic choice is not wanted."""
+
+
+class ExportRequest(Schema):
+    target: str = Describe(examples=["gfx942"])
+    """One processor, by any name that people use."""
+    wave: Literal[32, 64] | None = Describe(None, examples=[None])
+    """The wave size. Left out, it is the target's default."""
+    true16: bool | None = Describe(None, examples=[None])
+    """Whether 16-bit operands are register halves. Left out, it is the target's default."""
 
 
 class Field(Schema):
@@ -54,6 +65,28 @@ class Field(Schema):
     """The field is reserved or unused, and its bits are not those that an assembler writes."""
 
 
+class Operand(Schema):
+    """It has `file`, `first` and `count`, or a `value`, or neither if it is `off` or an unknown symbol."""
+
+    name: str
+    text: str
+    access: Access
+    type: str
+    """Such as `f32`, `f16x2`, `mask` or `address`."""
+    file: RegisterFile | None = None
+    first: int | None = None
+    """The number of the first register. In the file `special`, its operand code."""
+    count: int | None = None
+    value: int | float | None = None
+    """For an inline constant, its number; for a literal or any other immediate, its bits."""
+    half: Literal["low", "high"] | None = None
+    """It is only that half of a VGPR."""
+    partial: bool = False
+    """The write may leave some of the old value."""
+    indexed: bool = False
+    """M0 is added to the register's number."""
+
+
 class Instruction(Schema):
     line: int | None = None
     """From 1. Absent when decoding."""
@@ -71,6 +104,11 @@ class Instruction(Schema):
     format: str
     fields: list[Field] = []
     """Every bit once. Absent if the request turned `fields` off."""
+    operands: list[Operand] = []
+    """In the order of the text. This, `reads` and `writes` are there only if the request turned `operands` on."""
+    reads: list[str] = []
+    """The registers by name, implicit ones included."""
+    writes: list[str] = []
 
 
 class Fix(Schema):

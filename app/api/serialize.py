@@ -5,18 +5,21 @@ from typing import Any
 
 import orjson
 
-from isa_db import Data, Diagnostic, Field, Group, Instruction, Reading, Result, grouped
+from isa_db import Data, Diagnostic, Field, Group, Instruction, OperandValue, Reading, Result, grouped
 
 _BATCH = 1000
 
 
-def results_json(results: Sequence[Result], with_fields: bool = True, with_groups: bool = False) -> Iterator[bytes]:
+def results_json(
+    results: Sequence[Result], with_fields: bool = True, with_groups: bool = False, with_operands: bool = False
+) -> Iterator[bytes]:
     """The answer in pieces, so that a long one never exists as one tree of dictionaries."""
     yield b'{"results":['
     for position, result in enumerate(results):
         yield b'%s{"target":%s,"instructions":[' % (b"," if position else b"", orjson.dumps(result.target))
         for start in range(0, len(result.instructions), _BATCH):
-            yield _items([_instruction(i, with_fields) for i in result.instructions[start : start + _BATCH]], start)
+            batch = result.instructions[start : start + _BATCH]
+            yield _items([_instruction(it, with_fields, with_operands) for it in batch], start)
         yield b'],"diagnostics":['
         for start in range(0, len(result.diagnostics), _BATCH):
             yield _items([_diagnostic(d, with_fields) for d in result.diagnostics[start : start + _BATCH]], start)
@@ -44,7 +47,7 @@ def _items(batch: list[dict[str, Any]], start: int) -> bytes:
     return (b"," if start else b"") + orjson.dumps(batch)[1:-1]
 
 
-def _instruction(instruction: Instruction | Data, with_fields: bool) -> dict[str, Any]:
+def _instruction(instruction: Instruction | Data, with_fields: bool, with_operands: bool) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "offset": instruction.offset,
         "text": instruction.text,
@@ -61,6 +64,24 @@ def _instruction(instruction: Instruction | Data, with_fields: bool) -> dict[str
         entry["canonical_bytes"] = instruction.canonical.hex()
     if with_fields:
         entry["fields"] = _fields(instruction.fields)
+    if with_operands and isinstance(instruction, Instruction):
+        entry["operands"] = [_operand(operand) for operand in instruction.operands]
+        entry["reads"], entry["writes"] = instruction.reads, instruction.writes
+    return entry
+
+
+def _operand(operand: OperandValue) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": operand.name, "text": operand.text, "access": operand.access, "type": operand.type}
+    if operand.file:
+        entry["file"], entry["first"], entry["count"] = operand.file, operand.first, operand.count
+    elif operand.value is not None:
+        entry["value"] = operand.value
+    if operand.half:
+        entry["half"] = operand.half
+    if operand.partial:
+        entry["partial"] = True
+    if operand.indexed:
+        entry["indexed"] = True
     return entry
 
 

@@ -20,6 +20,7 @@ COMMANDS = {
     "decode": "disassemble a paste, raw bytes or a code object",
     "port": "report how code for one GPU encodes on another",
     "lookup": "show an instruction, or search for one",
+    "export": "print a target's formats, opcodes and operations as JSON",
     "mc": "assemble or disassemble with llvm-mc's flags and output",
     "serve": "run the explorer and the REST API",
     "compile": "run your llc or clang, and show the instructions of each function",

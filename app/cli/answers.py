@@ -4,9 +4,9 @@ import argparse
 import sys
 from collections.abc import Iterator, Sequence
 
-from app.cli.drawing import diagram
+from app.cli.drawing import diagram, operand_lines
 from app.cli.terminal import quoted, write_lines
-from isa_db import Diagnostic, Invalid, Result, listing_row
+from isa_db import Diagnostic, Instruction, Invalid, Result, listing_row
 from isa_db.inputs.source import plain
 
 _LONGEST_QUOTE = 400
@@ -22,14 +22,14 @@ def show(results: Sequence[Result], arguments: argparse.Namespace, name: str, te
     if arguments.json:
         from app.api.serialize import results_json
 
-        sys.stdout.buffer.writelines(results_json(results, arguments.fields, asks_all))
+        sys.stdout.buffer.writelines(results_json(results, arguments.fields, asks_all, arguments.operands))
         sys.stdout.buffer.write(b"\n")
         return
     single = all(len(result.instructions) <= 1 for result in results) and len(results) <= 4
     draws = single if arguments.diagram is None else arguments.diagram
     lines = plain(text).split("\n")
     for targets, result in _groups(results) if asks_all else [(result.target, result) for result in results]:
-        write_lines(_rows(result, targets, draws, base), sys.stdout)
+        write_lines(_rows(result, targets, draws, arguments.operands, base), sys.stdout)
         sys.stdout.flush()
         for diagnostic in result.diagnostics:
             write_lines(_diagnostic(diagnostic, targets, name, lines, base), sys.stderr)
@@ -47,7 +47,7 @@ def _groups(results: Sequence[Result]) -> list[tuple[str, Result]]:
     return [(ranges(group.targets), group.result) for group in grouped(results)]
 
 
-def _rows(result: Result, targets: str, draws: bool, base: int) -> Iterator[str]:
+def _rows(result: Result, targets: str, draws: bool, with_operands: bool, base: int) -> Iterator[str]:
     entries = [it for it in result.program.fragments if it.size]
     if entries:
         yield f"{targets}:"
@@ -61,6 +61,8 @@ def _rows(result: Result, targets: str, draws: bool, base: int) -> Iterator[str]
             f"; error: {entry.error.message}" if isinstance(entry, Invalid) else entry.annotated or entry.text,
         )
         yield f"{base + entry.offset:08x}:{rest}{f'  ; {entry.format}' if draws and entry.format else ''}"
+        if with_operands and isinstance(entry, Instruction):
+            yield from operand_lines(entry)
         if draws and entry.fields:
             yield from diagram(entry.fields)
 

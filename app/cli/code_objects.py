@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 
-from app.cli import answers
+from app.cli import answers, options
 from app.cli.parallel_output import write_all
 from app.cli.reading import Given
 from app.cli.terminal import printable, progress, write_lines
@@ -32,7 +32,7 @@ def decode_file(given: Given, arguments: argparse.Namespace) -> bool:
         listed = _one_kernel(choose(), arguments.kernel)
     else:
         listed = ((found.target, it) for found in choose() for it in found.code_object.all_code())
-    if arguments.json or arguments.diagram:
+    if options.asks_for_detail(arguments):
         return _explain(listed, arguments)
     is_long = sys.stderr.isatty() and not arguments.kernel
     total = sum(it.size for found in choose() for it in found.code_object.sections) if is_long else 0
@@ -114,7 +114,8 @@ def _explain(listed: Listed, arguments: argparse.Namespace) -> bool:
         failed |= answers.has_errors(results)
         if arguments.json:
             # Without the first and last chunks, which open and close a document.
-            chunks = (chunk for chunk, _ in pairwise(islice(results_json(results, arguments.fields), 1, None)))
+            document = results_json(results, arguments.fields, with_operands=arguments.operands)
+            chunks = (chunk for chunk, _ in pairwise(islice(document, 1, None)))
             labels = [{"offset": offset, "name": name} for offset, name in function.labels.items()]
             about = json.dumps(
                 {"name": function.name, "address": function.address, "wave": settings.wave, "labels": labels}

@@ -35,7 +35,7 @@ def _decode(given: reading.Given, arguments: argparse.Namespace) -> bool:
     if kind == "raw" and arguments.format == "auto":
         write_lines([f"{given.name}: note: this is not text, so it is read as raw machine code"], sys.stderr)
     data = given.read() if kind == "raw" else given.text("give --format raw if it is machine code")
-    if isinstance(data, bytes) and len(data) > LONGEST_EXPLAINED and not (arguments.json or arguments.diagram):
+    if isinstance(data, bytes) and len(data) > LONGEST_EXPLAINED and not options.asks_for_detail(arguments):
         return _stream(given.name, data, arguments)
     text, format = (data, arguments.format) if isinstance(data, str) else ("", "bytes")
     with waiting(f"decoding {given.name}"):

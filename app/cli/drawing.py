@@ -1,8 +1,8 @@
-"""An instruction's fields as text: a figure with one row a dword, and what each field means."""
+"""An instruction in detail, as text: a figure with one row a dword, what each field means, and the operands."""
 
 from collections.abc import Iterator, Sequence
 
-from isa_db import Field
+from isa_db import Field, Instruction
 
 
 def _bit_range(field: Field) -> str:
@@ -43,3 +43,10 @@ def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 def diagram(fields: Sequence[Field]) -> Iterator[str]:
     return (f"    {line}".rstrip() for line in ("", *figure(fields), "", *meanings(fields), ""))
+
+
+def operand_lines(instruction: Instruction) -> Iterator[str]:
+    rows = [(it.name, it.text, it.access + " (partial)" * it.partial, it.type) for it in instruction.operands]
+    sides = {"Reads": instruction.reads, "Writes": instruction.writes}
+    effects = " ".join(f"{verb} {', '.join(names)}." for verb, names in sides.items() if names)
+    return (f"    {line}" for line in (*table(rows), effects) if line)

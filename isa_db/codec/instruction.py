@@ -13,6 +13,7 @@ from isa_db.codec.refusal import Refusal
 from isa_db.codec.syntax import Argument
 from isa_db.results import Field
 from isa_db.store.operations import Operation
+from isa_db.store.queries.catalogue import descriptions
 
 
 class _Unusual:
@@ -64,6 +65,12 @@ class Instruction(_Unusual):
     def operation(self) -> Operation:
         """What it does, with its modifiers taken into account. For a dual instruction, the first operation."""
         return operation_of(self.form, self.word).operations[0]
+
+    @property
+    def summary(self) -> str:
+        """What it does, in a model-written sentence for each operation."""
+        texts = (descriptions()[name][1] for name in (self.form.mnemonic, self.form.partner) if name)
+        return " ".join(dict.fromkeys(text.partition(". ")[0].removesuffix(".") + "." for text in texts))
 
     @property
     def operands(self) -> list[OperandValue]:

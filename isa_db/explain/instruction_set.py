@@ -43,7 +43,7 @@ def instruction_set(subtarget: Subtarget) -> Json:
 
 
 def _decoded_forms(subtarget: Subtarget) -> list[Form]:
-    """In the order in which to try them: the most specific first."""
+    """In the order in which to try them: the most specific format first, and a form that always has a literal first."""
     distinct: dict[object, Form] = {}
     for form in subtarget.all_forms():  # a form for true16 comes before the one that it replaces
         if not form.spelling_only:
@@ -51,7 +51,7 @@ def _decoded_forms(subtarget: Subtarget) -> list[Form]:
             distinct.setdefault((form.layout.name, form.fixed, form.syntax.marker, slots), form)
     return sorted(
         distinct.values(),
-        key=lambda it: (-it.layout.select_mask.bit_count(), it.layout.name, it.opcode, -it.fixed_mask.bit_count()),
+        key=lambda it: (-it.layout.select_mask.bit_count(), it.layout.name, it.opcode, -it.syntax.size(0)),
     )
 
 
@@ -106,7 +106,11 @@ def _place(operand: Operand) -> Json:
     """Where an operand is in the bits, and what they can stand for."""
     if not isinstance(operand, RegisterOrConstant):
         return {"kind": operand.kind, "bits": _runs(operand.bits)}
-    bits, used = operand.bits, operand.owned | operand.depends
+    bits = operand.bits
+    # A slot has the companions of every operand that it can hold.
+    used = {"scalar", "not_vcc", "opposite", "more", *operand.signs}
+    used |= {"high"} if "half" in operand.options else set()
+    used |= {"acc"} if {"v", "a"} <= operand.families else set()
     takes = {"s" if family not in ("v", "a", "lds") else family for family in operand.families}
     takes |= {"inline"} if operand.takes_inline else set()
     takes |= {"literal"} if operand.extends and "literal" in operand.options else set()
@@ -117,7 +121,7 @@ def _place(operand: Operand) -> Json:
         "base": operand.code(bits.put(VGPR)) - VGPR if bits.largest >= VGPR else operand.code(0) // VGPR * VGPR,
         "count": None if isinstance(operand, Sized | ImageData | ImageAddress) else operand.width,
         "takes": sorted(takes),
-        "companions": {name: _runs(it) for name, it in operand.slot.companions.items() if it.mask & used},
+        "companions": {name: _runs(it) for name, it in operand.slot.companions.items() if name in used},
     }
 
 

@@ -143,35 +143,24 @@ class OperationSpec:
     def _read_fact(self, word: str, line: Line) -> _Fact:
         if not (parts := _FACT.fullmatch(word)):
             raise line.error(f"expected FACT, FACT@GENERATIONS or FACT?SWITCH, not {word}")
-        if parts["switch"] and parts["switch"] not in self.switches:
-            raise line.error(f"{parts['switch']} is not a switch")
+        switch = parts["switch"] and line.expect(parts["switch"], self.switches, "switch")
         targets = self._conditions.targets(parts["targets"] or "all", line)
         generations = frozenset(self._conditions.generation_of[target] for target in targets)
         if any(not self._conditions.terms[generation] <= targets for generation in generations):
             raise line.error(f"{parts['targets']} is only a part of a generation")
-        condition = generations, parts["switch"], not parts["off"]
+        condition = generations, switch, not parts["off"]
         if operand := _OPERAND.fullmatch(parts["text"]):
             return _Fact("operand", self._read_operand(operand, line), *condition)
         key, _, text = parts["text"].partition("=")
-        if key != "indexed" and key not in _VALUES:
-            raise line.error(f"expected NAME:ACCESS:TYPE or one of {'=, '.join(_VALUES)}=, indexed=, not {word}")
-        if key in _VALUES and not set(text.split(",")) <= set(_VALUES[key]):
-            raise line.error(f"{key} takes {', '.join(_VALUES[key])}, not {text}")
-        return _Fact(key, text.split(","), *condition)
+        known = _VALUES.get(line.expect(key, [*_VALUES, "indexed"], "key"), self._slots)
+        return _Fact(key, [line.expect(value, known, f"value of {key}") for value in text.split(",")], *condition)
 
     def _read_operand(self, parts: re.Match[str], line: Line) -> OperandDefinition:
         name, kind, element, count = parts.group("name", "type", "element", "count")
-        for word, known, what in (
-            (name, self._slots, "an operand's name"),
-            (parts["access"], _ACCESSES, "an access"),
-            (element, self._types, "a type"),
-        ):
-            if word not in known:
-                raise line.error(f"{word} is not {what}")
-        access, partial, half = _ACCESSES[parts["access"]]
-        bits = 0 if count == "N" else self._types[element] * int(count or 1)
-        optional = bool(parts["optional"])
-        return OperandDefinition(name, access, kind, bits, partial, half, False, optional, self._slots[name], "")
+        slots = self._slots[line.expect(name, self._slots, "operand")]
+        access, partial, half = _ACCESSES[line.expect(parts["access"], _ACCESSES, "access")]
+        bits = self._types[line.expect(element, self._types, "type")] * (0 if count == "N" else int(count or 1))
+        return OperandDefinition(name, access, kind, bits, partial, half, False, bool(parts["optional"]), slots, "")
 
     def _operation(self, mnemonic: str, switches: frozenset[str], facts: list[_Fact]) -> Operation:
         """A later operand replaces an earlier one of its name, and the last unit, flow, memory and action win."""

@@ -141,3 +141,19 @@ def test_openapi_types_both_methods(client):
         assert post["requestBody"]["content"]["application/json"]["schema"]["required"] == [subject]
         for operation in (get, post):
             assert operation["responses"]["200"]["content"]["application/json"]["schema"]["$ref"].endswith("/Answer")
+
+
+def test_operands_on_request(client):
+    line = "v_add_f64 v[0:1], -s[4:5], 0.5"
+    [plain] = results(client.get("/encode", params={"source": line, "target": "gfx900"}))[0]["instructions"]
+    assert not plain.keys() & {"operands", "reads", "writes"}
+    for response in (
+        client.post("/encode", json={"source": line, "targets": ["gfx900"], "operands": True}),
+        client.get("/decode", params={"data": plain["bytes"], "format": "bytes", "target": "gfx900", "operands": 1}),
+    ):
+        [instruction] = results(response)[0]["instructions"]
+        assert (instruction["reads"], instruction["writes"]) == (["s[4:5]", "exec"], ["v[0:1]"])
+        vdst, src0, src1 = instruction["operands"]
+        assert list(vdst.values()) == ["vdst", "v[0:1]", "write", "f64", "vgpr", 0, 2]
+        assert [src0[key] for key in ("text", "file", "first", "count")] == ["-s[4:5]", "sgpr", 4, 2]
+        assert src1 == {"name": "src1", "text": "0.5", "access": "read", "type": "f64", "value": 0.5}

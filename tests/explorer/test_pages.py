@@ -139,3 +139,9 @@ def test_a_field_that_crosses_dwords_is_drawn_in_both():
 def test_nested_spans_cut_the_text_without_loss():
     fields = [Field("NEG", 9, 9, 1, "", "modifier", (2, 5)), Field("SRC0", 8, 0, 1, "", "source", (3, 5))]
     assert [piece[:2] for piece in diagram.pieces("x -v1", fields)] == [("x ", ""), ("-", "NEG"), ("v1", "SRC0 NEG")]
+
+
+def test_a_panel_says_what_the_instruction_does_reads_and_writes(client):
+    page = client.get("/", params={"q": "v_add_f32 v3, v0, v0 row_shr:1", "target": "gfx942"}).text
+    [line] = re.findall(r'<p class="effects">(.*?)</p>', page)
+    assert re.fullmatch(r"Adds two .*\. \(model-written\) Reads v0, exec\. Writes v3\.", re.sub(r"<.*?>", "", line))

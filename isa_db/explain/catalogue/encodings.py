@@ -10,6 +10,7 @@ from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.images import ImageAddress
 from isa_db.codec.operands.shuffles import Swizzle
 from isa_db.codec.operands.values import RegisterOrConstant
+from isa_db.codec.operation import operation_of
 from isa_db.codec.refusal import either
 from isa_db.codec.rules import RULES, ConstantBus, Rule
 from isa_db.codec.subtarget import Subtarget, load_subtarget
@@ -26,6 +27,9 @@ _SOURCE_MODIFIERS = {"neg": "-x", "abs": "|x|", "sext": "sext(x)"}
 #: The kinds of operand whose names a target's page lists, and under which topic.
 _PLACES_BYTES = 3000
 _TOPICS = {"hwreg": "hwreg", "message": "message", "delay": "instid"}
+
+#: A setting, a way to write the instruction under it, and the role of each of its operands.
+_Spelling = tuple[str, Syntax, tuple[tuple[Element, str], ...]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,10 +93,10 @@ def places(
     entry: IndexEntry, subtarget: Subtarget
 ) -> dict[str, tuple[tuple[ElementReference, ...], tuple[ElementReference, ...]]]:
     """By format, the operands and the modifiers. It makes no examples, so it is quick."""
-    found: dict[tuple[str, str], list[tuple[str, Syntax]]] = {}
+    found: dict[tuple[str, str], list[_Spelling]] = {}
     for row in entry.rows:
         if row.targets & bits()[subtarget.target] and row.half != "Y":
-            found.setdefault((row.format, row.half), []).extend(("", form.syntax) for form in _forms(subtarget, row))
+            found.setdefault((row.format, row.half), []).extend(_spelling("", form) for form in _forms(subtarget, row))
     return {format: _places(tuple(syntaxes), half) for (format, half), syntaxes in found.items() if syntaxes}
 
 
@@ -105,13 +109,13 @@ def _encoding(rows: list[OpcodeRow], target: str) -> EncodingReference:
         on = "true16" in row.modes
         variants.append((row, wave, on if has_true16 and on != usual.true16 else None))
     variants.sort(key=lambda variant: variant[1:] != (None, None))
-    syntaxes, examples, fields = list[tuple[str, Syntax]](), list[ExampleLine](), list[Field]()
+    syntaxes, examples, fields = list[_Spelling](), list[ExampleLine](), list[Field]()
     restrictions: dict[str, None] = {}
     for row, wave, true16 in variants:
         subtarget = load_subtarget(target, wave, true16)
         setting = f"wave{wave}" if wave else "" if true16 is None else f"true16 {'on' if true16 else 'off'}"
         for form in _forms(subtarget, row):
-            syntaxes.append((setting, form.syntax))
+            syntaxes.append(_spelling(setting, form))
             restrictions |= dict.fromkeys(filter(None, map(_restriction, form.rules)))
             if made := example(subtarget, form):
                 examples.append(ExampleLine(made.text, made.code.hex(), wave, true16, setting, form.synopsis()))
@@ -155,20 +159,25 @@ def _forms(subtarget: Subtarget, row: OpcodeRow) -> list[Form]:
     return sorted(own, key=lambda form: sum(modifier.required for modifier in form.syntax.modifiers))  # plainest first
 
 
+def _spelling(setting: str, form: Form) -> _Spelling:
+    return setting, form.syntax, tuple(operation_of(form, form.fixed).roles.items())
+
+
 def _places(
-    syntaxes: tuple[tuple[str, Syntax], ...], half: str
+    syntaxes: tuple[_Spelling, ...], half: str
 ) -> tuple[tuple[ElementReference, ...], tuple[ElementReference, ...]]:
     """The operands and the modifiers of all the shapes of an encoding, each of which comes with its setting."""
     return syntaxes[0][1].subtarget.cache.memo(_find_places, _PLACES_BYTES)[syntaxes, half]
 
 
 def _find_places(
-    _: Subtarget, key: tuple[tuple[tuple[str, Syntax], ...], str]
+    _: Subtarget, key: tuple[tuple[_Spelling, ...], str]
 ) -> tuple[tuple[ElementReference, ...], tuple[ElementReference, ...]]:
     syntaxes, half = key
     operands: dict[tuple[str, bool], list[tuple[str, Element]]] = {}
     modifiers: dict[str, list[tuple[str, Element]]] = {}
-    for setting, syntax in sorted(syntaxes, key=lambda pair: -len(pair[1].operands)):
+    roles = {operand: role for *_, pairs in syntaxes for operand, role in pairs}
+    for setting, syntax, _roles in sorted(syntaxes, key=lambda pair: -len(pair[1].operands)):
         own = syntax.operands
         if half:
             joint = [operand.kind for operand in own].index("second")
@@ -179,12 +188,12 @@ def _find_places(
         for modifier in syntax.modifiers:
             modifiers.setdefault(modifier.name, []).append((setting, modifier))
     return (
-        tuple(_place(name, alike) for (name, _), alike in operands.items()),
-        tuple(_place(name, alike) for name, alike in modifiers.items()),
+        tuple(_place(name, alike, roles[alike[0][1]]) for (name, _), alike in operands.items()),
+        tuple(_place(name, alike, "modifier") for name, alike in modifiers.items()),
     )
 
 
-def _place(name: str, alike: list[tuple[str, Element]]) -> ElementReference:
+def _place(name: str, alike: list[tuple[str, Element]], role: str) -> ElementReference:
     first = alike[0][1]
     mask = first.bits.mask or first.owned
     if isinstance(first, ImageAddress):
@@ -192,9 +201,8 @@ def _place(name: str, alike: list[tuple[str, Element]]) -> ElementReference:
     fields = tuple(field for field, place in first.layout.named.items() if place.mask & mask)
     if mask >> 8 * first.layout.size:
         fields = ("LITERAL",)
-    role, meaning, topic = first.role, "", ""
+    meaning = topic = ""
     if isinstance(first, Operand):
-        role = "destination" if first.kind == "vcc" and "read" not in first.options else role
         topic = _TOPICS.get(first.kind) or first.options.get("table", "")
     else:
         meaning = glossary("modifier").get("swizzle" if isinstance(first, Swizzle) else name, "")

@@ -9,9 +9,7 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.bits import find_bits
-from isa_db.store.conditions import Conditions
-from isa_db.store.formats import Formats
-from isa_db.store.opcodes import Row, read_rows
+from isa_db.store.opcodes import Row, read_forms
 from isa_db.store.operation_spec import OperationSpec
 from isa_db.store.operations import OperandDefinition, Operation, match_operands, split_dual
 from isa_db.store.schema import Table
@@ -66,9 +64,7 @@ class Switch(Table):
 
 
 def rows(spec: Path) -> Iterator[Table]:
-    conditions = Conditions(spec)
-    formats = Formats(spec, conditions)
-    forms = read_rows(spec, formats, conditions)
+    conditions, formats, forms = read_forms(spec)
     operations = OperationSpec(spec, conditions, {name for row in forms for name in (row.mnemonic, row.partner)})
     yield from (Switch(name=name, bits=bits) for name, bits in operations.switches.items())
     switches = {
