@@ -20,9 +20,9 @@ Key = TypeVar("Key")
 Entry = TypeVar("Entry")
 Owner = TypeVar("Owner")
 
-#: For the whole process. Each entry counts as the bytes that entries of its kind were measured to take.
-MAX_BYTES = 110 << 20
-#: A text or a number, with its place in a dictionary.
+#: For the whole process. More would lengthen the garbage collector's pauses, by about 1.5 ms for each megabyte.
+MAX_BYTES = 64 << 20
+#: What an entry counts as, beside its key: a text or a number, with its place in a dictionary.
 SMALL_ENTRY = 120
 #: A few small objects, such as an empty memo with its function.
 LARGE_ENTRY = 600

@@ -1,7 +1,9 @@
 """A worker's memory over many distinct requests, on every target. They go straight to the ASGI application."""
 
 import asyncio
+import gc
 import os
+import time
 from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import unquote
@@ -14,6 +16,20 @@ from tools.load.traffic import Traffic
 from tools.servers import megabytes
 
 _LIMIT, _STEPS = 300, 10
+_LONGEST_PAUSE_MS = 150
+
+
+class _Pauses:
+    """The processor time of the garbage collector's runs, in milliseconds."""
+
+    def __init__(self) -> None:
+        self.longest = self._started = 0.0
+
+    def __call__(self, phase: str, _: object) -> None:
+        if phase == "start":
+            self._started = time.process_time()
+        else:
+            self.longest = max(self.longest, 1000 * (time.process_time() - self._started))
 
 
 async def _get(call: Call, statuses: Counter[int]) -> None:
@@ -37,11 +53,14 @@ def run(requests: int = 1_000_000) -> Iterator[tuple[str, bool]]:
             [make] = traffic.random.choices([traffic.common, traffic.single, traffic.page], [989, 10, 1])
             await _get(make(), statuses)
 
-    yield "| Requests | Peak resident MB so far |\n|--:|--:|", True
+    yield "| Requests | Peak resident MB so far | Longest collection so far, ms |\n|--:|--:|--:|", True
+    gc.freeze()  # as the server does once it has started
+    gc.callbacks.append(pauses := _Pauses())
     with asyncio.Runner() as runner:
         for _ in range(_STEPS):
             runner.run(step())
             sizes.append(megabytes(os.getpid(), "VmHWM"))
-            yield f"| {statuses.total():,} | {sizes[-1]:.0f} |", sizes[-1] < _LIMIT
+            passed = sizes[-1] < _LIMIT and pauses.longest < _LONGEST_PAUSE_MS
+            yield f"| {statuses.total():,} | {sizes[-1]:.0f} | {pauses.longest:.0f} |", passed
     growth = sizes[-1] / sizes[_STEPS // 2 - 1] - 1
     yield f"\nThe second half added {growth:.0%}. Statuses: {dict(statuses)}", growth < 0.05 and max(statuses) < 500
