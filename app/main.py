@@ -28,6 +28,8 @@ ROUTERS = [
     service.router,
 ]
 
+_YOUNG_COLLECTIONS_BETWEEN_FULL = 10_000
+
 
 @asynccontextmanager
 async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -37,7 +39,10 @@ async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     environment.get_template("explorer/page.html")
     reference.search("add floats")
     reference.formats()
-    gc.freeze()  # the garbage collector need not scan again what the process has started with
+    # A full collection scans the codec's caches, which hold no cycles, and stops the server meanwhile. So it leaves out
+    # what the process has started with, and is rare.
+    gc.freeze()
+    gc.set_threshold(*gc.get_threshold()[:2], _YOUNG_COLLECTIONS_BETWEEN_FULL)
     yield
 
 

@@ -97,7 +97,7 @@ def _new_modifier_terms(subtarget: Subtarget, key: tuple[Syntax, int]) -> Memo[s
 
 def _modifiers_term(syntax: Syntax, spelling: int, text: str) -> tuple[int, list[Terms]]:
     try:
-        arguments = _arguments(text)
+        arguments = whole_arguments(text)
     except Refusal:
         return UNUSUAL, []
     try:
@@ -128,7 +128,7 @@ def _new_operand_terms(subtarget: Subtarget, key: tuple[Operand, int, int]) -> T
 
 def _operand_term(operand: Operand, shared: int, modifier_bits: int, text: str) -> int:
     try:
-        [argument] = _arguments(text)
+        [argument] = whole_arguments(text)
     except (Refusal, ValueError):
         return UNUSUAL
     try:
@@ -149,7 +149,7 @@ def _is_unusual(patch: Patch, shared: int) -> bool:
 
 
 @functools.lru_cache(maxsize=4096)  # many operands, on many targets, are asked about one text
-def _arguments(text: str) -> list[Argument]:
+def whole_arguments(text: str) -> list[Argument]:
     """Raises Refusal unless the text is whole arguments and nothing else, so that it means the same in any line."""
     arguments = parse_arguments(Tokens(text, {}))
     if text and (not arguments or arguments[0].span[0] or arguments[-1].span[1] != len(text)):

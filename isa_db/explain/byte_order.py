@@ -11,7 +11,8 @@ from isa_db.codec.equivalence import equivalence_classes
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.inputs.pastes import Paste
-from isa_db.program.round_trip import check_round_trip, dwords
+from isa_db.program.round_trip import check_round_trip
+from isa_db.program.rows import dwords
 from isa_db.results import Diagnostic, Fix, Reading, Severity
 
 #: A fix repeats the whole input, once for each target. Longer input is told of `format` instead.

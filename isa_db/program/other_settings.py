@@ -1,5 +1,7 @@
 """Says when the same bytes would read otherwise under another wave size or true16 setting."""
 
+from collections.abc import Iterable
+
 from isa_db.codec.disassembler import disassemble
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
@@ -10,28 +12,27 @@ from isa_db.results import Diagnostic
 
 def other_settings(settings: Settings, fragments: list[Fragment]) -> list[Diagnostic]:
     """At most one note for each setting left open."""
-    if len(settings.subtargets) == 1:
-        return []
-    ours, notes = settings.subtarget, []
-    instructions = [it for it in fragments if type(it) is Instruction]
-    forms = {it.form for it in instructions}
-    for subtarget in settings.subtargets[1:]:
-        changes_wave = subtarget.wave != ours.wave
-        if changes_wave and subtarget.true16 != ours.true16:
-            continue
-        may_differ = ours.cache.memo(_may_differ)
-        differing = {form for form in forms if may_differ[subtarget, form.layout.name, form.opcode]}
-        for instruction in (it for it in instructions if it.form in differing) if differing else ():
-            found = disassemble(subtarget, instruction.code)
-            if not isinstance(found, Instruction) or found.text != instruction.text:
-                reads = found.text if isinstance(found, Instruction) else "no instruction"
-                used, other = ours.changes_from(subtarget), subtarget.changes_from(ours)
-                message = f"decoded with {used}; with {other} this is {reads}"
-                help = f"The bytes do not say which; set {'wave' if changes_wave else 'true16'} to choose."
-                help += " Only the first instruction that differs is named."
-                notes.append(Diagnostic("note", "other-setting", message, help, offset=instruction.offset))
-                break
+    ours, *others = settings.subtargets
+    forms = {it.form for it in fragments if type(it) is Instruction} if others else set()
+    notes, may_differ = [], ours.cache.memo(_may_differ)
+    for other in (it for it in others if it.wave == ours.wave or it.true16 == ours.true16):
+        if suspects := {form for form in forms if may_differ[other, form.layout.name, form.opcode]}:
+            notes += _first_difference(
+                (it for it in fragments if type(it) is Instruction and it.form in suspects), ours, other
+            )
     return notes
+
+
+def _first_difference(instructions: Iterable[Instruction], ours: Subtarget, other: Subtarget) -> list[Diagnostic]:
+    for instruction in instructions:
+        found = disassemble(other, instruction.code)
+        reads = found.text if isinstance(found, Instruction) else "no instruction"
+        if reads != instruction.text:
+            message = f"decoded with {ours.changes_from(other)}; with {other.changes_from(ours)} this is {reads}"
+            help = f"The bytes do not say which; set {'true16' if other.wave == ours.wave else 'wave'} to choose."
+            help += " Only the first instruction that differs is named."
+            return [Diagnostic("note", "other-setting", message, help, offset=instruction.offset)]
+    return []
 
 
 def _may_differ(ours: Subtarget, key: tuple[Subtarget, str, int]) -> bool:

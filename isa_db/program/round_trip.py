@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from isa_db.codec.assembler import assemble
 from isa_db.codec.disassembler import disassemble
+from isa_db.codec.fast_encode import whole_arguments
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import Subtarget
-from isa_db.codec.syntax import parse_statement
-from isa_db.program.rows import dwords as dwords
+from isa_db.program.rows import dwords
 from isa_db.results import Diagnostic, Field
 
 
@@ -52,11 +52,11 @@ def _operand_strays(form: Form, word: int) -> int:
     strays = 0
     for operand in form.syntax.operands:
         try:
-            _, arguments = parse_statement(f"_ {operand.show(word)}", {})
+            arguments = whole_arguments(operand.show(word))
             if len(arguments) == 1 and not operand.greedy:
-                piece = operand.encode(arguments[0], word)
-                if operand.tail(piece.bits) == operand.tail(word):  # otherwise it is another encoding, of another size
-                    strays |= (piece.bits ^ word) & piece.claimed
+                patch = operand.encode(arguments[0], word)
+                if operand.tail(patch.bits) == operand.tail(word):  # otherwise it is another encoding, of another size
+                    strays |= (patch.bits ^ word) & patch.claimed
         except Refusal:
             continue
     return strays

@@ -2,8 +2,10 @@
 
 import functools
 from collections import defaultdict
+from collections.abc import Iterator
+from operator import or_
 
-from isa_db.codec.disassembler import Unreadable, disassemble
+from isa_db.codec.disassembler import PREFIX, PREFIX_SHIFT, Unreadable, disassemble, key_masks
 from isa_db.codec.fields import describe_unreadable
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
@@ -38,9 +40,8 @@ def explain_unreadable(found: Unreadable, code: bytes, offset: int, settings: Se
         diagnostic.message = f"invalid field in {name}: {found.cause}"
     if size > len(code):
         diagnostic.message += f"; it is also cut off, and {_shortfall(layout, size, len(code))}"
-    diagnostic.help = " ".join(
-        _other_wave(code, settings) or (_longer_elsewhere(form, word) if form else _elsewhere(layout, word))
-    )
+    key = word & _key_mask((word & PREFIX) >> PREFIX_SHIFT)
+    diagnostic.help = _other_wave(code, settings) or (_longer_elsewhere(form, key) if form else _elsewhere(layout, key))
     return diagnostic
 
 
@@ -51,64 +52,68 @@ def _shortfall(layout: Layout | None, size: int, there: int) -> str:
     return f"has {size} bytes{' or more, so at least' if more else ', so'} {missing} missing"
 
 
-def _other_wave(code: bytes, settings: Settings) -> list[str]:
+def _other_wave(code: bytes, settings: Settings) -> str:
     subtarget = settings.subtarget
     for wave in set(subtarget.waves) - {subtarget.wave}:
         if isinstance(found := disassemble(load_subtarget(settings.target, wave, settings.true16), code), Instruction):
-            return [f"With wave{wave} it is {found.text}."]
-    return []
+            return f"With wave{wave} it is {found.text}."
+    return ""
+
+
+@functools.cache
+def _generations() -> list[str]:
+    return list(dict.fromkeys(processor.generation for processor in processors()))
+
+
+@functools.cache
+def _key_mask(prefix: int) -> int:
+    """The bits that can decide the format and opcode on any generation."""
+    return functools.reduce(or_, (key_masks(generation)[prefix] for generation in _generations()))
 
 
 @functools.lru_cache(maxsize=2048)
-def _elsewhere(layout: Layout | None, word: int) -> list[str]:
+def _elsewhere(layout: Layout | None, key: int) -> str:
     """Where the format has this opcode, and where the same bits are in another format."""
-    numbered: dict[str, list[str]] = defaultdict(list)
-    others: dict[str, list[str]] = defaultdict(list)
-    for generation in dict.fromkeys(processor.generation for processor in processors()):
-        if layout:
-            for name, targets in _owners(generation, layout.name, layout.opcode.get(word)).items():
-                numbered[name] += targets
-        theirs = next((it for it in layouts_of(generation) if it.holds(word)), None)
-        if theirs and (not layout or theirs.name != layout.name):
-            for name, targets in _owners(generation, theirs.name, theirs.opcode.get(word)).items():
-                others[f"{name} ({theirs.name})"] += targets
     sentences = []
     if layout:
-        opcode = f"{layout.name} opcode {layout.opcode.get(word):#x}"
-        sentences.append(f"{opcode} is {_listed(numbered)}." if numbered else f"No target has {opcode}.")
-    if others:
+        opcode = layout.opcode.get(key)
+        owners = [it for generation in _generations() for it in _opcodes(generation, layout.name).get(opcode, ())]
+        subject = f"{layout.name} opcode {opcode:#x}"
+        sentences.append(f"{subject} is {_listed(owners)}." if owners else f"No target has {subject}.")
+    started = _started_by(key)
+    if others := [(f"{name} ({it.name})", on) for it, name, on in started if not layout or it.name != layout.name]:
         sentences.append(f"These bits start {_listed(others)}.")
-    return sentences or ["No target has an instruction that starts so: this may be data, or the end of an instruction."]
+    nowhere = "No target has an instruction that starts so: this may be data, or the end of an instruction."
+    return " ".join(sentences) or nowhere
 
 
-def _longer_elsewhere(form: Form, word: int) -> list[str]:
+def _longer_elsewhere(form: Form, key: int) -> str:
     """A source code that means nothing here may announce a second dword elsewhere, as 0xf9 does for SDWA."""
-    found: dict[str, list[str]] = defaultdict(list)
-    for generation in dict.fromkeys(it.generation for it in processors()) if form.layout.size == 4 else ():
-        theirs = next((it for it in layouts_of(generation) if it.holds(word)), None)
-        longer = _owners(generation, theirs.name, theirs.opcode.get(word)) if theirs and theirs.size > 4 else {}
-        if theirs and form.mnemonic in longer:
-            found[f"{form.mnemonic} ({theirs.name})"] += longer[form.mnemonic]
-    return [f"These bits start {_listed(found)}, where the next dword belongs to them."] if found else []
+    started = _started_by(key) if form.layout.size == 4 else ()
+    longer = [(f"{name} ({it.name})", on) for it, name, on in started if it.size > 4 and name == form.mnemonic]
+    return f"These bits start {_listed(longer)}, where the next dword belongs to them." if longer else ""
 
 
-def _listed(owners: dict[str, list[str]]) -> str:
-    return "; ".join(f"{name} on {ranges(targets)}" for name, targets in owners.items())
+def _started_by(key: int) -> Iterator[tuple[Layout, str, int]]:
+    """On each generation, the instructions with this format and opcode: the format, mnemonic and set of targets."""
+    for generation in _generations():
+        if layout := next((it for it in layouts_of(generation) if it.holds(key)), None):
+            yield from ((layout, *owner) for owner in _opcodes(generation, layout.name).get(layout.opcode.get(key), ()))
 
 
-def _owners(generation: str, format: str, opcode: int) -> dict[str, list[str]]:
-    """The targets of a generation that have this opcode, by its mnemonic."""
-    owners: dict[str, list[str]] = defaultdict(list)
-    for name, targets in _opcodes(generation, format).get(opcode, ()):
-        owners[name] += target_sets().get(targets, [])
-    return owners
+def _listed(owners: list[tuple[str, int]]) -> str:
+    targets: dict[str, list[str]] = defaultdict(list)
+    for name, target_set in owners:
+        targets[name] += target_sets().get(target_set, [])
+    return "; ".join(f"{name} on {ranges(its)}" for name, its in targets.items())
 
 
 @functools.cache
 def _opcodes(generation: str, format: str) -> dict[int, list[tuple[str, int]]]:
+    """By opcode, each mnemonic with its set of targets."""
     found: dict[int, list[tuple[str, int]]] = defaultdict(list)
     for it in forms_in(generation, format):
-        entry = (f"{it.mnemonic} :: {it.partner}" if it.partner else it.mnemonic, it.targets)
-        if "spelling" not in it.marks and entry not in found[it.opcode]:
-            found[it.opcode].append(entry)
+        owner = (f"{it.mnemonic} :: {it.partner}" if it.partner else it.mnemonic, it.targets)
+        if "spelling" not in it.marks and owner not in found[it.opcode]:
+            found[it.opcode].append(owner)
     return dict(found)

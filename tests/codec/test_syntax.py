@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import isa_db
-from isa_db.program.round_trip import dwords
+from isa_db.program.rows import dwords
 
 
 def answer(line, target="gfx900", **options):

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from starlette.types import Message
 
-from app.main import app
+from app.main import app, site
 from tools.load.calls import Call
 from tools.load.traffic import Traffic
 from tools.servers import megabytes
@@ -48,15 +48,19 @@ async def _get(call: Call, statuses: Counter[int]) -> None:
 def run(requests: int = 1_000_000) -> Iterator[tuple[str, bool]]:
     traffic, statuses, sizes = Traffic(), Counter[int](), []
 
+    async def start() -> None:
+        async with site.router.lifespan_context(site):
+            pass
+
     async def step() -> None:
         for _ in range(requests // _STEPS):
             [make] = traffic.random.choices([traffic.common, traffic.single, traffic.page], [989, 10, 1])
             await _get(make(), statuses)
 
     yield "| Requests | Peak resident MB so far | Longest collection so far, ms |\n|--:|--:|--:|", True
-    gc.freeze()  # as the server does once it has started
-    gc.callbacks.append(pauses := _Pauses())
     with asyncio.Runner() as runner:
+        runner.run(start())
+        gc.callbacks.append(pauses := _Pauses())
         for _ in range(_STEPS):
             runner.run(step())
             sizes.append(megabytes(os.getpid(), "VmHWM"))
