@@ -24,7 +24,7 @@ CACHE = Path(__file__).parents[1] / ".cache"
 
 #: Where LLVM's tables differ from the manuals, which the spec follows. docs/spec-operations.md says how.
 LLVM_DIFFERS = re.compile(
-    r"\w+(movrel|pk_fmac|pkaccum|_fork|cbranch_join|setvskip|subvector_loop|interp_p2_f32_e64)"
+    r"\w+(movrel|pk_fmac|pkaccum|_fork|cbranch_join|subvector_loop|interp_p2_f32_e64)"
     r"|image_atomic(?!.*\b(glc|th:TH_ATOMIC_(NT_)?RETURN|tfe|lwe)\b)|image_.* a16"
 )
 _BANKS = {"VGPR": "v", "AGPR": "a", "SGPR": "s"}

@@ -34,7 +34,7 @@ def one(target, line, **settings):
         ("gfx900", "s_mov_b32 s0, src_scc", "src_scc", "s0"),
         ("gfx900", "s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), s1", "s1", "mode"),
         ("gfx900", "s_setreg_b32 hwreg(HW_REG_TRAPSTS), s1", "s1", ""),
-        ("gfx900", "s_setvskip s0, s1", "s0 s1", "mode"),
+        ("gfx900", "s_setvskip s0, s1", "s0 s1", "mode scc"),
         ("gfx900", "s_cbranch_join s4", "s4 exec", "exec mode"),
         ("gfx1030", "s_subvector_loop_begin s4, 1", "s4 exec", "s4 exec"),
         ("gfx1030", "s_and_saveexec_b32 s0, vcc_lo", "vcc_lo exec_lo", "s0 exec_lo scc"),
