@@ -10,7 +10,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from isa_db.store.queries.instructions import targets_with
-from isa_db.store.queries.relations import Kind, all_renames, modifier_relations, relations_of, renames_of_reused_names
+from isa_db.store.queries.relations import (
+    RelationKind,
+    all_renames,
+    modifier_relations,
+    relations_of,
+    renames_of_reused_names,
+)
 
 _VARIABLE = re.compile(r"\$(\w+)")
 _BY_HAND = "?"
@@ -19,7 +25,7 @@ _BY_HAND = "?"
 class Relative(NamedTuple):
     mnemonic: str
     #: An "earlier" or "later" name of the same operation, or another instruction with the "same" or a "near" result.
-    kind: Kind
+    kind: RelationKind
     #: What differs. Empty for a rename that keeps its operands.
     note: str
     #: For a name that was reused, the generations on which it has this meaning; otherwise empty.

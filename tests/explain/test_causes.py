@@ -291,7 +291,7 @@ def test_the_short_cuts_find_what_asking_every_processor_finds(wave):
             for it in settings_for(["all"], wave, None)
             if not isinstance(attempt(line, it, {}, Budget()), Refusal)
         ]
-        assert working(line, (), wave, None).get("", "") == ranges(taking), line
+        assert sorted(working(line, (), wave, None).get("", [])) == sorted(taking), line
 
 
 def test_equivalent_processors_are_told_what_each_would_be_told_alone(monkeypatch):

@@ -7,7 +7,7 @@ from isa_db.codec.equivalence import with_equivalents
 from isa_db.codec.forms import Form
 from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.codec.syntax import Argument
-from isa_db.explain.causes.case import Case, Cause, Edit
+from isa_db.explain.causes.case import Case, Edit, RefusalCause
 from isa_db.explain.causes.modifiers import asks_for_old_value
 from isa_db.explain.causes.operands import lacks_off, would_take
 from isa_db.explain.causes.support import holders
@@ -68,15 +68,15 @@ def _lds_twin(case: Case) -> str | None:
     return twin if would_take(case.subtarget.named[twin], case.statement.operands) else None
 
 
-def _lds_cause(case: Case, twin: str) -> Cause:
+def _lds_cause(case: Case, twin: str) -> RefusalCause:
     if "_rtn" in twin:
         message = f"invalid operand for instruction: {case.statement.name} returns nothing, so it has no destination"
-        return Cause("atomic-return", message, [f"{twin} returns the old value."])
+        return RefusalCause("atomic-return", message, [f"{twin} returns the old value."])
     message = f"too few operands for instruction: {case.statement.name} returns the old value, and needs a destination"
-    return Cause("atomic-return", message, [f"{twin} returns nothing."])
+    return RefusalCause("atomic-return", message, [f"{twin} returns nothing."])
 
 
-def atomic_cause(case: Case) -> Cause | None:
+def atomic_cause(case: Case) -> RefusalCause | None:
     if twin := _lds_twin(case):
         return _lds_cause(case, twin)
     if not (shapes := _mismatched(case)):
@@ -85,14 +85,14 @@ def atomic_cause(case: Case) -> Cause | None:
     if not request and shapes.returning:
         reason = "with a destination it returns the old value" if shapes.plain else "it always returns the old value"
         help = ["If the old value is not needed, leave out the destination."] if shapes.plain else []
-        return Cause("atomic-return", f"instruction must use {shapes.flag}: {reason}", help)
+        return RefusalCause("atomic-return", f"instruction must use {shapes.flag}: {reason}", help)
     if request and shapes.returning:
         message = f"{request.text} makes {name} return the old value, so it needs a destination as its first operand"
-        return Cause("atomic-return", f"invalid operand for instruction: {message}")
+        return RefusalCause("atomic-return", f"invalid operand for instruction: {message}")
     headline = f"instruction must not use {request.text}" if request else "invalid operand for instruction"
     message = f"{headline}: {name} cannot return the old value on {case.target}"
     able = [it for it in holders(name) if case.thorough and _shapes(load_subtarget(it, None, None), name).returning]
-    return Cause(
+    return RefusalCause(
         "atomic-return", message, [f"It can return a value on {ranges(with_equivalents(able))}." if able else ""]
     )
 

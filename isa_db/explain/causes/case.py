@@ -11,7 +11,7 @@ from isa_db.codec.syntax import Argument
 from isa_db.explain.causes.parsed_line import ParsedLine, Span
 
 
-class Cause(NamedTuple):
+class RefusalCause(NamedTuple):
     code: str
     message: str
     #: Whole sentences; empty ones are left out.
@@ -42,8 +42,6 @@ class Case(NamedTuple):
     subtarget: Subtarget
     #: False past the limit of a request, when other targets are not consulted.
     thorough: bool = True
-    #: The same target in the other wave size, if the request left that open.
-    other_wave: Subtarget | None = None
 
     @property
     def target(self) -> str:

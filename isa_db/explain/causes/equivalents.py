@@ -8,24 +8,24 @@ from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import Subtarget, load_subtarget, split_suffix
 from isa_db.explain.causes.names import similar_mnemonics
-from isa_db.explain.causes.parsed_line import Symbols, parse_line
+from isa_db.explain.causes.parsed_line import UsedSymbols, parse_line
 from isa_db.explain.relations import relatives
 from isa_db.store.queries.instructions import aliased, target_sets_of
 
 
-def answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Instruction | Refusal:
+def answer(subtarget: Subtarget, line: str, symbols: UsedSymbols) -> Instruction | Refusal:
     try:
         return assemble(subtarget, line, dict(symbols))
     except Refusal as refusal:
         return refusal.detached()
 
 
-def remembered_answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Instruction | Refusal:
+def remembered_answer(subtarget: Subtarget, line: str, symbols: UsedSymbols) -> Instruction | Refusal:
     """Only the last few are kept, since a refusal holds all its attempts."""
     return subtarget.cache.recent(answer)(line, symbols)
 
 
-def shared_answer(subtarget: Subtarget, line: str, symbols: Symbols) -> Instruction | Refusal:
+def shared_answer(subtarget: Subtarget, line: str, symbols: UsedSymbols) -> Instruction | Refusal:
     """The answer of the first equivalent processor, whose name a message may hold."""
     first = first_equivalents(parse_line(line, symbols).name)[subtarget.target]
     return remembered_answer(load_subtarget(first, subtarget.wave, subtarget.true16), line, symbols)

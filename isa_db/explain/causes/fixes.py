@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
+from isa_db.codec.settings import Settings
 from isa_db.explain.causes.atomics import atomic_edits
 from isa_db.explain.causes.case import Case, Edit
 from isa_db.explain.causes.equivalents import answer
@@ -13,7 +14,7 @@ from isa_db.explain.causes.mnemonics import mnemonic_edits, related_edits
 from isa_db.explain.causes.modifiers import modifier_edits
 from isa_db.explain.causes.operand_edits import exchange_edits, export_edits, operand_edits
 from isa_db.explain.causes.parsed_line import parse_line
-from isa_db.explain.causes.support import is_complete
+from isa_db.explain.causes.support import assembled, is_complete
 from isa_db.results import Fix
 
 MAX_FIXES = 3
@@ -74,19 +75,13 @@ def _edits(case: Case) -> Iterator[Edit]:
     yield from operand_edits(case, best)
 
 
-class _Search:
-    def __init__(self, case: Case) -> None:
-        self._subtarget, self._other_wave, self._symbols = case.subtarget, case.other_wave, case.statement.symbols
+class _FixSearch:
+    def __init__(self, case: Case, wave: int | None) -> None:
+        self._subtarget, self._symbols = case.subtarget, case.statement.symbols
+        # A fix may keep the line's wave size, if the request left that open.
+        self._settings = Settings(case.target, wave, case.subtarget.true16)
         self._line = case.statement.line
         self._tried = {self._line}
-
-    def _answer(self, line: str) -> Instruction | Refusal:
-        """A line keeps its own wave size if the request allows it."""
-        result = answer(self._subtarget, line, self._symbols)
-        if self._other_wave and isinstance(result, Refusal) and result.code == "wave-size":
-            other = answer(self._other_wave, line, self._symbols)
-            return other if isinstance(other, Instruction) else result
-        return result
 
     def mended(self, line: str, refusal: Refusal, done: tuple[Edit, ...]) -> Iterator[tuple[Instruction, Fix]]:
         """For each edit, the first way in which it leads to a line that assembles."""
@@ -97,7 +92,9 @@ class _Search:
             if edit.line in self._tried or (edit.guesses and guessed) or edit.drops not in self._line:
                 continue
             self._tried.add(edit.line)
-            steps, result = (*done, edit), self._answer(edit.line)
+            steps, result = (*done, edit), answer(self._subtarget, edit.line, self._symbols)
+            if isinstance(result, Refusal) and result.code == "wave-size":
+                result = assembled(self._settings, edit.line, self._symbols) or result
             if isinstance(result, Instruction):
                 if is_complete(result) and not result.warnings:
                     note = " ".join(dict.fromkeys(step.note for step in steps if not step.exact))
@@ -108,11 +105,11 @@ class _Search:
                 yield found
 
 
-def find_fixes(case: Case) -> tuple[Fix, ...]:
+def find_fixes(case: Case, wave: int | None) -> tuple[Fix, ...]:
     """Each assembles on the subtarget, to bytes of its own. One that is surely what was meant is given alone."""
     line = case.statement.line
     by_code: dict[bytes, Fix] = {}
-    for result, fix in _Search(case).mended(line, case.refusal, ()):
+    for result, fix in _FixSearch(case, wave).mended(line, case.refusal, ()):
         if fix.exact or fix.note in HABIT_RULES:
             return (fix,)
         by_code.setdefault(result.code, fix)

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from isa_db.codec.equivalence import representative, with_equivalents
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.subtarget import load_subtarget, split_suffix
-from isa_db.explain.causes.case import Case, Cause, Edit
+from isa_db.explain.causes.case import Case, Edit, RefusalCause
 from isa_db.explain.causes.equivalents import answer
 from isa_db.explain.causes.names import nearest_mnemonics
-from isa_db.explain.causes.parsed_line import Operation
+from isa_db.explain.causes.parsed_line import WrittenOperation
 from isa_db.explain.causes.support import holders, proper_names
 from isa_db.explain.relations import Relative, relatives, rewrites
 from isa_db.results import Fix
@@ -36,16 +36,16 @@ def _owns(case: Case, mnemonic: str) -> bool:
     return representative(case.target) in holders(mnemonic, False)
 
 
-def _lacking(case: Case) -> Operation | None:
+def _lacking(case: Case) -> WrittenOperation | None:
     return next((it for it in case.statement.operations if not _has(case, it.name)), None)
 
 
-def _plain_only(operation: Operation) -> str | None:
+def _plain_only(operation: WrittenOperation) -> str | None:
     plain = operation.name.replace(_DUAL, "v_")
     return plain if operation.name.startswith(_DUAL) and holders(plain) else None
 
 
-def mnemonic_cause(case: Case, fixes: Sequence[Fix]) -> Cause:
+def mnemonic_cause(case: Case, fixes: Sequence[Fix]) -> RefusalCause:
     operation = _lacking(case)
     if operation is None:
         return _unusable(case)
@@ -54,18 +54,20 @@ def mnemonic_cause(case: Case, fixes: Sequence[Fix]) -> Cause:
         return _unavailable(case, operation, offered)
     message = f"invalid instruction: no GPU has {operation.name}"
     if plain := _plain_only(operation):
-        return Cause("dual-pair", f"{message}; {plain} cannot be half of a dual instruction", span=operation.name_span)
+        return RefusalCause(
+            "dual-pair", f"{message}; {plain} cannot be half of a dual instruction", span=operation.name_span
+        )
     close = nearest_mnemonics(operation.name, representative(case.target)) if case.thorough else []
     close = [name for name in close if name in offered] or close[:3]
     if not close:
         is_hex = re.fullmatch(r"([0-9a-f]{2})+", operation.name)
         advice = "If this is machine code, decode it." if is_hex else "The instruction catalogue lists every name."
-        return Cause("unknown-instruction", message, [advice], operation.name_span)
+        return RefusalCause("unknown-instruction", message, [advice], operation.name_span)
     help = [] if _has(case, close[0]) else [f"{close[0]} exists on {ranges(with_equivalents(holders(close[0])))}."]
-    return Cause("unknown-instruction", f"{message}; did you mean {either(close)}?", help, operation.name_span)
+    return RefusalCause("unknown-instruction", f"{message}; did you mean {either(close)}?", help, operation.name_span)
 
 
-def _unavailable(case: Case, operation: Operation, offered: str) -> Cause:
+def _unavailable(case: Case, operation: WrittenOperation, offered: str) -> RefusalCause:
     name, generation = operation.name, case.subtarget.generation
     here = [
         relative
@@ -93,7 +95,7 @@ def _unavailable(case: Case, operation: Operation, offered: str) -> Cause:
         if isinstance(further, Refusal):
             help.append(f"Written so, the line has another problem ({further}).".replace(case.target, "this GPU"))
     help.append(f"{name} exists on {ranges(with_equivalents(holders(name)))}.")
-    return Cause("instruction-unavailable", message, help, operation.name_span)
+    return RefusalCause("instruction-unavailable", message, help, operation.name_span)
 
 
 def reused_name(case: Case, fixes: Sequence[Fix]) -> str:
@@ -104,22 +106,26 @@ def reused_name(case: Case, fixes: Sequence[Fix]) -> str:
     return f"The name was reused: with these operands it is called {meant} here." if meant in others else ""
 
 
-def _unusable(case: Case) -> Cause:
+def _unusable(case: Case) -> RefusalCause:
     """The target has every name in the line, but not like this."""
     operations, subtarget = case.statement.operations, case.subtarget
     if plain := next((it for it in operations if not it.name.startswith(_DUAL)), None):
         if len(operations) > 1:
             message = f"invalid instruction: only v_dual_ operations can be joined by ::, and {plain.name} is not one"
-            return Cause("dual-pair", message, span=plain.name_span)
+            return RefusalCause("dual-pair", message, span=plain.name_span)
     elif len(operations) != 2:
         message = f"invalid instruction: {operations[0].name} is half of a dual instruction, written as X :: Y"
-        return Cause("dual-pair", message, ["Join it to exactly one more v_dual_ operation, or use the plain one."])
+        return RefusalCause(
+            "dual-pair", message, ["Join it to exactly one more v_dual_ operation, or use the plain one."]
+        )
     for wave in subtarget.waves:
         if load_subtarget(case.target, wave, subtarget.true16).named[case.statement.name]:
             message = f"instruction requires wavesize={wave}: {case.statement.name} exists only in wave{wave}"
-            return Cause("wave-size", message.replace("::", " :: "))
+            return RefusalCause("wave-size", message.replace("::", " :: "))
     if plain:
-        return Cause("instruction-unavailable", f"{UNSUPPORTED}: {case.target} has {plain.name} only with true16 on")
+        return RefusalCause(
+            "instruction-unavailable", f"{UNSUPPORTED}: {case.target} has {plain.name} only with true16 on"
+        )
     for operation, other, second, wrong, right in zip(
         operations, reversed(operations), (False, True), _SLOTS, reversed(_SLOTS), strict=True
     ):
@@ -127,9 +133,9 @@ def _unusable(case: Case) -> Cause:
             message = f"invalid VOPD instruction: {operation.name} fits only the {right} slot, not the {wrong}"
             swappable = fits_dual_slot(case.target, other.name, second)
             help = "" if swappable else f"So does {other.name}: the two cannot be paired here."
-            return Cause("dual-slot", message, [help], operation.name_span)
+            return RefusalCause("dual-slot", message, [help], operation.name_span)
     message = f"invalid VOPD instruction: no one encoding has both {operations[0].name} and {operations[1].name}"
-    return Cause("dual-pair", message, span=operations[1].name_span)
+    return RefusalCause("dual-pair", message, span=operations[1].name_span)
 
 
 def mnemonic_edits(case: Case) -> Iterator[Edit]:
@@ -155,7 +161,7 @@ def mnemonic_edits(case: Case) -> Iterator[Edit]:
         yield Edit(statement.replaced(whole, f"{second} :: {first}"), True)
 
 
-def related_edits(case: Case, operation: Operation) -> Iterator[Edit]:
+def related_edits(case: Case, operation: WrittenOperation) -> Iterator[Edit]:
     """The operation under the names that relations.txt gives."""
     operands, modifiers = operation.operand_texts, operation.modifier_texts
     positional = operation.name.startswith("v_") and any(it.name not in OUTPUT_MODIFIERS for it in operation.modifiers)

@@ -10,7 +10,7 @@ from isa_db.codec.operands.shuffles import Lanes, Shuffle
 from isa_db.codec.refusal import either
 from isa_db.codec.subtarget import split_suffix
 from isa_db.codec.syntax import Argument
-from isa_db.explain.causes.case import Case, Cause, Edit
+from isa_db.explain.causes.case import Case, Edit, RefusalCause
 from isa_db.explain.causes.names import dpp_controls, modifier_names, modifiers_of, nearest
 from isa_db.explain.causes.support import has_bits_for, holders, taking_modifier
 from isa_db.explain.relations import Rewrite, modifier_rewrites
@@ -89,10 +89,10 @@ def asks_for_old_value(modifier: Argument) -> bool:
 def _listing(case: Case, closest: Form) -> str:
     """The modifiers of the encoding that the line's other modifiers point to."""
     words = {_word(it) for it in case.statement.modifiers}
-    akin = dpp_controls() if words & {*dpp_controls(), "dpp8"} else frozenset()
+    controls = dpp_controls() if words & {*dpp_controls(), "dpp8"} else frozenset()
     form = max(
         [closest, *case.forms],
-        key=lambda it: (len(words & it.syntax.by_keyword.keys()), not akin.isdisjoint(it.syntax.by_keyword)),
+        key=lambda it: (len(words & it.syntax.by_keyword.keys()), not controls.isdisjoint(it.syntax.by_keyword)),
     )
     # The forms of one encoding may differ in their operands, and so in their modifiers.
     own = _taken([form]) or _taken([it for it in case.forms if encoding_name(it) == encoding_name(form)])
@@ -104,14 +104,16 @@ def _listing(case: Case, closest: Form) -> str:
     )
 
 
-def unavailable_cause(case: Case, form: Form, culprit: Argument) -> Cause:
+def unavailable_cause(case: Case, form: Form, culprit: Argument) -> RefusalCause:
     word, name, listing = _word(culprit), case.statement.name.replace("::", " :: "), _listing(case, form)
     if word not in modifier_names():
         if holders(split_suffix(word)[0]):
-            return Cause("syntax", f"{_INVALID}: {word} starts another instruction, which needs a line of its own")
+            return RefusalCause(
+                "syntax", f"{_INVALID}: {word} starts another instruction, which needs a line of its own"
+            )
         close = nearest(word, _taken(case.forms)) if case.thorough else []
         guess = f"; did you mean {either(close)}?" if close else ""
-        return Cause("unknown-modifier", f"{_INVALID}: no instruction has a modifier {word}{guess}", [listing])
+        return RefusalCause("unknown-modifier", f"{_INVALID}: no instruction has a modifier {word}{guess}", [listing])
     if taking := [it for it in case.forms if has_bits_for(it, word)]:
         return _other_form(case, form, word, taking)
     elsewhere = taking_modifier(case.statement.name, word) if case.thorough else []
@@ -129,10 +131,10 @@ def unavailable_cause(case: Case, form: Form, culprit: Argument) -> Cause:
         names = either(list(dict.fromkeys(text for text, it in respelt if it.exact == exact)))
         message += f"; it was renamed, and here it is called {names}" if exact else f"; the nearest here is {names}"
         help.insert(0, respelt[0][1].note)
-    return Cause("modifier-unavailable", message, help)
+    return RefusalCause("modifier-unavailable", message, help)
 
 
-def _other_form(case: Case, form: Form, word: str, taking: list[Form]) -> Cause:
+def _other_form(case: Case, form: Form, word: str, taking: list[Form]) -> RefusalCause:
     """The instruction has the modifier here, but not together with the rest of the line."""
     others = [_word(it) for it in case.statement.modifiers if _word(it) in form.syntax.by_keyword]
     encodings = either(list(dict.fromkeys(map(encoding_name, taking))))
@@ -143,21 +145,21 @@ def _other_form(case: Case, form: Form, word: str, taking: list[Form]) -> Cause:
         message = f"{word} cannot be used together with {either(rivals)}"
         if encoding_name(form) not in encodings:
             message += f": it needs the {encodings} encoding, not {encoding_name(form)}"
-        return Cause("modifier-conflict", f"{_INVALID}: {message}")
+        return RefusalCause("modifier-conflict", f"{_INVALID}: {message}")
     elif all(len(operands) != case.statement.arity for it in taking for operands in it.syntax.spellings):
         few = case.statement.arity < len(taking[0].syntax.operands)
         takes = f"with {word}, {taking[0].name} takes {taking[0].synopsis()}"
         if few:
-            return Cause("missing-operand", f"too few operands for instruction: {takes}")
-        return Cause("surplus-operand", f"{_INVALID}: too many operands; {takes}")
+            return RefusalCause("missing-operand", f"too few operands for instruction: {takes}")
+        return RefusalCause("surplus-operand", f"{_INVALID}: too many operands; {takes}")
     else:
         needed = [m.expects() for m in taking[0].syntax.modifiers if m.required and word not in m.keywords]
         message = f"{word} goes only with {taking[0].name} {taking[0].synopsis()}"
         message += f", and with {' and '.join(needed)}" if needed else ""
-    return Cause("modifier-unavailable", f"{_INVALID}: {message}")
+    return RefusalCause("modifier-unavailable", f"{_INVALID}: {message}")
 
 
-def missing_cause(case: Case, form: Form) -> Cause | None:
+def missing_cause(case: Case, form: Form) -> RefusalCause | None:
     given = {_word(it) for it in case.statement.modifiers}
     absent = next((it for it in form.syntax.modifiers if it.required and given.isdisjoint(it.keywords)), None)
     if absent is None:
@@ -168,19 +170,19 @@ def missing_cause(case: Case, form: Form) -> Cause | None:
         message = f"{form.name} needs {absent.name}"
     else:
         return None
-    return Cause("missing-modifier", f"missing modifier: {message}", [f"Add {absent.expects()}."])
+    return RefusalCause("missing-modifier", f"missing modifier: {message}", [f"Add {absent.expects()}."])
 
 
-def duplicate_cause(case: Case, form: Form, culprit: Argument) -> Cause | None:
+def duplicate_cause(case: Case, form: Form, culprit: Argument) -> RefusalCause | None:
     """Two keywords for one field, such as two DPP controls."""
     field = form.syntax.by_keyword.get(_word(culprit))
     first = next((it for it in case.statement.modifiers if form.syntax.by_keyword.get(_word(it)) is field), culprit)
     if not field or _word(first) == _word(culprit):
         return None
-    return Cause("duplicate-modifier", f"duplicate modifier: {first.text} and {culprit.text} set the same field")
+    return RefusalCause("duplicate-modifier", f"duplicate modifier: {first.text} and {culprit.text} set the same field")
 
 
-def value_cause(as_refused: Cause, culprit: Argument) -> Cause:
+def value_cause(as_refused: RefusalCause, culprit: Argument) -> RefusalCause:
     """Makes sure that the message says which modifier it is about, and what was typed."""
     message, word = as_refused.message, _word(culprit)
     typed = culprit.text.partition(":")[2].strip()
@@ -189,9 +191,9 @@ def value_cause(as_refused: Cause, culprit: Argument) -> Cause:
     return as_refused._replace(message=message if word in message else f"{message}, in {word}")
 
 
-def order_cause(case: Case, form: Form) -> Cause:
+def order_cause(case: Case, form: Form) -> RefusalCause:
     order = [it.name for it in _in_order(case, form)]
-    return Cause(case.refusal.code, case.refusal.message, [f"The order is {', '.join(order)}."])
+    return RefusalCause(case.refusal.code, case.refusal.message, [f"The order is {', '.join(order)}."])
 
 
 def _in_order(case: Case, form: Form) -> list[Argument]:

@@ -12,7 +12,7 @@ from isa_db.codec.operation import operation_of
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.register_sets import SCALAR_CODES
 from isa_db.codec.syntax import Argument, Kind
-from isa_db.explain.causes.case import Case, Cause, sentence
+from isa_db.explain.causes.case import Case, RefusalCause, sentence
 from isa_db.explain.causes.modifiers import encoding_name
 from isa_db.explain.causes.names import nearest
 from isa_db.explain.causes.support import having_register, holders, taking
@@ -126,7 +126,7 @@ def surplus_mask(case: Case) -> Argument | None:
     return None
 
 
-def count_cause(case: Case, best: Attempt) -> Cause | None:
+def count_cause(case: Case, best: Attempt) -> RefusalCause | None:
     statement = case.statement
     counts = operand_counts(case)
     if whole := _cut_short(case, best):
@@ -147,7 +147,7 @@ def count_cause(case: Case, best: Attempt) -> Cause | None:
     if given > wanted:
         mask = surplus_mask(case)
         help = [f"On this GPU it writes no lane mask such as {mask.text}."] if mask else []
-        return Cause("surplus-operand", f"{_INVALID}: too many operands; {takes}, not {given}", help)
+        return RefusalCause("surplus-operand", f"{_INVALID}: too many operands; {takes}, not {given}", help)
     message = f"too few operands for instruction: {takes}, not {given}"
     index = (
         gap[1]
@@ -162,7 +162,7 @@ def count_cause(case: Case, best: Attempt) -> Cause | None:
         )
     )
     if len(statement.operations) > 1:
-        return Cause("missing-operand", message)
+        return RefusalCause("missing-operand", message)
     absent, title = attempt.operands[index], operand_title(attempt.operands[index], attempt.operands)
     if gap:
         message += f"; {title} is missing"
@@ -174,7 +174,7 @@ def count_cause(case: Case, best: Attempt) -> Cause | None:
     choices = dict.fromkeys([absent.expects(), *(it.operands[index].expects() for it in twins if absent.kind == "off")])
     # Where the operands stop short, what follows them stands in the missing one's place.
     span = statement.modifiers[0].span if statement.modifiers and index == given else None
-    return Cause("missing-operand", message, [sentence(f"{title} takes {', or '.join(choices)}")], span)
+    return RefusalCause("missing-operand", message, [sentence(f"{title} takes {', or '.join(choices)}")], span)
 
 
 def operand_at(case: Case, attempt: Attempt) -> Operand | None:
@@ -202,7 +202,7 @@ def _reworded(attempt: Attempt, operand: Operand) -> str:
     return f"{headline} at {title}: {detail}" if colon and not states_rule else f"{message}, at {title}"
 
 
-def read_only_cause(case: Case) -> Cause | None:
+def read_only_cause(case: Case) -> RefusalCause | None:
     """A value such as scc or shared_base, where every form would write it. Only the first two operands are written."""
     named, attempts = case.subtarget.registers.named, case.attempts
     given = sorted((*case.statement.operands, *case.statement.modifiers), key=lambda it: it.span)
@@ -214,7 +214,7 @@ def read_only_cause(case: Case) -> Cause | None:
                 title = operand_title(fitting[0].operands[index], fitting[0].operands)
                 message = f"{_INVALID}: {argument.text} is read-only, and {title} is written"
                 help = sentence(f"{title} takes {fitting[0].operands[index].expects()}")
-                return Cause("register-class", message, [help], argument.span)
+                return RefusalCause("register-class", message, [help], argument.span)
     return None
 
 
@@ -223,11 +223,11 @@ def _is_written(form: Form, operand: Operand) -> bool:
     return definition is not None and definition.access != "read"
 
 
-def operand_cause(case: Case, best: Attempt) -> Cause | None:
+def operand_cause(case: Case, best: Attempt) -> RefusalCause | None:
     refusal, culprit = case.refusal, case.culprit
     if own := own_instruction(case):
         where = ranges(with_equivalents(holders(own)))
-        return Cause(refusal.code, refusal.message, [f"It has an instruction of its own, {own}, on {where}."])
+        return RefusalCause(refusal.code, refusal.message, [f"It has an instruction of its own, {own}, on {where}."])
     if not (operand := operand_at(case, best)) or not culprit:
         return None
     if refusal.code == "missing-operand":  # scc after a comma is the register, though the codec took it for a modifier
@@ -235,19 +235,19 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
         best = best._replace(refusal=refusal)
     message, help = _reworded(best, operand), [refusal.help, ADVICE.get(refusal.code, "")]
     if refusal.breaks_rule:
-        return Cause(refusal.code, message, help)
-    expected, slot = operand.expects(), case.statement.slot_of(culprit)
-    peers = [it for it in case.attempts[1:] if len(it.operands) == len(best.operands)]
+        return RefusalCause(refusal.code, message, help)
+    expected, slot, is_written = operand.expects(), case.statement.slot_of(culprit), _is_written(best.form, operand)
+    same_count = [it for it in case.attempts[1:] if len(it.operands) == len(best.operands)]
     # The short encoding may have a literal where the long one has none. That is no help to a line with DPP or SDWA.
-    for peer in peers if best.form.layout.suffix in _PLAIN else ():
-        roomier = peer.operands[slot].expects() if peer.operands[slot].extends and not operand.extends else ""
+    for attempt in same_count if best.form.layout.suffix in _PLAIN else ():
+        roomier = attempt.operands[slot].expects() if attempt.operands[slot].extends and not operand.extends else ""
         if (
             roomier.startswith(expected.replace(" or an inline", ", an inline"))
-            and operand_at(case, peer) is peer.operands[slot]
+            and operand_at(case, attempt) is attempt.operands[slot]
         ):
             message, expected = message.replace(expected, roomier), roomier
             break
-    siblings = [it for it in peers if it.form.layout is best.form.layout]
+    siblings = [it for it in same_count if it.form.layout is best.form.layout]
     alike = []
     for sibling in siblings:
         obstacle = case.statement.argument_at(sibling.refusal.span)
@@ -259,7 +259,7 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
                 condition = "if " + _reworded(sibling, other).removeprefix(f"{_INVALID}: ").replace(
                     " takes ", " is ", 1
                 )
-            return Cause(refusal.code, f"{message}; {culprit.text} is allowed there only {condition}", help)
+            return RefusalCause(refusal.code, f"{message}; {culprit.text} is allowed there only {condition}", help)
     choices = list(dict.fromkeys([expected, *(it.operands[slot].expects() for it in alike)]))
     if len(choices) > 1 and not operand.depends and "half" not in operand.options:
         message = message.replace(f"takes {expected},", f"takes {', or '.join(choices)},")
@@ -267,7 +267,7 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
         help.append(sentence(f"{operand_title(operand, best.operands)} takes {', or '.join(choices)}"))
     if refusal.code == "register-unavailable" and case.thorough and (having := having_register(culprit.name)):
         help.append(f"{'AGPRs exist' if culprit.name == 'a' else culprit.name + ' exists'} on {ranges(having)}.")
-    if refusal.code == "source-modifier" and isinstance(operand, RegisterOrConstant) and "DST" not in operand.name:
+    if refusal.code == "source-modifier" and isinstance(operand, RegisterOrConstant) and not is_written:
         instead = _PACKED_SIGNS if "neg_lo" in best.form.syntax.by_keyword else _NO_SIGNS
         if culprit.kind in (Kind.INTEGER, Kind.FLOAT):
             instead = "Write the resulting number itself."
@@ -276,7 +276,7 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
         help.append("A lane mask has a bit for each lane: one SGPR or vcc_lo in wave32, a pair or vcc in wave64.")
     if misspelt(case) and case.thorough and (close := nearest_registers(case)):
         message += f"; did you mean {either(close)}?"
-    if "DST" in operand.name and (culprit.modified or culprit.kind in (Kind.INTEGER, Kind.FLOAT)):
+    if is_written and (culprit.modified or culprit.kind in (Kind.INTEGER, Kind.FLOAT)):
         help.append("It is a destination, so it must be a plain register.")
     if len(best.operands) < len(best.form.syntax.operands):
         short = ", ".join(it.label for it in best.operands)
@@ -284,10 +284,10 @@ def operand_cause(case: Case, best: Attempt) -> Cause | None:
     # Where the operand has bits for -x or |x|, only what stands inside them is the mistake.
     inside = refusal.code in _OF_THE_REGISTER or (isinstance(operand, RegisterOrConstant) and operand.signs)
     span = culprit.span if refusal.span == culprit.core and not inside else None
-    return Cause(refusal.code, message, [*help, _in_other_encoding(case, best, peers, slot)], span)
+    return RefusalCause(refusal.code, message, [*help, _in_other_encoding(case, best, same_count, slot)], span)
 
 
-def _in_other_encoding(case: Case, best: Attempt, peers: list[Attempt], slot: int) -> str:
+def _in_other_encoding(case: Case, best: Attempt, same_count: list[Attempt], slot: int) -> str:
     """Says so if the operand would do in an encoding that something else in the line rules out."""
     culprit = case.culprit
     for form in case.forms:
@@ -297,7 +297,7 @@ def _in_other_encoding(case: Case, best: Attempt, peers: list[Attempt], slot: in
             allows = f"The {encoding_name(form)} encoding takes {culprit.text} there, but "
             if best.form.layout.suffix not in ("_e32", "_e64") or case.statement.operations[0].suffix:
                 return f"{allows}this line uses the {encoding_name(best.form)} encoding."
-            attempt = next((it for it in peers if it.form is form), None)
+            attempt = next((it for it in same_count if it.form is form), None)
             if attempt and (operand := operand_at(case, attempt)):
                 return f"{allows}in it {_reworded(attempt, operand).removeprefix(f'{_INVALID}: ')}."
     return ""

@@ -5,13 +5,13 @@ from isa_db.codec.assembler import Rejection
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.explain.causes.equivalents import first_equivalents
-from isa_db.explain.causes.parsed_line import Symbols, parse_line
-from isa_db.explain.causes.support import assembled, is_complete, taking
+from isa_db.explain.causes.parsed_line import UsedSymbols, parse_line
+from isa_db.explain.causes.support import assembled, taking
 from isa_db.results import Diagnostic, Fix
 from isa_db.targets import processors
 
 
-def likely_origins(line: str, symbols: Symbols, target: str) -> list[OnTarget]:
+def likely_origins(line: str, symbols: UsedSymbols, target: str) -> list[OnTarget]:
     """The line on the processors that take it, of the generation nearest to the target's."""
     generation_of = {it.name: it.generation for it in processors()}
     age = {generation: number for number, generation in enumerate(dict.fromkeys(generation_of.values()))}
@@ -19,11 +19,16 @@ def likely_origins(line: str, symbols: Symbols, target: str) -> list[OnTarget]:
     firsts, least = first_equivalents(parse_line(line, symbols).name), min(distance.values(), default=0)
     nearest = (it for it in distance if distance[it] == least and it != target)
     answers = ((it, assembled(Settings(firsts[it], None, None), line, symbols)) for it in nearest)
-    return [(it, found) for it, found in answers if found and is_complete(found)]
+    return [(it, found) for it, found in answers if found]
 
 
 def compare_with_origins(
-    diagnostic: Diagnostic, refusal: Refusal, origins: list[OnTarget], target: str, settings: Settings, symbols: Symbols
+    diagnostic: Diagnostic,
+    refusal: Refusal,
+    origins: list[OnTarget],
+    target: str,
+    settings: Settings,
+    symbols: UsedSymbols,
 ) -> None:
     """Tells each fix what it changes. One after which the data would lie wrongly goes, and the help says why.
 

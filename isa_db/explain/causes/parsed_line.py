@@ -12,10 +12,10 @@ from isa_db.store.queries.operand_names import register_names
 
 Span = tuple[int, int]
 #: The symbols that a line uses, in a shape that caches can hold.
-Symbols = tuple[tuple[str, int], ...]
+UsedSymbols = tuple[tuple[str, int], ...]
 
 
-class Operation(NamedTuple):
+class WrittenOperation(NamedTuple):
     """A mnemonic and its arguments. A dual instruction has two."""
 
     #: In lower case, and without the suffix.
@@ -40,9 +40,9 @@ class Operation(NamedTuple):
 
 class ParsedLine(NamedTuple):
     line: str
-    symbols: Symbols
+    symbols: UsedSymbols
     #: Empty if the line cannot be parsed.
-    operations: list[Operation]
+    operations: list[WrittenOperation]
 
     @property
     def name(self) -> str:
@@ -77,7 +77,7 @@ class ParsedLine(NamedTuple):
 
     def rewritten(
         self,
-        operation: Operation,
+        operation: WrittenOperation,
         mnemonic: str | None = None,
         operands: Sequence[str] | None = None,
         modifiers: Sequence[str] | None = None,
@@ -96,15 +96,15 @@ class ParsedLine(NamedTuple):
 
 
 @functools.lru_cache(maxsize=256)
-def parse_line(line: str, symbols: Symbols) -> ParsedLine:
+def parse_line(line: str, symbols: UsedSymbols) -> ParsedLine:
     try:
         mnemonic, arguments = parse_statement(line, dict(symbols))
     except Refusal:
         return ParsedLine(line, symbols, [])
-    operations: list[Operation] = []
+    operations: list[WrittenOperation] = []
     for argument in (mnemonic, *arguments):
         if argument is mnemonic or argument.kind is Kind.SECOND:
-            operations.append(Operation(*split_suffix(argument.name), argument.span, [], []))
+            operations.append(WrittenOperation(*split_suffix(argument.name), argument.span, [], []))
         elif _is_modifier(argument, line, operations[-1]):
             operations[-1].modifiers.append(argument)
         else:
@@ -112,7 +112,7 @@ def parse_line(line: str, symbols: Symbols) -> ParsedLine:
     return ParsedLine(line, symbols, operations)
 
 
-def _is_modifier(argument: Argument, line: str, so_far: Operation) -> bool:
+def _is_modifier(argument: Argument, line: str, so_far: WrittenOperation) -> bool:
     """Some words are both, such as scc and a16, and a misspelt one is neither: there the comma decides."""
     word = argument.text.lower()
     if argument.kind is Kind.KEYED:

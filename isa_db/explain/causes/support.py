@@ -2,7 +2,7 @@
 
 import functools
 
-from isa_db.codec.assembler import depends_on_setting, is_modifier, retry_with_settings
+from isa_db.codec.assembler import depends_on_setting, retry_with_settings
 from isa_db.codec.equivalence import equivalence_classes, with_equivalents
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
@@ -11,10 +11,8 @@ from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import load_subtarget, split_suffix
 from isa_db.explain.causes.equivalents import first_equivalents, remembered_answer
-from isa_db.explain.causes.parsed_line import Symbols, parse_line
+from isa_db.explain.causes.parsed_line import UsedSymbols, parse_line
 from isa_db.store.queries.instructions import aliased, aliased_by_target, targets_with
-from isa_db.store.queries.operand_names import register_names
-from isa_db.targets import ranges
 
 SETTING_CODES = ("wave-size", "register-half")
 
@@ -41,48 +39,30 @@ def proper_names(mnemonic: str) -> list[str]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _candidates(name: str, keywords: frozenset[str]) -> list[list[str]]:
-    """The representatives on which one form of the instruction has all these modifiers, grouped where they agree."""
-    groups: dict[str, list[str]] = {}
-    for target in holders(name.partition("::")[0]):
-        if not keywords or any(keywords <= form.syntax.by_keyword.keys() for form in _forms(target, name)):
-            groups.setdefault(first_equivalents(name)[target], []).append(target)
-    return list(groups.values())
-
-
-def _forms(target: str, name: str) -> list[Form]:
-    """True16 only adds forms."""
-    return load_subtarget(target, None, True).named[name]
-
-
-@functools.lru_cache(maxsize=1024)
-def working(line: str, symbols: Symbols, wave: int | None, true16: bool | None) -> dict[str, str]:
-    """Ranges of the processors that take the line: under "" as asked, otherwise by the setting that they need."""
+def working(line: str, symbols: UsedSymbols, wave: int | None, true16: bool | None) -> dict[str, list[str]]:
+    """The processors that take the line: under "" as asked, otherwise by the setting that they need."""
     found: dict[str, list[str]] = {"": []}
-    statement = parse_line(line, symbols)
-    # A bare word may yet be an operand, such as a label; a keyword or a flag that no register shares cannot.
-    keywords = frozenset(it.name for it in statement.modifiers if is_modifier(it) and it.name not in register_names())
-    for first, *alike in _candidates(statement.name, keywords) if statement.operations else ():
-        if (needed := _setting_needed(Settings(first, wave, true16), line, symbols)) is not None:
-            found.setdefault(needed, []).extend((first, *alike))
-    return {needed: ranges(with_equivalents(targets)) for needed, targets in found.items() if targets}
+    name = parse_line(line, symbols).name
+    firsts = first_equivalents(name)
+    needs = functools.cache(lambda first: _setting_needed(Settings(first, wave, true16), line, symbols))
+    for target in holders(name.partition("::")[0]) if name else ():
+        if (needed := needs(firsts[target])) is not None:
+            found.setdefault(needed, []).append(target)
+    return {needed: with_equivalents(targets) for needed, targets in found.items() if targets}
 
 
-@functools.lru_cache(maxsize=1024)
-def taking(line: str, symbols: Symbols) -> list[str]:
+def taking(line: str, symbols: UsedSymbols) -> list[str]:
     """The processors that take the line under any setting."""
-    groups = _candidates(parse_line(line, symbols).name, frozenset())
-    found = (group for group in groups if assembled(Settings(group[0], None, None), line, symbols))
-    return with_equivalents([target for group in found for target in group])
+    return working(line, symbols, None, None).get("", [])
 
 
-def assembled(settings: Settings, line: str, symbols: Symbols) -> Instruction | None:
+def assembled(settings: Settings, line: str, symbols: UsedSymbols) -> Instruction | None:
     """With the default settings, or else with any that were left open."""
     result = remembered_answer(settings.subtarget, line, symbols)
     return retry_with_settings(result, settings, line, dict(symbols)) if isinstance(result, Refusal) else result
 
 
-def _setting_needed(settings: Settings, line: str, symbols: Symbols) -> str | None:
+def _setting_needed(settings: Settings, line: str, symbols: UsedSymbols) -> str | None:
     if instruction := assembled(settings, line, symbols):
         return "" if is_complete(instruction) else None
     asked, unset = settings.subtarget, Settings(settings.target, None, None)
@@ -104,13 +84,9 @@ def has_bits_for(form: Form, keyword: str) -> bool:
 @functools.lru_cache(maxsize=1024)
 def taking_modifier(name: str, modifier: str) -> list[str]:
     """The processors on which some form of the instruction `name` has the modifier."""
-    return with_equivalents(
-        [
-            target
-            for target in holders(name.partition("::")[0])
-            if any(has_bits_for(form, modifier) for form in _forms(target, name))
-        ]
-    )
+    # True16 only adds forms.
+    forms = {it: load_subtarget(it, None, True).named[name] for it in holders(name.partition("::")[0])}
+    return with_equivalents([it for it in forms if any(has_bits_for(form, modifier) for form in forms[it])])
 
 
 @functools.lru_cache(maxsize=128)

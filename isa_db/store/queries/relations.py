@@ -4,11 +4,11 @@ from typing import Literal, NamedTuple
 
 from isa_db.store.database import query
 
-Kind = Literal["earlier", "later", "same", "near"]
+RelationKind = Literal["earlier", "later", "same", "near"]
 
 
 class StoredRelation(NamedTuple):
-    kind: Kind
+    kind: RelationKind
     note: str
     mnemonic: str
     generations: str
