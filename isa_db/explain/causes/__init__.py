@@ -7,7 +7,6 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 
-
 from isa_db.analysis.meaning import OnTarget
 from isa_db.budget import Budget
 from isa_db.codec.refusal import Refusal
