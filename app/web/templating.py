@@ -7,7 +7,7 @@ import jinja2
 
 from app import exports
 from app.web import diagram
-from isa_db import bit_range, raw_value
+from isa_db import DEFAULT_TARGETS, bit_range, raw_value
 
 #: (label, path) of each area in the top bar.
 NAVIGATION = [
@@ -34,6 +34,7 @@ environment = jinja2.Environment(
     lstrip_blocks=True,
 )
 environment.globals.update(
+    DEFAULT_TARGETS=DEFAULT_TARGETS,
     navigation=NAVIGATION,
     diagram_rows=diagram.rows,
     bit_marks=diagram.bit_marks,

@@ -5,8 +5,10 @@ import shutil
 import pytest
 
 from isa_db.store.database import SPEC
-from isa_db.store.lines import SpecError
-from isa_db.store.tables import instructions
+from isa_db.store.lines import Line, SpecError
+from isa_db.store.opcodes import read_forms
+from isa_db.store.patterns import Vocabularies
+from isa_db.store.tables import instructions, meanings
 
 
 @pytest.mark.parametrize(
@@ -71,3 +73,11 @@ def test_a_mistake_is_reported_where_it_is(tmp_path, file, right, wrong, complai
     (spec / file).write_text(text.replace(right, wrong, 1))
     with pytest.raises(SpecError, match=f"{file}:{line}: .*{complaint}"):
         list(instructions.rows(spec))
+
+
+@pytest.mark.parametrize("pattern", ["s_trapp", "v_{=min|maxx}_u16", "v_mfma_*_f61"])
+def test_a_difference_of_meaning_must_name_instructions(pattern):
+    _, _, forms = read_forms(SPEC)
+    line = Line(SPEC / "meanings.txt", 7, ["for", pattern], False)
+    with pytest.raises(SpecError, match=r"meanings\.txt:7: .*matches no instruction"):
+        meanings._check_pattern(pattern, {row.mnemonic for row in forms}, Vocabularies(), line)

@@ -14,7 +14,7 @@ from isa_db.store.schema import Table
 from isa_db.store.search_words import stems
 
 
-class Description(Table):
+class DescriptionRow(Table):
     __tablename__ = "description"
 
     mnemonic: Mapped[str] = mapped_column(primary_key=True)
@@ -66,7 +66,7 @@ def _descriptions(spec: Path, synonyms: dict[str, str]) -> Iterator[Table]:
     descriptions, index = Descriptions(spec), defaultdict(list)
     for mnemonic in sorted({name for row in forms for name in (row.mnemonic, row.partner)}):
         if found := descriptions.describe(mnemonic):
-            yield Description(mnemonic=mnemonic, category=found.category, text=found.text)
+            yield DescriptionRow(mnemonic=mnemonic, category=found.category, text=found.text)
             spelled_out = " ".join(synonyms.get(part, "") for part in mnemonic.split("_"))
             for stem in set(stems(f"{mnemonic} {spelled_out} {found.category} {found.text}")):
                 index[stem].append(mnemonic)

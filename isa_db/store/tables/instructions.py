@@ -78,7 +78,7 @@ class OptionSet(Table):
     value: Mapped[str]
 
 
-class Form(Table):
+class FormRow(Table):
     """An instruction in one format, on the targets of one generation."""
 
     __tablename__ = "form"
@@ -113,7 +113,7 @@ class Alias(Table):
     targets: Mapped[int] = mapped_column(primary_key=True)
 
 
-class Register(Table):
+class RegisterRow(Table):
     __tablename__ = "register"
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -126,7 +126,7 @@ class Register(Table):
     decoded: Mapped[int]
 
 
-class Symbol(Table):
+class SymbolRow(Table):
     __tablename__ = "symbol"
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -163,7 +163,7 @@ def _instructions(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iter
     *_, forms = read_forms(spec)
     signatures = _Numbering[tuple[str, tuple[str, ...]]]()
     for number, (row, rules) in enumerate(zip(forms, rules_of(forms, spec, conditions), strict=True)):
-        yield Form(
+        yield FormRow(
             id=number,
             mnemonic=row.mnemonic,
             partner=row.partner,
@@ -198,7 +198,7 @@ def _signatures(signatures: dict[tuple[str, tuple[str, ...]], int]) -> Iterator[
     yield from (OptionSet(id=id, name=name, value=value) for options, id in sets.items() for name, value in options)
 
 
-def _registers(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[Register]:
+def _registers(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[RegisterRow]:
     for line in read_lines(spec / "registers.txt"):
         match line.words:
             case [name, code, width, family, condition, *words] if code.isdecimal() and width.isdecimal():
@@ -206,7 +206,7 @@ def _registers(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterato
                 check_options(options_of(words), {"decoded": Option(".+")}, "a register", line)
                 targets = conditions.targets(condition, line)
                 decoded = targets | conditions.targets(options_of(words).get("decoded", condition), line)
-                yield Register(
+                yield RegisterRow(
                     id=line.number,
                     name=name,
                     code=int(code),
@@ -219,7 +219,7 @@ def _registers(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterato
                 raise line.error("expected a name, code, width, group and targets")
 
 
-def _symbols(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[Symbol]:
+def _symbols(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[SymbolRow]:
     topic, numbers = "", itertools.count()
     names: set[str] = set()
     for line in read_lines(spec / "symbols.txt"):
@@ -234,4 +234,4 @@ def _symbols(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[
             if topic in _ABOUT_OTHER_NAMES:
                 line.expect(name, names, "name")
             names.add(name.partition(":")[0])
-            yield Symbol(id=next(numbers), topic=topic, name=name, value=int(value, 0), targets=targets)
+            yield SymbolRow(id=next(numbers), topic=topic, name=name, value=int(value, 0), targets=targets)

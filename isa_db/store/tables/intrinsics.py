@@ -29,7 +29,7 @@ class IntrinsicRelease(Table):
     processors: Mapped[list[str]] = mapped_column(JSON)
 
 
-class Intrinsic(Table):
+class IntrinsicRow(Table):
     __tablename__ = "intrinsic"
 
     name: Mapped[str] = mapped_column(primary_key=True)
@@ -77,8 +77,8 @@ def _releases(spec: Path) -> dict[int, list[str]]:
     return releases
 
 
-def _entries(path: Path, kind: str, prefix: str, releases: dict[int, list[str]]) -> list[Intrinsic]:
-    entries: list[Intrinsic] = []
+def _entries(path: Path, kind: str, prefix: str, releases: dict[int, list[str]]) -> list[IntrinsicRow]:
+    entries: list[IntrinsicRow] = []
     for line in read_lines(path):
         match line.words:
             case [overload, "-" | "used" | "unused" as result, "-" | "64" as wave, mnemonics, ranges] if (
@@ -91,7 +91,7 @@ def _entries(path: Path, kind: str, prefix: str, releases: dict[int, list[str]])
                 facts = dict(zip(pairs[::2], pairs[1::2], strict=True))
                 if facts.setdefault("llvm", str(max(releases))) not in map(str, releases):
                     raise line.error(f"LLVM {facts['llvm']} is not in releases.txt")
-                entry = Intrinsic(
+                entry = IntrinsicRow(
                     name=prefix + name,
                     kind=kind,
                     release=int(facts["llvm"]),

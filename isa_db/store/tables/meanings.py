@@ -1,5 +1,6 @@
 """What instructions do where targets disagree (meanings.txt)."""
 
+import fnmatch
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +11,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.conditions import Conditions
 from isa_db.store.lines import Line
+from isa_db.store.opcodes import read_forms
 from isa_db.store.patterns import Vocabularies
 from isa_db.store.queries.meanings import TEST, Aspect
 from isa_db.store.schema import Table
@@ -45,12 +47,15 @@ class Behaviour(Table):
 
 
 def rows(spec: Path) -> Iterator[MeaningTopic | Behaviour]:
-    conditions, vocabularies = Conditions(spec), Vocabularies()
+    conditions, _, forms = read_forms(spec)
+    vocabularies, known = Vocabularies(), {name for row in forms for name in (row.mnemonic, row.partner)}
     entries: list[list[Line]] = []
     for line in vocabularies.read(spec / "meanings.txt"):
         if line.words[0] in ("difference", "caveat") or not entries:
             entries.append([])
         entries[-1].append(line)
+        for pattern in line.words[1:] if line.words[0] == "for" else ():
+            _check_pattern(pattern, known, vocabularies, line)
     for head, *lines in entries:
         yield from _entry(head, lines, conditions, vocabularies)
 
@@ -87,6 +92,18 @@ def _entry(
 
 def _globs(pattern: str, vocabularies: Vocabularies, line: Line) -> list[str]:
     return [pattern] if "*" in pattern else [name for name, _ in vocabularies.expand(pattern, line)]
+
+
+def _check_pattern(pattern: str, known: set[str], vocabularies: Vocabularies, line: Line) -> None:
+    """A slip here would silently drop a warning. A pattern may spell names that no GPU has, but no unknown word."""
+    if "*" in pattern:
+        if not fnmatch.filter(known, pattern):
+            raise line.error(f"{pattern} matches no instruction")
+        return
+    names = [name for name, _ in vocabularies.expand(pattern, line)]
+    words, used = ({word for name in it for word in name.split("_")} for it in (names, known.intersection(names)))
+    if unused := words - used:
+        raise line.error(f"{pattern} matches no instruction with {min(unused)}")
 
 
 def _is_test(word: str) -> bool:

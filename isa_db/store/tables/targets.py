@@ -48,7 +48,7 @@ class Extension(Table):
     feature: Mapped[str] = mapped_column(primary_key=True)
 
 
-class Selection(Table):
+class SelectionRow(Table):
     """One of the processors that are used for a purpose."""
 
     __tablename__ = "selection"
@@ -105,7 +105,7 @@ def rows(spec: Path) -> Iterator[Table]:
                 line.expect(purpose, _PURPOSES, "purpose")
                 for name in names:
                     target = line.expect(name, machines, "processor")
-                    yield Selection(position=next(positions), purpose=purpose, target=target)
+                    yield SelectionRow(position=next(positions), purpose=purpose, target=target)
             case _:
                 raise line.error("expected one of the lines that the head of the file lists")
     yield from (ElfMachine(number=int(elf, 16), processor=name) for name, elf in machines.items())
