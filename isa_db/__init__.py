@@ -12,12 +12,16 @@ _EXPORTS = {
     "analysis.meaning": "MeaningChange meaning_changes",
     "analysis.porting": "PortedInstruction PortingReport",
     "api": "DEFAULT_TARGETS check_database decode encode export mnemonics open_program port",
+    "asm.byte_lists": "disassemble_byte_list",
+    "asm.declared": "declared_target",
+    "asm.printer": "TextSink",
     "budget": "Budget OverBudget",
     "codec.instruction": "Instruction",
     "codec.operand_values": "OperandValue",
     "codec.operation": "Effects",
     "codec.register_sets": "RegisterFile",
     "codec.settings": "Settings settings_for",
+    "explain.encoding": "assemble_into",
     "explain.groups": "Group grouped",
     "inputs.files": "HEAD_SIZE FileKind file_kind file_text",
     "program.bulk_listing": "Block list_code",
@@ -35,12 +39,16 @@ if TYPE_CHECKING:
     from isa_db.analysis.meaning import MeaningChange, meaning_changes
     from isa_db.analysis.porting import PortedInstruction, PortingReport
     from isa_db.api import DEFAULT_TARGETS, check_database, decode, encode, export, mnemonics, open_program, port
+    from isa_db.asm.byte_lists import disassemble_byte_list
+    from isa_db.asm.declared import declared_target
+    from isa_db.asm.printer import TextSink
     from isa_db.budget import Budget, OverBudget
     from isa_db.codec.instruction import Instruction
     from isa_db.codec.operand_values import OperandValue
     from isa_db.codec.operation import Effects
     from isa_db.codec.register_sets import RegisterFile
     from isa_db.codec.settings import Settings, settings_for
+    from isa_db.explain.encoding import assemble_into
     from isa_db.explain.groups import Group, grouped
     from isa_db.inputs.files import HEAD_SIZE, FileKind, file_kind, file_text
     from isa_db.program.bulk_listing import Block, list_code

@@ -24,6 +24,24 @@ class Field(NamedTuple):
     stray: bool = False
 
 
+class Location(NamedTuple):
+    """A line as the assembler read it, and the way back to the user's own text."""
+
+    line: int
+    #: With a macro's arguments put in.
+    text: str
+    #: The included file that `line` counts in; None for the user's own text.
+    file: str | None = None
+    #: The macro, or the directive such as `.rept`, whose body holds the line.
+    macro: str | None = None
+    #: The line that called that macro or included that file.
+    caller: "Location | None" = None
+
+    def chain(self) -> list["Location"]:
+        """This line and its callers. The last is in the user's own text."""
+        return [self, *self.caller.chain()] if self.caller else [self]
+
+
 @dataclass(frozen=True, slots=True)
 class Fix:
     #: The whole corrected line.

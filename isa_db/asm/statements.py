@@ -4,17 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from isa_db.text import lazy_pattern
+from isa_db.text import blanked, lazy_pattern
 
 NAME = r"[a-z_.$][\w.$]*+"
-ASSIGNING = (".set", ".equ", ".equiv")
 
 #: No label, assignment, comment or second line.
 ONLY_INSTRUCTION = re.compile(r"[ \t]*+[A-Za-z]\w*+(?![ \t]*+[:=.$])[^#;/\n]*+\Z")
 _LABEL = lazy_pattern(rf'[ \t]*+({NAME}|\d{{1,18}}|"[^"]++")[ \t]*+:(?!:)')
 _BEFORE_COMMENT = lazy_pattern(r"""(?:[^;/#"']++|"(?:[^"\\]++|\\.)*+"?|'(?:\\?.')?|/(?!/)|(?<=\S)#|#(?=\S))*+""")
+#: Strings and line comments are matched so as to pass over them.
+_COMMENT = lazy_pattern(r'"(?:[^"\\\n]++|\\.)*+"?|(?:;|//|^[ \t]*+#).*+|(?P<block>/\*[\s\S]*?\*/)')
 _HEAD = lazy_pattern(
-    rf"[ \t]*+(?:(?P<assignment>{NAME})[ \t]*+=(?!=)|(?P<directive>\.[\w.]++"
+    rf"[ \t]*+(?:(?P<assignment>{NAME})[ \t]*+=(?!=)|(?P<directive>\.[\w.$]++"
     r"|(?-i:#(?:if|ifn?def|elif|else|endif|define|undef|include)\b))|(?P<empty>#|\s*+\Z))"
 )
 
@@ -32,12 +33,12 @@ class Statement(NamedTuple):
     rest: int = 0
 
 
-def defined_names(text: str) -> set[str]:
-    """The labels and symbols that a program defines, on any line."""
-    statements = [split_line(line) for line in set(text.split("\n")) if not ONLY_INSTRUCTION.match(line)]
-    names = {name for statement in statements for name, _ in statement.labels}
-    names.update(it.name for it in statements if it.kind == "assignment")
-    return names | {it.text[it.rest :].partition(",")[0].strip() for it in statements if it.name in ASSIGNING}
+def without_block_comments(text: str) -> str:
+    """Everything else keeps its line and column. A comment that is never closed stays, as a mistake on its line."""
+    if "*/" not in text:
+        return text
+    end = text.rindex("*/") + 2
+    return _COMMENT().sub(lambda found: blanked(found) if found["block"] else found[0], text[:end]) + text[end:]
 
 
 def split_line(line: str) -> Statement:

@@ -1,162 +1,259 @@
-"""Labels and symbols, and the values of expressions over them."""
+"""Labels and symbols, and the values of expressions over them.
 
-from bisect import bisect_right
-from dataclasses import dataclass
+A symbol may be assigned again, so an expression is bound to the definitions that hold where it stands. A name that has
+none yet is bound to its next one.
+"""
+
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from isa_db.asm.statements import NAME
+from isa_db.asm.layout import Position
+from isa_db.budget import Budget
+from isa_db.codec.expressions import FUNCTIONS, Expression, Functions, evaluate, names_of
 from isa_db.codec.refusal import Refusal
-from isa_db.codec.tokens import Tokens
-from isa_db.text import lazy_pattern
-
-#: Of symbols that are defined in terms of later ones.
-MAX_CHAIN = 100
-
-_NAME = lazy_pattern(rf"(?<![\w.$@']){NAME}")
-_LOCAL = lazy_pattern(r"(?<![\w.$])\d{1,18}[bf](?![\w.$])")
-#: An expression is worked out twice, the second time with each section moved by a multiple of this.
-#: A number stays as it is, and an address moves with its section.
-_MOVE = 0x1_2345_6789_ABCD
+from isa_db.codec.tokens import signed
+from isa_db.program.sections import Symbol
+from isa_db.results import Location
 
 
-class Value(NamedTuple):
-    number: int
-    #: For an address, the section that it counts from, numbered from 1.
-    section: int = 0
+class BoundExpression(NamedTuple):
+    tree: Expression
+    #: For each name in the tree.
+    definitions: dict[str, "Definition | int"]
+    #: Where it is written.
+    location: Location
+    span: tuple[int, int]
+
+    @property
+    def text(self) -> str:
+        return self.location.text[slice(*self.span)]
 
 
-class Place(NamedTuple):
-    """Where a statement stands."""
+class Definition:
+    """One value of one name. It is empty while the name has only been used."""
 
-    line: int
-    section: int
-    offset: int
+    __slots__ = ("name", "value")
 
-
-class Expression(NamedTuple):
-    text: str
-    start: int
-    end: int
-    place: Place
+    def __init__(self, name: str, value: Position | BoundExpression | int | None = None) -> None:
+        self.name = name
+        self.value = value
 
 
-@dataclass(slots=True)
-class _Definition:
-    #: A line's labels come before its statement, and its assignment after.
-    order: float
-    value: Value | Expression | None
+class Address:
+    """A label plus a number, perhaps less another label: the most that a relocation can stand for."""
+
+    __slots__ = ("minus", "number", "plus", "specifier")
+
+    def __init__(self, number: int, plus: Definition | None, minus: Definition | None = None, specifier: str = ""):
+        self.number, self.plus, self.minus = number, plus, minus
+        #: Such as "rel32@lo".
+        self.specifier = specifier
+
+    def __add__(self, other: "Address | int") -> "Address | int | None":
+        if isinstance(other, int):
+            return Address(signed(self.number + other, 64), self.plus, self.minus, self.specifier)
+        if self.specifier or other.specifier:
+            return None
+        number, plus, minus = self.number + other.number, [self.plus, other.plus], [other.minus, self.minus]
+        for index, (added, taken) in enumerate(zip(plus, minus, strict=True)):
+            if added and taken and (distance := _distance(added, taken)) is not None:
+                number, plus[index], minus[index] = number + distance, None, None
+        if all(plus) or all(minus):
+            return None
+        number = signed(number, 64)
+        return Address(number, plus[0] or plus[1], minus[0] or minus[1]) if any(plus + minus) else number
+
+    __radd__ = __add__
+
+    def __neg__(self) -> "Address":
+        return Address(-self.number, self.minus, self.plus, self.specifier)
+
+    def __sub__(self, other: "Address | int") -> "Address | int | None":
+        return self + -other
+
+    def __rsub__(self, other: int) -> "Address | int | None":
+        return -self + other
 
 
-def names_in(text: str) -> set[str]:
-    return set(_NAME().findall(text))
+#: None is for an expression that is neither.
+Value = Address | int | None
 
 
-def without_local_references(text: str) -> tuple[str, dict[str, str]]:
-    """`1f` and `1b` are no names to the codec, so each gets one of its own length. Also gives the way back."""
-    names = {local: "$" + _standing_for(local) for local in _LOCAL().findall(text)}
-    return _LOCAL().sub(lambda local: names[local[0]], text), {name: local for local, name in names.items()}
+def _distance(label: Definition, other: Definition) -> int | None:
+    if isinstance(label.value, Position) and isinstance(other.value, Position):
+        return label.value.distance_from(other.value)
+    return None
 
 
-def _standing_for(local: str) -> str:
-    """Its digits as letters: small ones for a reference backwards, and capitals for one forwards."""
-    letters = local[:-1].translate(str.maketrans("0123456789", "abcdefghij"))
-    return letters.upper() if local[-1] in "fF" else letters
-
-
-class Symbols:
-    def __init__(self, predefined: dict[str, int]) -> None:
-        #: The symbols that are plain numbers at the line being read.
+class SymbolTable:
+    def __init__(self, predefined: Mapping[str, int], budget: Budget) -> None:
+        #: The symbols that were assigned a plain number, as they stand at the line being read.
         self.constants: dict[str, int] = {}
-        #: The names that directives such as .globl declare, and that another file may define.
-        self.declared: set[str] = set()
-        self._predefined = predefined
-        self._labels: set[str] = set()
-        self._definitions: dict[str, list[_Definition]] = {}
+        #: What directives such as .globl and .type say of names. Another file may define those.
+        self.declared: dict[str, Symbol] = {}
+        #: The names that `.local` lists. `.comm` gives those their room in this file.
+        self.made_local: set[str] = set()
+        self.functions: Functions = FUNCTIONS
+        self._predefined, self._budget = predefined, budget
+        #: All other names. The local label `1:` is here as 1b, and the next one as 1f.
+        self._definitions: dict[str, Definition] = {}
+        self._final: set[str] = set()
+        #: The values of assigned expressions, without and with those of labels.
+        self._values: tuple[dict[Definition, Value], ...] = {}, {}
+        self._cyclic: set[Definition] = set()
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._definitions
+    def is_defined(self, name: str) -> bool:
+        definition = self._definitions.get(name)
+        return name in self.constants or name in self._predefined or bool(definition and definition.value is not None)
 
-    def used_by(self, text: str) -> dict[str, int]:
-        constants = self.constants
-        return {name: constants[name] for name in _NAME().findall(text) if name in constants} if constants else {}
+    def is_known(self, name: str) -> bool:
+        return name in self.declared or name == "." or self.is_defined(name)
 
-    def add_label(self, name: str, span: tuple[int, int], place: Place) -> None:
+    def defined_names(self) -> set[str]:
+        return {*self.constants, *self.declared, *filter(self.is_defined, self._definitions)}
+
+    def declare(self, name: str) -> Symbol:
+        return self.declared.get(name) or self.declared.setdefault(name, Symbol(name))
+
+    def add_label(self, name: str, span: tuple[int, int], position: Position) -> None:
         if name.isdigit():
-            name = str(int(name))
-        elif name in self:
+            self._definitions[f"{int(name)}b"] = self._define(f"{int(name)}f", position)
+        elif self.is_defined(name):
             raise _defined_twice(name, span)
-        self._labels.add(name)
-        self._definitions.setdefault(name, []).append(_Definition(place.line, Value(place.offset, place.section)))
-
-    def assign(self, name: str, span: tuple[int, int], expression: Expression, once: bool = False) -> None:
-        if name in self._labels or (once and name in self):
-            raise _defined_twice(name, span)
-        tokens = Tokens(without_local_references(expression.text)[0], self.constants, expression.start)
-        number = tokens.expression()
-        if tokens.kind != "end":
-            raise tokens.error("expected the end of the line")
-        if number is None:
-            self.constants.pop(name, None)
         else:
-            self.constants[name] = number
-        definition = _Definition(expression.place.line + 0.5, expression if number is None else Value(number))
-        self._definitions.setdefault(name, []).append(definition)
+            self._definitions[name] = self._define(name, position)
+            self._final.add(name)
 
-    def evaluate(self, expression: Expression, depth: int = 0) -> Value | None:
-        """None if only a linker can tell. Raises Refusal for a name that is not defined, or not yet."""
-        try:  # on its own, since its line may be a long list
-            return self._evaluate(expression.text[expression.start : expression.end], expression.place, depth)
-        except Refusal as refusal:
-            if refusal.span:
-                refusal.span = expression.start + refusal.span[0], expression.start + refusal.span[1]
-            raise
+    def assign(self, name: str, span: tuple[int, int], value: BoundExpression | int, once: bool = False) -> None:
+        if name in self._final or (once and self.is_defined(name)):
+            raise _defined_twice(name, span)
+        if once:
+            self._final.add(name)
+        if isinstance(value, int):
+            self.constants[name] = value
+            if name in self._definitions:
+                self._define(name, value)
+        else:
+            self.constants.pop(name, None)
+            self._definitions[name] = self._define(name, value)
 
-    def _evaluate(self, written: str, place: Place, depth: int) -> Value | None:
-        text, locals_ = without_local_references(written)
-        probe = Tokens(text, {}, 0)
-        probe.expression()
-        values = {name: self._look_up(locals_.get(name, name), span, place, depth) for name, span in probe.unknown}
-        known = {name: value for name, value in values.items() if value}
-        # Cubes, so that the distance between two sections is not mistaken for the move of a third.
-        number, moved = (
-            Tokens(text, {name: it.number + move * it.section**3 for name, it in known.items()}, 0).expression()
-            for move in (0, _MOVE)
-        )
-        if number is None or moved is None:
-            return None
-        sections = (0, *(value.section for value in known.values()))
-        return next((Value(number, section) for section in sections if moved - number == _MOVE * section**3), None)
+    def _define(self, name: str, value: Position | BoundExpression | int) -> Definition:
+        """Fills in the definition that earlier uses wait for, if there is one."""
+        definition = self._definitions.pop(name, None)
+        if not definition or definition.value is not None:
+            return Definition(name, value)
+        definition.value = value
+        self.forget_values()
+        return definition
 
-    def _look_up(self, name: str, span: tuple[int, int], place: Place, depth: int) -> Value | None:
+    def forget_values(self) -> None:
+        for values in self._values:
+            values.clear()
+
+    def bind(self, tree: Expression, location: Location, span: tuple[int, int], here: Position) -> BoundExpression:
+        definitions = {name.text: self._look_up(name.text.partition("@")[0], here) for name in names_of(tree)}
+        return BoundExpression(tree, definitions, location, span)
+
+    def _look_up(self, name: str, here: Position) -> Definition | int:
         if name == ".":
-            return Value(place.offset, place.section)
-        if "@" in name:
-            return None
-        if not (definition := self._definition(name, place.line)):
-            if name in self._predefined:
-                return Value(self._predefined[name])
-            if name in self.declared:
-                return None
-            message = f"{name} is not a register or a defined symbol"
-            if name[0].isdigit():
-                message = f"no label {name[:-1]}: comes {'after' if name[-1] in 'fF' else 'before'} {name}"
-            raise Refusal("undefined-symbol", message, span)
-        if isinstance(definition.value, Expression):
-            if depth == MAX_CHAIN:
-                raise Refusal("symbol-cycle", f"it depends on itself, or on a chain of over {MAX_CHAIN} symbols")
-            try:
-                definition.value = self.evaluate(definition.value, depth + 1)
-            except Refusal as cause:
-                raise cause if depth else Refusal(cause.code, f"{name} has no value: {cause}", span) from None
-        return definition.value
+            return Definition(name, here)
+        if name[:1].isdigit():
+            name = name.lstrip("0").rjust(2, "0")
+            if name[-1] == "b":
+                return self._definitions.get(name) or Definition(name)
+        if name in self.constants:
+            return self.constants[name]
+        if name not in self._definitions and name in self._predefined:
+            return self._predefined[name]
+        return self._definitions.get(name) or self._definitions.setdefault(name, Definition(name))
 
-    def _definition(self, name: str, line: float) -> _Definition | None:
-        """The last before the line, or else the first after it."""
-        is_local = name[0].isdigit()
-        definitions = self._definitions.get(str(int(name[:-1])) if is_local else name, [])
-        index = bisect_right(definitions, line, key=lambda definition: definition.order)
-        before, after = definitions[max(index - 1, 0) : index], definitions[index : index + 1]
-        return next(iter((after if name[-1] in "fF" else before) if is_local else before + after), None)
+    def constant(self, name: str) -> int | None:
+        """What an operand may take the name for. As in llvm-mc, a distance between labels is no plain number there."""
+        if not (definition := self._definitions.get(name)):
+            return self.constants[name] if name in self.constants else self._predefined.get(name)
+        value = self._value_of(definition, False)
+        return value if isinstance(value, int) else None
+
+    def value(self, expression: BoundExpression) -> Value:
+        """As far as the lines that have been read, and the layout so far, decide it."""
+        return self._evaluate(expression, True)
+
+    def _evaluate(self, expression: BoundExpression, with_labels: bool) -> Value:
+        def value_of(name: str) -> Value:
+            definition, specifier = expression.definitions[name], name.partition("@")[2]
+            if isinstance(definition, int):
+                return None if specifier else definition
+            return Address(0, definition, None, specifier) if specifier else self._value_of(definition, with_labels)
+
+        self._budget.charge(len(expression.definitions), "symbols in expressions")
+        value: Value = evaluate(expression.tree, value_of, self.functions)
+        return value
+
+    def _value_of(self, definition: Definition, with_labels: bool) -> Value:
+        if not isinstance(definition.value, BoundExpression):
+            number = definition.value if isinstance(definition.value, int) else None
+            return Address(0, definition) if number is None and with_labels else number
+        values = self._values[with_labels]
+        # Those that it uses go first, from a stack of our own: a chain of symbols may be of any length.
+        stack, open = [] if definition in values else [definition], set()
+        while stack:
+            top = stack[-1]
+            assert isinstance(top.value, BoundExpression)
+            if top not in values:
+                values[top] = None
+                open.add(top)
+                used = [it for it in _used_by(top.value) if isinstance(it.value, BoundExpression)]
+                self._cyclic.update(open.intersection(used))
+                stack += (it for it in used if it not in values)
+            elif stack.pop() in open:
+                open.remove(top)
+                try:
+                    values[top] = self._evaluate(top.value, with_labels)
+                except Refusal:  # a division by zero, which the line that uses the symbol reports as no value
+                    continue
+        return values[definition]
+
+    def why_unknown(self, expression: BoundExpression) -> Refusal | None:
+        """The first name that lacks a definition or depends on itself, in the expression or in those that it uses."""
+        seen: set[Definition] = set()
+        for name in names_of(expression.tree):
+            waiting = [first := expression.definitions[name.text]]
+            while waiting:
+                if isinstance(it := waiting.pop(), int) or it in seen:
+                    continue
+                seen.add(it)
+                self._budget.charge(1, "symbols in expressions")
+                start = "" if it is first else f"{name.text} has no value: "
+                if it in self._cyclic:
+                    return Refusal("symbol-cycle", f"{start}{it.name} depends on itself", name.span)
+                if it.value is None:
+                    return Refusal("undefined-symbol", start + _undefined(it.name), name.span)
+                waiting += _used_by(it.value) if isinstance(it.value, BoundExpression) else ()
+        return None
+
+    def finished_symbols(self) -> dict[str, Symbol]:
+        """After the layout: all that are defined or declared. One that stands for an undefined name is left out."""
+        symbols: dict[str, Symbol] = {}
+        for name, definition in self._definitions.items():
+            value = None if name[:1].isdigit() else self._value_of(definition, True)
+            if isinstance(value, int):
+                symbols.setdefault(name, self.declared.get(name) or Symbol(name)).value = value
+            elif value and value.plus and not value.minus and isinstance(label := value.plus.value, Position):
+                symbol = symbols[name] = self.declared.get(name) or Symbol(name)
+                symbol.value, symbol.section = label.offset + value.number, label.chunk.section
+        for name, number in self.constants.items():
+            symbols.setdefault(name, self.declared.get(name) or Symbol(name)).value = number
+        return symbols | self.declared
+
+
+def _used_by(expression: BoundExpression) -> Iterator[Definition]:
+    return (it for it in expression.definitions.values() if not isinstance(it, int))
+
+
+def _undefined(name: str) -> str:
+    if name[:1].isdigit():
+        return f"no label {name[:-1]}: comes {'after' if name[-1] == 'f' else 'before'} {name}"
+    return f"{name} is not a register or a defined symbol"
 
 
 def _defined_twice(name: str, span: tuple[int, int]) -> Refusal:

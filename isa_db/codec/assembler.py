@@ -52,7 +52,7 @@ _LONGEST_FAST_LINE = 200
 def assemble(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None = None) -> Instruction:
     """One statement, without a label. Raises Refusal, with spans that index `line`."""
     statement = line.strip()
-    if len(statement) > _LONGEST_FAST_LINE:
+    if symbols or len(statement) > _LONGEST_FAST_LINE:  # the tables would take a symbol M0 for the register
         return match_statement(subtarget, line, symbols)
     mnemonic, _, arguments = statement.partition(" ")
     operands, modifiers = arguments.split(", ") if arguments else [], ""

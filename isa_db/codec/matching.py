@@ -1,9 +1,8 @@
 """Finds the first form that takes a statement's arguments, or the refusal that best says why none does."""
 
 import functools
-from collections import ChainMap
 from collections.abc import Mapping
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from isa_db.codec.forms import Form, Syntax
 from isa_db.codec.instruction import Instruction
@@ -49,7 +48,7 @@ def match_statement(subtarget: Subtarget, line: str, symbols: Mapping[str, int] 
         raise Refusal("too-long", f"a statement has at most {MAX_LINE} characters", (MAX_LINE, len(line)))
     constants = subtarget.constants
     if symbols or any(name in line for name in constants):
-        mnemonic, arguments = parse_statement(line, ChainMap(cast(dict[str, int], symbols or {}), constants))
+        mnemonic, arguments = parse_statement(line, {**constants, **(symbols or {})})
     else:
         mnemonic, arguments = _parse_without_symbols(line)
     attempts, last_resort = [], None

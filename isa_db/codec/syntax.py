@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 
+from isa_db.codec.expressions import ARITIES, OPERATORS, Expression, evaluate, names_of, parse_expression, parse_primary
 from isa_db.codec.refusal import Refusal
-from isa_db.codec.tokens import FUNCTIONS, Tokens
+from isa_db.codec.tokens import Tokens
 
 _REGISTER = re.compile(r"(v|s|a|acc|ttmp)(?:(\d{1,9})(?:\.([lh]))?)?")
 _DIMENSION = re.compile(r"[123][dD]\w*")
@@ -37,6 +38,8 @@ class Argument:
     neg = abs = sext = False
     #: "lit" or "lit64", if the number must be a literal.
     forced = ""
+    #: Of an UNRESOLVED argument.
+    tree: Expression = 0
 
     def __init__(self, kind: Kind, name: str = "") -> None:
         self.kind = kind
@@ -57,7 +60,7 @@ class Argument:
         return self
 
 
-def parse_statement(line: str, symbols: Mapping[str, int]) -> tuple[Argument, list[Argument]]:
+def parse_statement(line: str, symbols: Mapping[str, int | None]) -> tuple[Argument, list[Argument]]:
     tokens = Tokens(line, symbols)
     if tokens.kind != "name":
         raise tokens.error("expected a mnemonic")
@@ -93,6 +96,11 @@ def _opens(tokens: Tokens, *names: str) -> str:
     return name
 
 
+def _is_symbol(name: str, tokens: Tokens) -> bool:
+    """llvm-mc knows registers in lower case only, so V1 may be a symbol, and v1 may not."""
+    return name in tokens.symbols and not ((register := _REGISTER.fullmatch(name)) and register[2])
+
+
 def _argument(tokens: Tokens) -> Argument:
     start = tokens.start
     tokens.descend()
@@ -101,9 +109,9 @@ def _argument(tokens: Tokens) -> Argument:
     if following == "-":
         raise Refusal("syntax", "-- is ambiguous: write neg(-x)", (start, start + 1))
     # Before a number, - is its sign. Before anything else it is the negate modifier.
-    neg = bool(
-        (following in ("|", "[") or (following[:1].isalpha() and following not in tokens.symbols)) and tokens.take()
-    )
+    neg = following in ("|", "[") or (following[:1].isalpha() and not _is_symbol(following, tokens))
+    if neg := neg and following not in ARITIES:
+        tokens.take()
     sext = not neg and bool(_opens(tokens, "sext"))
     if sext or (not neg and _opens(tokens, "neg")):
         neg = not sext
@@ -132,7 +140,9 @@ def _core(tokens: Tokens, in_bars: bool) -> Argument:
     if tokens.kind == "name" and (named := _named(tokens, in_bars)):
         return named
     if tokens.kind == "float" or (tokens.text == "-" and _float_follows(tokens)):
-        return _float(tokens)
+        argument = Argument(Kind.FLOAT)
+        argument.real = -tokens.real() if tokens.skip("-") else tokens.real()
+        return argument
     if tokens.kind == "string":
         return Argument(Kind.STRING, tokens.take()[1:-1])
     if tokens.skip("["):
@@ -141,14 +151,15 @@ def _core(tokens: Tokens, in_bars: bool) -> Argument:
         return _with_items(Argument(Kind.RECORD), tokens, "}")
     if _DIMENSION.fullmatch(tokens.text):
         return Argument(Kind.NAME, tokens.take().lower())
-    tokens.unknown.clear()
-    if (value := tokens.primary() if in_bars else tokens.expression()) is not None:
+    tree = parse_primary(tokens) if in_bars else parse_expression(tokens)
+    if (value := evaluate(tree, tokens.symbols.get)) is not None:
         argument = Argument(Kind.INTEGER)
         argument.value = value
         return argument
     argument = Argument(Kind.UNRESOLVED)
-    argument.items = [Argument(Kind.NAME, name.lower()) for name, _ in tokens.unknown]
-    for item, (name, span) in zip(argument.items, tokens.unknown, strict=True):
+    unknown = [name for name in names_of(tree) if tokens.symbols.get(name.text) is None]
+    argument.tree, argument.items = tree, [Argument(Kind.NAME, name.text.lower()) for name in unknown]
+    for item, (name, span) in zip(argument.items, unknown, strict=True):
         item.text, item.span, item.core = name, span, span
     return argument
 
@@ -157,20 +168,11 @@ def _float_follows(tokens: Tokens) -> bool:
     return Tokens(tokens.line, tokens.symbols, tokens.start + 1).kind == "float"
 
 
-def _float(tokens: Tokens) -> Argument:
-    start, sign = tokens.start, -1.0 if tokens.skip("-") else 1.0
-    text, argument = tokens.take().lower(), Argument(Kind.FLOAT)
-    try:
-        argument.real = sign * (float.fromhex(text) if text.startswith("0x") else float(text))
-    except (ValueError, OverflowError):
-        raise Refusal("syntax", f"{text} is not a floating-point number", (start, tokens.end)) from None
-    return argument
-
-
 def _named(tokens: Tokens, in_bars: bool) -> Argument | None:
     """Whatever starts with a name, unless that is an expression."""
     name, following = tokens.text.lower(), tokens.peek()
-    if (register := _REGISTER.fullmatch(name)) and (register[2] or following == "["):
+    is_symbol = _is_symbol(tokens.text, tokens)
+    if (register := _REGISTER.fullmatch(name)) and (not is_symbol if register[2] else following == "["):
         tokens.take()
         argument = Argument(Kind.REGISTER, "a" if register[1] == "acc" else register[1])
         if register[2]:
@@ -183,25 +185,31 @@ def _named(tokens: Tokens, in_bars: bool) -> Argument | None:
         argument = Argument(Kind.KEYED, name)
         argument.items = [_argument(tokens)]
         return argument
-    if following == "(" and tokens.text not in FUNCTIONS:
+    if following == "(" and tokens.text not in ARITIES:
         tokens.take(), tokens.take()
         return _with_items(Argument(Kind.CALL, name), tokens, ")")
-    if following == "(" or tokens.text in tokens.symbols or (not in_bars and tokens.operator_follows()):
+    if following == "(" or is_symbol or (not in_bars and (following in OPERATORS or following == "@")):
         return None
     return Argument(Kind.NAME, tokens.take().lower())
 
 
+def _index(tokens: Tokens) -> int:
+    start, tree = tokens.start, parse_expression(tokens)
+    if (value := evaluate(tree, tokens.symbols.get)) is None:
+        unknown = (name for name in names_of(tree) if tokens.symbols.get(name.text) is None)
+        name, span = next(unknown, ("this", (start, tokens.end)))
+        raise Refusal("undefined-symbol", f"a register index needs a value, and {name} has none", span)
+    return int(value)
+
+
 def _read_range(register: Argument, tokens: Tokens) -> None:
     tokens.take()
-    start, first = tokens.start, tokens.expression()
-    last = first
+    start = tokens.start
+    first = last = _index(tokens)
     if tokens.skip(":"):
-        last_start, last = tokens.start, tokens.expression()
-        if last is not None and not 0 <= last < 2**32:
+        last_start, last = tokens.start, _index(tokens)
+        if not 0 <= last < 2**32:
             raise Refusal("register-range", f"invalid register index: {last}", (last_start, tokens.end))
-    if first is None or last is None:
-        name, span = tokens.unknown[-1]
-        raise Refusal("undefined-symbol", f"a register index needs a value, and {name} has none", span)
     if not 0 <= first <= last:
         typed = tokens.line[start : tokens.end]
         message = f"invalid register range: {typed} must count up, from 0 or more"

@@ -1,21 +1,25 @@
 """Assembles a paste for one target, and reports in the paste's own lines and columns."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from isa_db import targets
-from isa_db.asm.outline import declared_target, read_outline
-from isa_db.asm.statements import ONLY_INSTRUCTION, split_line
+from isa_db.asm.declared import declared_target
+from isa_db.asm.statements import ONLY_INSTRUCTION, split_line, without_block_comments
 from isa_db.budget import Budget
-from isa_db.codec.assembler import assemble
+from isa_db.codec.assembler import assemble, retry_with_settings
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.inputs.source import Source
-from isa_db.program.fragments import Fragment, Invalid
+from isa_db.program.fragments import Fragment
 from isa_db.program.program import Program
 from isa_db.results import Diagnostic, Fix, RequestError
 from isa_db.text import plain
+
+if TYPE_CHECKING:
+    from isa_db.asm.sinks import Sink
 
 _FORMS = {
     "listing": "read as a listing: addresses, raw bytes and headings are left out",
@@ -35,40 +39,49 @@ def encode_source(source: Source, settings: Settings, paste: str, budget: Budget
     if source.placeholders:
         source, note = _with_operands(source, settings)
         notes.append(note)
-    from isa_db.asm.assembly import Assembly
+    from isa_db.asm.sinks import FragmentSink
 
-    outline = read_outline(source.text)
-    lines = outline.text.split("\n")
-    assembly = Assembly(outline, settings, budget)
-    settings = assembly.settings  # with the wave size that all its kernel descriptors name
-    assembly.add_lines(lines)
-    assembly.finish()
-    if any(diagnostic.fixes for diagnostic in assembly.diagnostics):
-        pasted = plain(paste).split("\n")
-        for diagnostic in assembly.diagnostics:
+    program = assemble_into(FragmentSink(), source.text, settings, budget)
+    if any(diagnostic.fixes for diagnostic in program.diagnostics):
+        lines, pasted = without_block_comments(source.text).split("\n"), plain(paste).split("\n")
+        for diagnostic in program.diagnostics:
             number = diagnostic.line or 0
             spliced = (_spliced(fix, lines[number - 1], number, source, pasted) for fix in diagnostic.fixes)
             diagnostic.fixes = [fix for fix in spliced if fix]
     if source.anchors:
-        _relocate(assembly.fragments, assembly.diagnostics, source)
+        _relocate(program.fragments, program.diagnostics, source)
     if source.pc_line:
         notes.append(Diagnostic("note", "pc", "the paste marks the PC here", line=source.pc_line))
-    diagnostics = [*notes, *source.diagnostics, *assembly.diagnostics]
-    program = Program(settings, assembly.fragments, diagnostics, source=paste)
-    _add_refused_lines(program)
+    program.diagnostics, program.source = [*notes, *source.diagnostics, *program.diagnostics], paste
     return program
 
 
-def _add_refused_lines(program: Program) -> None:
-    """Each line that gave only an error takes its place among the fragments, at the end of the one before it."""
-    if not (errors := {it.line: it for it in reversed(program.diagnostics) if it.line and it.severity == "error"}):
-        return
-    for line in errors.keys() - {it.line for it in program.fragments}:
-        program.fragments.append(Invalid(errors[line], 0, "".join(program.lines[line - 1 : line]).strip(), line))
-    program.fragments.sort(key=lambda it: it.line or 0)
-    for before, fragment in pairwise(program.fragments):
-        if isinstance(fragment, Invalid):
-            fragment.offset, fragment.section = before.offset + before.size, before.section
+def assemble_into(
+    sink: "Sink",
+    text: str,
+    settings: Settings,
+    budget: Budget,
+    *,
+    for_linker: bool = False,
+    advance: Callable[[int], object] | None = None,
+) -> Program:
+    """Assembles plain assembly, with causes and fixes for the lines that are refused."""
+    from isa_db.asm.assembly import AssemblyOptions, assemble_program
+
+    return assemble_program(text, settings, AssemblyOptions(_explain, _recall, for_linker, advance), sink, budget)
+
+
+def _explain(refusal: Refusal, line: str, settings: Settings, symbols: Mapping[str, int], budget: Budget) -> Diagnostic:
+    from isa_db.explain.causes import explain_refusal
+
+    return explain_refusal(refusal, line, settings, symbols, budget)
+
+
+def _recall(line: str, settings: Settings, symbols: Mapping[str, int], budget: Budget) -> Refusal | None:
+    """Refusing costs far more than assembling, and a line that one target refused is likely refused by others."""
+    if budget.was_searched(line) and isinstance(refusal := _shared_answer(line, settings, symbols), Refusal):
+        return None if retry_with_settings(refusal, settings, line, symbols) else refusal
+    return None
 
 
 def _lone_instruction(source: Source, settings: Settings, budget: Budget) -> Instruction | None:
@@ -78,7 +91,9 @@ def _lone_instruction(source: Source, settings: Settings, budget: Budget) -> Ins
         return None
     try:
         found = (
-            _shared_answer(line, settings) if budget.was_searched(line) else assemble(settings.shared_subtarget, line)
+            _shared_answer(line, settings, {})
+            if budget.was_searched(line)
+            else assemble(settings.shared_subtarget, line)
         )
     except Refusal:
         return None
@@ -87,11 +102,11 @@ def _lone_instruction(source: Source, settings: Settings, budget: Budget) -> Ins
     return found.placed(0, 1)
 
 
-def _shared_answer(line: str, settings: Settings) -> Instruction | Refusal:
+def _shared_answer(line: str, settings: Settings, symbols: Mapping[str, int]) -> Instruction | Refusal:
     """Once a refusal has been explained, most targets' answers are known."""
     from isa_db.explain.causes.equivalents import shared_answer
 
-    return shared_answer(settings.subtarget, line, ())
+    return shared_answer(settings.subtarget, line, tuple(symbols.items()))
 
 
 def _target_note(source: Source, target: str) -> list[Diagnostic]:

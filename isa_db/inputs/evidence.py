@@ -5,7 +5,7 @@ from contextlib import suppress
 from enum import IntEnum
 from functools import cached_property
 
-from isa_db.asm.outline import declared_target
+from isa_db.asm.declared import declared_target
 from isa_db.codec.disassembler import LONGEST, disassemble
 from isa_db.codec.equivalence import equivalence_classes, representative, with_equivalents
 from isa_db.codec.instruction import Instruction

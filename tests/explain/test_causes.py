@@ -4,10 +4,10 @@ import random
 import re
 
 import pytest
+from isa_db.asm.attempts import attempt
 
 from app.api.serialize import results_json
 from isa_db.api import decode, encode
-from isa_db.asm.attempts import attempt
 from isa_db.budget import MAX_SEARCHED, Budget
 from isa_db.codec.assembler import assemble
 from isa_db.codec.equivalence import equivalence_classes, representative

@@ -8,7 +8,10 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 import isa_db
-from tests.cli.conftest import compiled, tool
+from tests.cli.conftest import compiled, gfxlens, tool  # noqa: F401
+from tests.programs import require_program
+from tools.programs.compare import difference, llvm_contents
+from tools.programs.generator import Generator
 
 
 def encoded(source, target="gfx900", **options):
@@ -62,6 +65,14 @@ def test_compiler_output_gives_llvms_text(target, flags, tmp_path):
         ".byte 1, -1, 'a'\n.short 515\n.quad -2\n.float 1.5, -2\n.double 0.1\n.uleb128 300, 0\n.sleb128 -65, 64",
         "s_endpgm\n.p2align 4\ns_endpgm\n.balign 8, 5\n.byte 1\n.p2align 5,1,3\n.align 8,2\n.p2alignl 6, 0xbf9f0000",
         "s_endpgm\n.p2align 4, 0",
+        ".set M0, 64\ns_mul_i32 s1, s2, M0\ns_mov_b32 m0, M0+1\nm0 = 3\ns_mov_b32 m0, 1+m0\nv_mov_b32 v[m0], -M0",
+        "s_mov_b32 s0, S1\ns_branch VCC\nS1:\nVCC:\nv0 = 3\nv_mov_b32_e64 v[v0], v0",
+        "off = 16\nglc = 2\nglobal_load_dword v0, v[0:1], off offset:off glc\ns_mov_b32 s0, glc",
+        "hw_reg_mode = 5\nHW_REG_MODE = 6\ns_getreg_b32 s0, hwreg(hw_reg_mode)\ns_getreg_b32 s0, hwreg(HW_REG_MODE)",
+        "y = x+1\nx = 1\ns_mov_b32 s0, y\nx = 2\nv_mov_b32 v[y], y",
+        "s_mov_b32 s0, y\ns_mov_b32 s0, y-1\n.long y\ny = 5",
+        ".fill (b-a)/4, 4, 7\na: .uleb128 c-a\n.space 126\nb: c: .long c-a",
+        ".globl a\na: s_branch a\n.float nan, -inf\n.long [1+2]*3\n.quad 1.5",
         "a: .fill 2, 4, 7\nb: .fill b-a\n.fill 1, 8, 9\n.zero 3, 7\n.org 40, 1\n. = . + 4\n.space 2",
         "a: s_nop 0\n.pushsection .rodata\nx: .long 1, 2\ny:\n.popsection\n"
         ".long y-x\n.data\n.byte 1\n.previous\ns_branch a",
@@ -74,6 +85,57 @@ def test_language_against_llvm(source, tmp_path):
     assert [it.offset for it in result.instructions[1:]] == [
         it.offset + len(it.code) for it in result.instructions[:-1]
     ]
+
+
+@pytest.mark.parametrize("seed", range(0, 120, 20))
+def test_generated_programs_give_llvms_sections_and_relocations(seed):
+    require_program("llvm-mc-22")
+    generators = map(Generator, range(seed, seed + 20))
+    cases = [(source, it.target, llvm_contents(source, it.target)) for it in generators for source in [it.program()]]
+    accepted = [case for case in cases if not isinstance(case[2], str)]
+    assert len(accepted) > 12
+    assert [difference(*case) for case in accepted] == [None] * len(accepted)
+
+
+@pytest.mark.parametrize(("target", "is_padded"), [("gfx1010", True), ("gfx10-1-generic", True), ("gfx1030", False)])
+def test_a_jump_of_63_dwords_is_padded_where_it_is_faulty(target, is_padded, tmp_path):
+    source = "s_branch b\ns_cbranch_vccz a\n.fill 61, 4\nb: .fill 2, 4\na:\n"  # the second moves the first to 63
+    result = encoded(source, target)
+    flags = ["--amdhsa-code-object-version=6"]
+    assert code(result) == llvm_text(source, target, tmp_path, *flags)
+    assert [it.line for it in result.diagnostics if it.code == "branch-padded"] == [1, 2] * is_padded
+    assert [it.line for it in result.instructions if it.text == "s_nop 0"] == [1, 2] * is_padded
+
+
+def test_mc_counts_plain_instructions(gfxlens):  # noqa: F811
+    assert gfxlens("mc", "-mcpu=gfx900", stdin="a:\ns_nop 0\nb:\n.fill (b-a)/4-1, 4, 0\n").status == 0
+
+
+def test_a_long_chain_of_symbols_is_followed():
+    chain = "".join(f"x{index} = x{index + 1}+1\n" for index in range(5000))
+    assert code(encoded(f"{chain}x5000 = 0\ns_movk_i32 s0, x0"))[:2] == (5000).to_bytes(2, "little")
+
+
+def test_the_program_holds_what_an_object_file_needs():
+    source = """.globl f
+    .protected f
+    .type f,@function
+    f: s_add_u32 s0, s0, table@rel32@lo+4
+    .size f, .-f
+    .section .rodata.k,"aM",@progbits,4
+    .p2align 6
+    table: .long 1
+    .lcomm room, 1000000000"""
+    program = encoded(source).program
+    sections = [(it.name, it.type, it.flags, it.alignment, it.size) for it in program.sections]
+    assert sections == [
+        (".text", "progbits", "ax", 4, 8),
+        (".rodata.k", "progbits", "aM", 64, 4),
+        (".bss", "nobits", "aw", 1, 10**9),
+    ]
+    function, table, _ = program.symbols
+    assert (function.size, function.binding, function.visibility) == (8, "global", "protected")
+    assert program.sections[0].relocations == [(4, "R_AMDGPU_REL32_LO", table, 4)]
 
 
 def test_fields_show_the_patched_bits():

@@ -1,11 +1,11 @@
-"""`gfxlens mc -disassemble`, which reads numbers that are each one byte."""
+"""The input of `llvm-mc -disassemble`: numbers that are each one byte."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
 
-from isa_db import Instruction
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.subtarget import Subtarget
 from isa_db.program.splitter import Splitter
 from isa_db.results import Diagnostic
@@ -34,10 +34,10 @@ def _read_line(line: str) -> tuple[bytes, list[int], int | None]:
     return bytes(code), brackets, None
 
 
-def disassembled(
+def disassemble_byte_list(
     text: str,
     subtarget: Subtarget,
-    printed: Callable[[str, bytes], bytes],
+    printed: Callable[[Instruction, bytes], bytes],
     diagnostics: list[Diagnostic],
     advance: Callable[[int], object],
 ) -> Iterator[bytes]:
@@ -55,7 +55,7 @@ def disassembled(
     splitter, rows, start = Splitter(subtarget), list[bytes](), 0
     for cut in sorted(cuts - {0}):
         starts, which, distinct = splitter.split(code[start:cut])
-        rows += [printed(it.text, it.code) if isinstance(it, Instruction) else b"" for it in distinct[len(rows) :]]
+        rows += [printed(it, it.code) if isinstance(it, Instruction) else b"" for it in distinct[len(rows) :]]
         for first in range(0, len(which), _BATCH):
             batch = list(map(rows.__getitem__, which[first : first + _BATCH].tolist()))
             yield b"".join(batch)

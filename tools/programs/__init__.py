@@ -1,0 +1,1 @@
+"""Random programs, assembled by gfxlens and by llvm-mc."""
