@@ -1,5 +1,6 @@
 """The porting report: what becomes of each instruction of a program when it is assembled for another target."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -9,6 +10,7 @@ from isa_db.analysis.meaning import OnTarget, changes_between, may_differ
 from isa_db.asm.statements import split_line
 from isa_db.codec.assembler import assemble_with_settings
 from isa_db.codec.instruction import Instruction
+from isa_db.codec.operands.packed import Packed
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import split_suffix
@@ -27,6 +29,8 @@ MOST_PLACES = 20
 MOST_EXPLAINED = 1000
 #: In dwords, each way: a branch holds a signed 16-bit distance.
 _LONGEST_BRANCH = 1 << 15
+
+_CALL = re.compile(r"\w\s*\(")
 
 _TITLES = {
     "format": "Another format or size",
@@ -276,6 +280,11 @@ def _as_written(instruction: Instruction, program: Program) -> str:
     written = split_line(program.lines[(instruction.line or 0) - 1]).text.strip()
     name, form = split_suffix(next(iter(written.lower().split()), ""))[0], instruction.form
     is_named = name == form.mnemonic or any(it.mnemonic == form.mnemonic for it in form.subtarget.named[name])
+    packed = next((it for it in form.syntax.operands if isinstance(it, Packed)), None)
+    if packed and (operands := re.search(rf'{form.mnemonic}\s([^"\\]*)', written)) and not _CALL.search(operands[1]):
+        # A symbol or a quoted string gave a plain number. Its names would get the other target's bits, and it will not.
+        number = packed.bits.get(instruction.word)
+        return form.echoed(instruction.word, {packed: hex(number) if number > 9 else str(number)})
     return written if is_named else instruction.text
 
 

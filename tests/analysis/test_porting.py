@@ -65,6 +65,12 @@ def test_text_that_changes_its_meaning_does_not_port(report):
     assert (counts(answer), answer["ports"]) == ({"changed": 1, "different": 1}, False)
 
 
+@pytest.mark.parametrize("text", [".set n, 0xc07f\ns_waitcnt n", 'asm("s_waitcnt 0xc07f");'])
+def test_a_number_stays_a_number_behind_a_symbol_or_in_a_string(report, text):
+    assert counts(report(text, "gfx900", "gfx1100")) == {"changed": 1}
+    assert counts(report('asm("s_waitcnt lgkmcnt(0)");', "gfx900", "gfx1100")) == {"different": 1}
+
+
 LOAD = "global_load_b32 v1, v[2:3], off"  # 8 bytes on gfx1100 and 12 on gfx1200
 
 

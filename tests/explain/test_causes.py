@@ -119,7 +119,7 @@ CASES = [
     ("gfx803", "v_mad_f32 v0, 0.3, v1, v2", "0.15915494", ""),
     ("gfx900", "v_add_f32 v0, |1+1|, v1", "needs parentheses", ""),
     ("gfx900", "bf810000", "machine code, decode it", ""),
-    ("gfx900", "s_nop 0\x01", "not U.0001", ""),
+    ("gfx900", "s_nop 0\ue000", "U.E000", ""),
     ("gfx900", "s_nop 0 s_endpgm", "s_endpgm starts another instruction", ""),
     ("gfx900", "v_mov_b32 v0, v1 dpp8:[0,1,2,3,4,5,6,7]", "can have quad_perm", ""),
 ]
