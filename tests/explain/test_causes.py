@@ -4,12 +4,11 @@ import random
 import re
 
 import pytest
-from isa_db.asm.attempts import attempt
 
 from app.api.serialize import results_json
 from isa_db.api import decode, encode
 from isa_db.budget import MAX_SEARCHED, Budget
-from isa_db.codec.assembler import assemble
+from isa_db.codec.assembler import assemble, assemble_with_settings
 from isa_db.codec.equivalence import equivalence_classes, representative
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings, settings_for
@@ -281,16 +280,19 @@ def test_ranges():
     assert ranges(["gfx11-generic"]) == "gfx11-generic"
 
 
+def is_taken(line, settings):
+    try:
+        return bool(assemble_with_settings(settings, line))
+    except Refusal:
+        return False
+
+
 @pytest.mark.parametrize("wave", [None, 32])
 def test_the_short_cuts_find_what_asking_every_processor_finds(wave):
     lines = [text for _, line, _, fix in CASES for text in (line, fix[1:]) if text]
     lines += ["v_fma_mix_f32 v0, v1, v2, v3", "s_add_f32 s0, s1, s2", "v_add_f16 v0.h, v1.l, v2.l", "s_mov_b32 s0, scc"]
     for line in lines:
-        taking = [
-            it.target
-            for it in settings_for(["all"], wave, None)
-            if not isinstance(attempt(line, it, {}, Budget()), Refusal)
-        ]
+        taking = [it.target for it in settings_for(["all"], wave, None) if is_taken(line, it)]
         assert sorted(working(line, (), wave, None).get("", [])) == sorted(taking), line
 
 
