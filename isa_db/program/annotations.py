@@ -64,17 +64,9 @@ def _with_real_vgprs(instruction: Instruction, high_bits: int) -> str:
 
 
 def show_relocations(program: Program, relocations: Sequence[Relocation]) -> None:
-    """Puts each symbol in the place of its operand, whose bits mean nothing until the file is linked."""
+    """Names the symbol beside each instruction that has bits which mean nothing until the file is linked."""
     for relocation in relocations:
         it = program.fragments[program.at_offset(relocation.offset)]
-        if not isinstance(it, Instruction) or it.is_relocated:
-            continue
-        is_branch, low_bit = relocation.type == "R_AMDGPU_REL16", 8 * (relocation.offset - it.offset)
-        operands = (
-            f.span for f in it.fields if f.lsb == low_bit and (it.form.branch if is_branch else f.name == "LITERAL")
-        )
-        if not it.annotated and (span := next(operands, None)):
-            it.annotated = it.text[: span[0]] + relocation.expression + it.text[span[1] :]
-        else:
-            it.annotated = f"{it.annotated or it.text} /*relocated: {relocation.expression}*/"
-        it.is_relocated = True
+        if isinstance(it, Instruction) and not it.is_relocated:
+            it.annotated = f"{it.annotated or it.text}  ; relocation: {relocation.expression}"
+            it.is_relocated = True

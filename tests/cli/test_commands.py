@@ -28,7 +28,9 @@ end:
 
 
 def rows(listing):
-    return re.findall(r"^([0-9a-f]{8}):  (?:[0-9a-f]{8} )+ +(.+?)(?:  ; -> \w+)?$", listing, re.MULTILINE)
+    return re.findall(
+        r"^([0-9a-f]{8}):  (?:[0-9a-f]{8} )+ +(.+?)(?:  ; -> \w+|  ; relocation: \S+)?$", listing, re.MULTILINE
+    )
 
 
 def test_encode_draws_one_instruction_and_links_it(gfxlens):

@@ -26,7 +26,7 @@ PINNED = [
     (
         "/listing?code=eJz7_79pPwAIwANA&name=f&address=0"
         "&relocations=eJwzUAiKd_R1cQ8IjQ9y9TE0UzBQyC_JSC0CAFG_Bvs&target=gfx900",
-        "s_branch other",
+        "; relocation: other",
     ),
 ]
 

@@ -17,6 +17,11 @@ RELOCATED = [
     "s_add_u32 s0, s0, table@rel32@lo+4",
     "s_addc_u32 s1, s1, table@gotpcrel32@hi-12",
 ]
+OPERANDS = [line.split()[-1] for line in RELOCATED]
+
+
+def relocations(lines):
+    return re.findall(r"; relocation: (.*)", "\n".join(lines))
 
 
 def assembled(folder, lines, target, triple="amdgcn-amd-amdhsa"):
@@ -31,19 +36,21 @@ def listed(capfd, *arguments):
 
 
 @pytest.mark.parametrize("triple", ["amdgcn-amd-amdhsa", "amdgcn--amdpal"], ids=["rela", "rel"])
-def test_a_relocated_operand_is_listed_as_it_was_written(triple, tmp_path, capfd):
+def test_a_relocated_operand_is_named_as_it_was_written(triple, tmp_path, capfd):
     path = assembled(tmp_path, RELOCATED, "gfx900", triple)
-    assert re.findall(r"  (s_.*)", listed(capfd, path))[:-1] == RELOCATED
+    text = listed(capfd, path)
+    assert (relocations([text]), "->" in text) == (OPERANDS, False)
     [result] = json.loads(listed(capfd, path, "-k", "f", "--json"))["results"]
-    assert [it["annotated_text"] for it in result["instructions"]] == RELOCATED
+    assert relocations(it["annotated_text"] for it in result["instructions"]) == OPERANDS
 
 
 def test_an_upload_s_link_keeps_its_relocations(client, tmp_path):
     contents = client.post("/listing.json", content=assembled(tmp_path, RELOCATED, "gfx900").read_bytes()).json()
     parameters = contents["builds"][0]["functions"][0]["parameters"]
     rows = client.get("/listing.json", params=parameters).json()["rows"]
-    assert [(row["annotated_text"], row.get("destination")) for row in rows] == [(text, None) for text in RELOCATED]
-    assert "s_branch other" in client.get("/listing", params=parameters).text
+    assert relocations(row["annotated_text"] for row in rows) == OPERANDS
+    assert not any("destination" in row for row in rows)
+    assert "; relocation: other" in client.get("/listing", params=parameters).text
 
 
 def test_every_form_has_the_real_registers_that_llvm_objdump_shows(tmp_path, capfd):
