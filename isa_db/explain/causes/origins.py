@@ -1,6 +1,6 @@
 """A fix keeps a line's text as far as it can, which the GPU that the line was written for may read otherwise."""
 
-from isa_db.analysis.meaning import MeaningChange, OnTarget, changes_between, meaning_changes
+from isa_db.analysis.meaning import MeaningChange, OnTarget, changes_between, may_differ, meaning_changes
 from isa_db.codec.assembler import Rejection
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
@@ -59,6 +59,8 @@ def _told(change: MeaningChange, target: str) -> str:
 
 def _changes(origins: list[OnTarget], fixed: OnTarget) -> list[MeaningChange]:
     """Origins that agree with the fix go unmentioned."""
+    if not may_differ(fixed[1].form, fixed[0], tuple(name for name, _ in origins)):
+        return []
     differing = [it for it in origins if _certain(changes_between([it, fixed]))]
     changes = _certain(changes_between([*differing, fixed])) if differing else []
     return [it for it in changes if fixed[0] in it.behaviours]
