@@ -5,20 +5,15 @@ from collections.abc import Sequence
 from isa_db import Field, bit_range, raw_value
 
 
-def dwords(code: bytes) -> list[str]:
-    """Bytes past the last whole dword are left out."""
-    return [code[start : start + 4][::-1].hex() for start in range(0, len(code) - 3, 4)]
-
-
 def pasteable(code: bytes) -> str:
     """Text that the explorer reads back as these bytes."""
-    return code.hex(" ") if len(code) % 4 else " ".join(dwords(code))
+    return code.hex(" ") if len(code) % 4 else " ".join(reversed(code[::-1].hex(" ", 4).split()))
 
 
 def copy_forms(target: str, text: str, code: bytes, fields: Sequence[Field]) -> dict[str, str]:
     forms = {"bytes": ",".join(f"0x{byte:02x}" for byte in code)}
     if len(code) % 4 == 0:
-        numbers = ", ".join(f"0x{dword}" for dword in dwords(code))
+        numbers = ", ".join(f"0x{dword}" for dword in pasteable(code).split())
         forms |= {
             "dwords": pasteable(code),
             ".long": f".long {numbers}",

@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from isa_db import Field, Instruction
-
-
-def _bit_range(field: Field) -> str:
-    return f"{field.msb}:{field.lsb}" if field.msb != field.lsb else str(field.lsb)
+from isa_db import Field, Instruction, bit_range
 
 
 def figure(fields: Sequence[Field]) -> Iterator[str]:
@@ -28,7 +24,7 @@ def figure(fields: Sequence[Field]) -> Iterator[str]:
 
 def meanings(fields: Sequence[Field]) -> Iterator[str]:
     rows = [
-        (indent + it.name, _bit_range(it), f"{it.value:#x}", it.meaning + " (stray)" * it.stray)
+        (indent + it.name, bit_range(it.msb, it.lsb), f"{it.value:#x}", it.meaning + " (stray)" * it.stray)
         for field in fields
         if field.stray or (field.name != "RESERVED" and field.role != "encoding")
         for indent, it in [("", field), *(("  ", part) for part in field.parts)]

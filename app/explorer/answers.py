@@ -1,5 +1,7 @@
 """Asks the library what a state's input is on its targets."""
 
+from functools import partial
+
 import isa_db
 from app.permalinks import State
 from isa_db import Budget, Diagnostic, RequestError, Result
@@ -16,15 +18,9 @@ def ask(state: State, decoding: bool, budget: Budget, source_may_choose: bool = 
     refused = {name: result for name in names if (result := _unknown(name))}
     known = [name for name in names if name not in refused]
     targets = None if source_may_choose else known
+    translate = partial(isa_db.decode, format=state.format) if decoding else isa_db.encode
     try:
-        if not known:
-            results = []
-        elif decoding:
-            results = isa_db.decode(
-                state.text, targets, format=state.format, wave=state.wave, true16=state.true16, budget=budget
-            )
-        else:
-            results = isa_db.encode(state.text, targets, wave=state.wave, true16=state.true16, budget=budget)
+        results = translate(state.text, targets, wave=state.wave, true16=state.true16, budget=budget) if known else []
     except RequestError as error:
         results = [_refusal(name, error) for name in known]
     for position, name in enumerate(names):

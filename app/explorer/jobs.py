@@ -16,11 +16,9 @@ from app.web.jobs import Reply, Visit, weigh
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
 from isa_db import DEFAULT_TARGETS, Budget, RequestError
-from isa_db.inputs.pastes import FORMATS
 from isa_db.targets import processors
 
 _EXAMPLES = [(example, link_query(example.state)) for example in EXAMPLES]
-_FORMATS = list(dict.fromkeys(["auto", "assembly", *FORMATS]))
 
 
 @functools.cache
@@ -73,7 +71,6 @@ class Page:
             "text_changed": self.text_changed,
             "examples": _EXAMPLES,
             "processor_options": _processor_options(),
-            "formats": _FORMATS,
             "offers_strip": len(self.state.text) <= strip.LONGEST_TEXT and not (view and view.standings),
             "verdicts": strip.verdicts(self.state, budget) if view and self._has_strip else None,
         }
@@ -96,10 +93,11 @@ def read_page(visit: Visit) -> Page:
     return Page(visit, form, changed, text_changed=changed.text != state.text, targets_open=targets_open)
 
 
-@dataclass(slots=True)
 class Strip:
-    root: str
-    state: State
+    def __init__(self, visit: Visit) -> None:
+        self.root, self.state = visit.root, read_state(parameters.pairs(visit.query))
+        if len(self.state.text) > strip.LONGEST_TEXT:
+            raise RequestError("input-too-long", f"all processors are tried on up to {strip.LONGEST_TEXT} characters")
 
     def weight(self) -> int:
         return weigh(self.state.text, ["all"])
@@ -109,18 +107,12 @@ class Strip:
         return Reply([html.encode()], "text/html")
 
 
-def read_strip(visit: Visit) -> Strip:
-    state = read_state(parameters.pairs(visit.query))
-    if len(state.text) > strip.LONGEST_TEXT:
-        raise RequestError("input-too-long", f"all processors are tried on up to {strip.LONGEST_TEXT} characters")
-    return Strip(visit.root, state)
-
-
-@dataclass(slots=True)
 class Picture:
     """The selected instruction's diagram on the first target, as a file."""
 
-    state: State
+    def __init__(self, visit: Visit) -> None:
+        state = read_state(parameters.pairs(visit.query))
+        self.state = replace(state, targets=state.targets[:1])
 
     def weight(self) -> int:
         return weigh(self.state.text, self.state.targets)
@@ -133,8 +125,3 @@ class Picture:
         name = f"{drawing.text.partition(' ')[0] or drawing.code.hex()}-{panel.target}.svg"
         svg = render("diagram.svg", "", panel=panel, drawing=drawing)
         return Reply([svg.encode()], "image/svg+xml", 200, {"Content-Disposition": f'attachment; filename="{name}"'})
-
-
-def read_picture(visit: Visit) -> Picture:
-    state = read_state(parameters.pairs(visit.query))
-    return Picture(replace(state, targets=state.targets[:1]))

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from app.explorer.actions import MOST_TARGETS
 from app.explorer.completion import Suggestion, suggestions
-from app.explorer.jobs import read_page, read_picture, read_strip
+from app.explorer.jobs import Picture, Strip, read_page
 from app.web import jobs
 from isa_db import DEFAULT_TARGETS
 
@@ -21,7 +21,7 @@ async def show(request: Request) -> Response:
 
 @router.get("/explorer/strip")
 async def strip(request: Request) -> Response:
-    return await jobs.respond(request, read_strip)
+    return await jobs.respond(request, Strip)
 
 
 @router.get("/explorer/mnemonics.json")
@@ -34,4 +34,4 @@ async def complete(
 
 @router.get("/diagram.svg")
 async def diagram(request: Request) -> Response:
-    return await jobs.respond(request, read_picture)
+    return await jobs.respond(request, Picture)

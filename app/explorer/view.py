@@ -8,19 +8,7 @@ from app.explorer.answers import ask, asks_all
 from app.explorer.overview import Standing, standing
 from app.exports import pasteable
 from app.permalinks import State, fragment_query, link_query
-from isa_db import (
-    Budget,
-    Data,
-    Diagnostic,
-    Difference,
-    Fragment,
-    Invalid,
-    Program,
-    Reading,
-    Result,
-    differences,
-    grouped,
-)
+from isa_db import Budget, Data, Diagnostic, Fragment, Invalid, Program, differences, grouped
 from isa_db.inputs.pastes import is_machine_code
 from isa_db.targets import processors
 
@@ -94,30 +82,44 @@ def _gravest_first(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(diagnostics, key=lambda it: ("error", "warning", "note").index(it.severity))
 
 
-@dataclass(slots=True)
+@dataclass
 class View:
     state: State
     decoding: bool
-    lines: list[str]
     panels: list[Panel]
-    #: Every line or offset that has an answer, in order, and the position of the selected one among them.
-    rows: list[int]
-    position: int
-    #: The panels whose first drawings `differences` compares.
-    compared: list[Panel]
-    differences: list[Difference]
-    query: str
-    #: False if the input is too long for a link, so that `query` holds only the selected instruction.
-    link_is_whole: bool
     #: Under `all`, every distinct answer.
     standings: list[Standing]
-    #: Of machine code: how it was read, and what was wrong with the paste itself.
-    reading: Reading | None
-    paste_diagnostics: list[Diagnostic]
 
-    @property
-    def how_read(self) -> str:
-        return self.reading.description if self.reading else ""
+    def __post_init__(self) -> None:
+        #: Every line or offset that has an answer, in order, and the position of the selected one among them.
+        self.rows = sorted({row for panel in self.panels for row in panel.rows})
+        #: Of machine code: how it was read, and what was wrong with the paste itself.
+        read = next((panel.program for panel in self.panels if panel.program.reading), None)
+        self.reading = read.reading if read else None
+        self.paste_diagnostics = _gravest_first(it for it in read.diagnostics if it.line) if read else []
+        wanted = self.state.offset if self.decoding else self.state.line
+        if wanted is None:
+            wanted = self.reading.pcs[0] if self.reading and self.reading.pcs else 0
+        self.position = max(bisect_right(self.rows, wanted) - 1, 0)
+        selected = self.rows[self.position] if self.rows else 0
+        for panel in self.panels:
+            panel.select(selected)
+        #: The panels whose first drawings `differences` compares.
+        self.compared = [panel for panel in self.panels if panel.drawings]
+        self.differences = differences([panel.drawings[0].fields for panel in self.compared])
+        kept = selected if len(self.rows) > 1 else None
+        self.state = replace(self.state, line=None if self.decoding else kept, offset=kept if self.decoding else None)
+        self.lines = self.state.text.split("\n")
+        query = link_query(self.state)
+        #: False if the input is too long for a link, so that `query` holds only the selected instruction.
+        self.link_is_whole = query is not None
+        self.query = query or self._query_of_row(selected)
+
+    def _query_of_row(self, row: int) -> str:
+        state, line = self.state, [] if self.decoding else self.lines[row - 1 : row]
+        if self.compared:
+            return fragment_query(self.compared[0].drawings[0], self.compared[0].program.settings, state.targets, line)
+        return link_query(State("".join(line), state.targets, state.wave, state.true16)) or ""
 
     @property
     def page(self) -> range:
@@ -143,61 +145,18 @@ def gist(panel: Panel) -> str:
 
 
 def build_view(state: State, budget: Budget, source_may_choose: bool = False) -> View:
-    """With `source_may_choose`, a target that the assembly names takes the place of the state's."""
+    """With `source_may_choose`, a target that the input shows takes the place of the state's."""
     decoding = is_machine_code(state.text, state.format)
     results = ask(state, decoding, budget, source_may_choose)
     if source_may_choose:
         state = replace(state, targets=tuple(result.target for result in results))
     standings = [standing(group) for group in grouped(results)] if len(results) > 1 and asks_all(state) else []
-    panels = _panels(results, standings, decoding)
-    read = next((result for result in results if result.reading), None)
-    reading = read.reading if read else None
-    rows = sorted({row for panel in panels for row in panel.rows})
-    wanted = state.offset if decoding else state.line
-    if wanted is None:
-        wanted = reading.pcs[0] if reading and reading.pcs else 0
-    position = max(bisect_right(rows, wanted) - 1, 0)
-    selected = rows[position] if rows else 0
-    for panel in panels:
-        panel.select(selected)
-    compared = [panel for panel in panels if panel.drawings]
-    changes = differences([panel.drawings[0].fields for panel in compared])
-
-    kept = selected if len(rows) > 1 else None
-    state = replace(state, line=None if decoding else kept, offset=kept if decoding else None)
-    lines = state.text.split("\n")
-    query = link_query(state)
-    link_is_whole = query is not None
-    if query is None:
-        line = [] if decoding else lines[selected - 1 : selected]
-        if compared:
-            query = fragment_query(compared[0].drawings[0], compared[0].program.settings, state.targets, line)
-        else:
-            query = link_query(State("".join(line), state.targets, state.wave, state.true16)) or ""
-    about_paste = _gravest_first(it for it in read.diagnostics if it.line) if read else []
-    return View(
-        state,
-        decoding,
-        lines,
-        panels,
-        rows,
-        position,
-        compared,
-        changes,
-        query,
-        link_is_whole,
-        standings,
-        reading,
-        about_paste,
-    )
-
-
-def _panels(results: list[Result], standings: list[Standing], decoding: bool) -> list[Panel]:
     titles = {processor.name: processor.title for processor in processors()}
     # Bytes read for the wrong GPU are noise, whereas a refusal of text has its cause to show.
     drawn = [it for it in standings if it.group.rank == 1 or not decoding][:MOST_PANELS]
     shown = [(it.group.result, it.names * (len(it.group.targets) > 1)) for it in drawn]
-    return [
+    panels = [
         Panel(result.target, titles.get(result.target, ""), result.program, alike)
         for result, alike in shown or [(result, "") for result in results]
     ]
+    return View(state, decoding, panels, standings)

@@ -15,7 +15,6 @@ from app.web.jobs import HEAVIEST_MEDIUM, Job, Reply, Visit, weigh
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
 from isa_db import Budget, PortingReport, RequestError, file_kind, file_text, port
-from isa_db.inputs.pastes import FORMATS
 from isa_db.targets import processors
 
 
@@ -34,7 +33,6 @@ def _page(
         f"listing/{template}",
         visit.root,
         processors=processors(),
-        formats=dict.fromkeys(["auto", "assembly", *FORMATS]),
         largest_upload=LARGEST_BODY,
         longest_query=LONGEST_QUERY,
         most_shown=view.MOST_SHOWN,

@@ -7,13 +7,10 @@ from functools import cached_property
 from app.listing.state import ListingState
 from app.permalinks import fragment_query
 from isa_db import Diagnostic, Fragment, Function, Instruction, Program
-from isa_db.asm.statements import split_line
 
 ROWS_A_PAGE = 200
 #: Of the notes above a listing, and of the branches to its selected row. The page says how many more there are.
 MOST_SHOWN = 12
-#: In lines. Further back lie the keys of a compiler's metadata, which look like labels.
-_LABEL_REACH = 8
 
 
 @dataclass
@@ -118,8 +115,12 @@ class ListingView:
                 arrivals.setdefault(destination, []).append(position)
         return arrivals
 
-    def labels(self, position: int) -> list[str]:
-        """Those written just before a row."""
-        first = (self.rows[position - 1].line or 0) if position else 0
-        lines = self.program.lines[first : self.rows[position].line or 0][-_LABEL_REACH:]
-        return [name[:200] for line in lines for name, _ in split_line(line).labels][-3:]
+    @cached_property
+    def labels(self) -> dict[int, list[str]]:
+        """By a row's position, the last few of the symbols that stand for its place."""
+        starts = {(it.section or ".text", it.offset): index for index, it in reversed(list(enumerate(self.rows)))}
+        labels: dict[int, list[str]] = {}
+        for it in () if self.program.reading else self.program.symbols:
+            if it.section and (position := starts.get((it.section.name, it.value or 0))) is not None:
+                labels[position] = [*labels.get(position, [])[-2:], it.name[:200]]
+        return labels

@@ -8,6 +8,7 @@ import jinja2
 from app import exports
 from app.web import diagram
 from isa_db import DEFAULT_TARGETS, bit_range, raw_value
+from isa_db.inputs.pastes import FORMATS
 
 #: (label, path) of each area in the top bar.
 NAVIGATION = [
@@ -36,6 +37,7 @@ environment = jinja2.Environment(
 environment.globals.update(
     DEFAULT_TARGETS=DEFAULT_TARGETS,
     navigation=NAVIGATION,
+    input_formats=list(dict.fromkeys(["auto", "assembly", *FORMATS])),
     diagram_rows=diagram.rows,
     bit_marks=diagram.bit_marks,
     breakable=diagram.breakable,
