@@ -12,7 +12,7 @@ class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
 
-class Options(Schema):
+class RequestOptions(Schema):
     targets: list[str] | None = Describe(None, min_length=1, max_length=200, examples=[["gfx900", "gfx1010"]])
     """Processors, by any name that people use; `all` is every one. The default is the source's
     `.amdgcn_target`, or else gfx900 and gfx1010."""
@@ -26,12 +26,12 @@ class Options(Schema):
     """Whether to list each instruction's operands, and the registers that it reads and writes."""
 
 
-class EncodeRequest(Options):
+class EncodeRequest(RequestOptions):
     source: str = Describe(examples=["global_load_dword v1, v[3:4], off offset:-1"])
     """Assembly, one instruction a line."""
 
 
-class DecodeRequest(Options):
+class DecodeRequest(RequestOptions):
     data: str = Describe(examples=["dc509fff 017f0003"])
     """Machine code as text. Groups of eight hex digits are dwords, and pairs are bytes."""
     format: str = "auto"

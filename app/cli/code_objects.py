@@ -17,7 +17,7 @@ from isa_db.inputs.objects import Function, Selection, choose_functions
 _MOST_NAMED = 10
 
 #: Functions or parts of sections, each with its target.
-Listed = Iterable[tuple[str, Function]]
+TargetFunctions = Iterable[tuple[str, Function]]
 
 
 def decode_file(given: Given, arguments: argparse.Namespace) -> bool:
@@ -58,7 +58,7 @@ def _list_functions(chosen: Iterable[Selection], arguments: argparse.Namespace) 
         write_lines([f"{target:<8} {wave:<6} {it.kind:<8} {it.size:>8}  {it.name}"], sys.stdout)
 
 
-def _one_kernel(chosen: Iterable[Selection], wanted: str) -> Listed:
+def _one_kernel(chosen: Iterable[Selection], wanted: str) -> TargetFunctions:
     """On each target that has it."""
     names, listed = {}, []
     for target, function in ((found.target, it) for found in chosen for it in found.functions):
@@ -93,7 +93,7 @@ def _excerpt(target: str, function: Function, arguments: argparse.Namespace) -> 
     return Excerpt(settings, function.code, function.address, labels, heading, function.relocations)
 
 
-def _list(listed: Listed, total: int, arguments: argparse.Namespace) -> bool:
+def _list(listed: TargetFunctions, total: int, arguments: argparse.Namespace) -> bool:
     from isa_db import list_code
 
     with progress(total) as advance:
@@ -103,7 +103,7 @@ def _list(listed: Listed, total: int, arguments: argparse.Namespace) -> bool:
     return errors > 0
 
 
-def _explain(listed: Listed, arguments: argparse.Namespace) -> bool:
+def _explain(listed: TargetFunctions, arguments: argparse.Namespace) -> bool:
     """With --json, one document that has a result for each function or part of a section."""
     from app.api.serialize import results_json
 
