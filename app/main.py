@@ -28,7 +28,7 @@ ROUTERS = [
     service.router,
 ]
 
-_YOUNG_COLLECTIONS_BETWEEN_FULL = 10_000
+_YOUNG_COLLECTIONS_BETWEEN_FULL = 2000
 
 
 @asynccontextmanager

@@ -97,8 +97,9 @@ def warn_of_differences(results: Sequence[Result], source: str) -> None:
         return
     suspects: set[int | None] = set()
     for result in results:
-        is_suspect = functools.cache(functools.partial(may_differ, target=result.target, others=targets))
-        suspects.update(it.line for it in result.instructions if isinstance(it, Instruction) and is_suspect(it.form))
+        instructions = [it for it in result.instructions if isinstance(it, Instruction)]
+        if forms := {form for form in {it.form for it in instructions} if may_differ(form, result.target, targets)}:
+            suspects.update(it.line for it in instructions if it.form in forms)
     lines = plain(source).split("\n") if suspects else []
     warnings: dict[object, list[tuple[MeaningChange, str]]] = {}
     for number, paired in _paired(results, suspects) if suspects else ():

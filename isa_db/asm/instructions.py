@@ -9,9 +9,10 @@ from isa_db.asm.reporter import diagnostic_of
 from isa_db.asm.substitution import Spelling, Substituter, looks_like_keyword
 from isa_db.asm.symbols import SymbolTable
 from isa_db.budget import Budget
-from isa_db.codec.assembler import MAX_LINE, assemble_with_settings
+from isa_db.codec.assembler import assemble_with_settings
 from isa_db.codec.expressions import Expression, Name
 from isa_db.codec.instruction import Instruction
+from isa_db.codec.matching import MAX_LINE
 from isa_db.codec.numbers import LITERAL, LITERAL64
 from isa_db.codec.operands.base import Element
 from isa_db.codec.refusal import Refusal

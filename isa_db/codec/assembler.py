@@ -22,28 +22,10 @@ from isa_db.codec.fast_encode import (
     fast_forms,
 )
 from isa_db.codec.instruction import Instruction
-from isa_db.codec.matching import (
-    MAX_LINE,
-    Attempt,
-    Rejection,
-    depends_on_setting,
-    is_modifier,
-    match_statement,
-)
+from isa_db.codec.matching import depends_on_setting, match_statement
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import Subtarget
-
-__all__ = [
-    "MAX_LINE",
-    "Attempt",
-    "Rejection",
-    "assemble",
-    "assemble_with_settings",
-    "depends_on_setting",
-    "is_modifier",
-    "retry_with_settings",
-]
 
 #: The tables keep the texts that they are asked about, so longer lines stay out of them.
 _LONGEST_FAST_LINE = 200

@@ -43,9 +43,12 @@ class Cache:
 
     def memo(self, function: Callable[[Subtarget, Key], Entry], entry_bytes: int = SMALL_ENTRY) -> Memo[Key, Entry]:
         """The answers of a module's `function` for this subtarget, by its second argument."""
-        if function not in self._memos:
-            self._memos[function] = Memo(self, functools.partial(function, self._subtarget), entry_bytes)
-        return self._memos[function]
+        try:
+            return self._memos[function]
+        except KeyError:
+            return self._memos.setdefault(
+                function, Memo(self, functools.partial(function, self._subtarget), entry_bytes)
+            )
 
     def memo_for(self, owner: Owner, function: Callable[[Owner, Key], Entry]) -> Memo[Key, Entry]:
         """A new memo for `owner` to keep. It refers to its owner weakly, so that they make no cycle."""

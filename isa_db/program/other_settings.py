@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from isa_db.codec.disassembler import disassemble
+from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import Subtarget
@@ -12,14 +13,14 @@ from isa_db.results import Diagnostic
 
 def other_settings(settings: Settings, fragments: list[Fragment]) -> list[Diagnostic]:
     """At most one note for each setting left open."""
-    ours, *others = settings.subtargets
-    forms = {it.form for it in fragments if type(it) is Instruction} if others else set()
-    notes, may_differ = [], ours.cache.memo(_may_differ)
-    for other in (it for it in others if it.wave == ours.wave or it.true16 == ours.true16):
-        if suspects := {form for form in forms if may_differ[other, form.layout.name, form.opcode]}:
-            notes += _first_difference(
-                (it for it in fragments if type(it) is Instruction and it.form in suspects), ours, other
-            )
+    suspects: dict[int, set[Form]] = {}
+    for form in {it.form for it in fragments if type(it) is Instruction}:
+        for index in form.subtarget.cache.memo(_may_differ)[form, settings.wave, settings.true16]:
+            suspects.setdefault(index, set()).add(form)
+    notes = []
+    for index in sorted(suspects):
+        instructions = (it for it in fragments if type(it) is Instruction and it.form in suspects[index])
+        notes += _first_difference(instructions, settings.subtarget, settings.subtargets[index])
     return notes
 
 
@@ -35,12 +36,16 @@ def _first_difference(instructions: Iterable[Instruction], ours: Subtarget, othe
     return []
 
 
-def _may_differ(ours: Subtarget, key: tuple[Subtarget, str, int]) -> bool:
-    """By another subtarget, a format and an opcode. It spares most instructions a second decoding."""
-    theirs, format, opcode = key
+def _may_differ(ours: Subtarget, key: tuple[Form, int | None, bool | None]) -> list[int]:
+    """The indices in `Settings.subtargets` where one changed setting gives the form's opcode other operands."""
+    form, wave, true16 = key
 
     def operands(subtarget: Subtarget) -> list[list[tuple[int, str]]]:
-        forms = subtarget.numbered[format, opcode]
-        return [[(operand.owned, operand.expects()) for operand in form.syntax.operands] for form in forms]
+        alike = subtarget.numbered[form.layout.name, form.opcode]
+        return [[(operand.owned, operand.expects()) for operand in it.syntax.operands] for it in alike]
 
-    return operands(ours) != operands(theirs)
+    return [
+        index
+        for index, other in enumerate(Settings(ours.target, wave, true16).subtargets)
+        if (other.wave == ours.wave) != (other.true16 == ours.true16) and operands(other) != operands(ours)
+    ]

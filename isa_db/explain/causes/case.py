@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from isa_db.codec.assembler import Attempt, Rejection
 from isa_db.codec.forms import Form
+from isa_db.codec.matching import Attempt, Rejection
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.syntax import Argument

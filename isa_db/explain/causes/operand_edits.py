@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from isa_db.codec.assembler import Attempt
+from isa_db.codec.matching import Attempt
 from isa_db.codec.operands.packed import Packed
 from isa_db.codec.operands.values import Sized
 from isa_db.codec.syntax import Kind

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from isa_db.codec.assembler import Attempt
 from isa_db.codec.equivalence import with_equivalents
 from isa_db.codec.forms import Form
+from isa_db.codec.matching import Attempt
 from isa_db.codec.operands.base import Operand
 from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.operation import operation_of

@@ -1,7 +1,7 @@
 """A fix keeps a line's text as far as it can, which the GPU that the line was written for may read otherwise."""
 
 from isa_db.analysis.meaning import MeaningChange, OnTarget, changes_between, may_differ, meaning_changes
-from isa_db.codec.assembler import Rejection
+from isa_db.codec.matching import Rejection
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.explain.causes.equivalents import first_equivalents

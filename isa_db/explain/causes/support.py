@@ -2,10 +2,11 @@
 
 import functools
 
-from isa_db.codec.assembler import depends_on_setting, retry_with_settings
+from isa_db.codec.assembler import retry_with_settings
 from isa_db.codec.equivalence import equivalence_classes, with_equivalents
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
+from isa_db.codec.matching import depends_on_setting
 from isa_db.codec.operands.modifiers import ZeroOnly
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings

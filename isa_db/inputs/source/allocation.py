@@ -7,7 +7,8 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from isa_db.asm.statements import split_line
-from isa_db.codec.assembler import MAX_LINE, assemble
+from isa_db.codec.assembler import assemble
+from isa_db.codec.matching import MAX_LINE
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.registers import scalar_alignment, tuple_name
 from isa_db.codec.subtarget import Subtarget
