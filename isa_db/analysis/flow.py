@@ -1,0 +1,182 @@
+"""The control flow of a function: its basic blocks, and where they lead."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+from isa_db.analysis.steps import FILLERS, UNKNOWN, Step, steps_of
+from isa_db.codec.instruction import Instruction
+from isa_db.codec.subtarget import Subtarget
+from isa_db.program.fragments import Fragment
+from isa_db.program.functions import Function
+from isa_db.program.program import Program
+
+#: How control passes to code that is not known: by a call, which comes back; by a jump to an address in a register or
+#: outside the function; through what is no instruction; or by running past the last instruction.
+Exit = Literal["call", "jump", "unknown", "open-end"]
+
+_FALLS_THROUGH = frozenset(("next", "conditional-branch", "conditional-indirect-jump", "call", "trap"))
+_STAYS_IN_BLOCK = frozenset(("next", "trap"))
+
+
+@dataclass(slots=True, eq=False)
+class BasicBlock:
+    #: Its place in `FlowGraph.blocks`.
+    number: int
+    #: Its instructions are `steps[start:end]`.
+    start: int
+    end: int
+    successors: list["BasicBlock"] = field(default_factory=list, repr=False)
+    predecessors: list["BasicBlock"] = field(default_factory=list, repr=False)
+    #: Set if its last instruction may lead to code that is not known.
+    exit: Exit | None = None
+
+
+class FlowGraph:
+    """One function. An instruction is named by its index in `steps`.
+
+    A call and an UNKNOWN step each end their block, and have the next one as a successor. A block without predecessors
+    is entered from elsewhere, if at all, and is judged like the start of a snippet.
+    """
+
+    def __init__(
+        self,
+        subtarget: Subtarget,
+        function: Function | None,
+        steps: list[Step],
+        offsets: Sequence[int],
+        unlinked: Collection[int] = (),
+        breaks: Sequence[int] = (),
+    ) -> None:
+        """`unlinked` are the branches whose bits a linker has yet to fill in. `breaks` are as a Program's."""
+        self.subtarget = subtarget
+        #: None for code that no symbol names, such as a snippet.
+        self.function = function
+        self.steps = steps
+        self.offsets = offsets
+        #: If it was made from a Program: for each step, the fragment, and its index there.
+        self.fragments: Sequence[Fragment] = ()
+        self.fragment_indices: Sequence[int] = ()
+        self._unlinked = unlinked
+        self._breaks = breaks
+        #: In the order of the code.
+        self.blocks = self._make_blocks()
+
+    @property
+    def name(self) -> str:
+        return self.function.name if self.function else ""
+
+    @cached_property
+    def distinct_steps(self) -> set[Step]:
+        return set(self.steps)
+
+    def block_of(self, index: int) -> BasicBlock:
+        return self.blocks[bisect_right(self.blocks, index, key=lambda it: it.start) - 1]
+
+    def line(self, index: int) -> int | None:
+        return self.fragments[index].line if self.fragments else None
+
+    def text(self, index: int) -> str:
+        instruction = self.fragments[index] if self.fragments else self.steps[index].instruction
+        return instruction.text if instruction else ""
+
+    def describe(self, index: int) -> str:
+        """For a message, as in "global_load_dword at line 3"."""
+        place = f"line {line}" if (line := self.line(index)) else f"offset {self.offsets[index]:#x}"
+        return f"{self.text(index).partition(' ')[0] or 'the code'} at {place}"
+
+    def _destination(self, index: int) -> int | None:
+        """Of a branch. None if no instruction of this function starts there."""
+        if (distance := self.steps[index].distance) is None or index in self._unlinked:
+            return None
+        offset = self.offsets[index] + distance
+        found = bisect_left(self.offsets, offset)
+        if found == len(self.offsets) or self.offsets[found] != offset:
+            return None
+        is_cut_off = bisect_right(self._breaks, offset) != bisect_right(self._breaks, self.offsets[index])
+        return None if is_cut_off else found
+
+    def _make_blocks(self) -> list[BasicBlock]:
+        steps = self.steps
+        enders = {it for it in self.distinct_steps if it.flow not in _STAYS_IN_BLOCK or it is UNKNOWN}
+        destinations = {index: self._destination(index) for index, it in enumerate(steps) if it in enders}
+        cuts = {bisect_left(self.offsets, offset) for offset in self._breaks} | {len(steps)}
+        starts = {0, *cuts, *(index + 1 for index in destinations), *filter(None, destinations.values())}
+        blocks = [BasicBlock(number, *bounds) for number, bounds in enumerate(pairwise(sorted(starts)))]
+        at = {block.start: block for block in blocks}
+        for block in blocks:
+            last, destination = steps[block.end - 1], destinations.get(block.end - 1)
+            if last.flow in _FALLS_THROUGH:
+                if block.end in cuts:
+                    block.exit = "open-end"
+                else:
+                    block.successors.append(at[block.end])
+            if last is UNKNOWN:
+                block.exit = "unknown"
+            elif last.flow == "call":
+                block.exit = "call"
+            elif destination is not None:
+                if at[destination] not in block.successors:
+                    block.successors.append(at[destination])
+            elif last in enders and last.flow != "end":
+                block.exit = "jump"
+            for successor in block.successors:
+                successor.predecessors.append(block)
+        return blocks
+
+
+def flow_graphs(program: Program) -> Iterator[FlowGraph]:
+    """One for each function, and one for each stretch of code between them that is more than padding."""
+    by_section: dict[str | None, list[int]] = defaultdict(list)
+    for index, fragment in enumerate(program.fragments):
+        by_section[fragment.section].append(index)
+    functions: dict[str | None, list[Function]] = defaultdict(list)
+    for it in program.functions:
+        functions[None if it.section.name == ".text" or program.reading else it.section.name].append(it)
+    for section, indices in by_section.items():
+        indices.sort(key=lambda index: program.fragments[index].offset)
+        offsets = [program.fragments[index].offset for index in indices]
+        for function, start, end in function_ranges(functions[section], offsets):
+            graph = _graph(program, function, indices[start:end], offsets[start:end])
+            if function or not is_padding_only(graph.distinct_steps) or len(graph.steps) == len(program.fragments):
+                yield graph
+
+
+def function_ranges(
+    functions: Sequence[Function], offsets: Sequence[int]
+) -> Iterator[tuple[Function | None, int, int]]:
+    """Shares out `offsets`, by index. Of functions that overlap, the first has the code."""
+    done = 0
+    for function in sorted(functions, key=lambda it: it.offset):
+        start, end = (bisect_left(offsets, function.offset + it, done) for it in (0, function.size))
+        if start < end:
+            if done < start:
+                yield None, done, start
+            yield function, start, end
+            done = end
+    if done < len(offsets):
+        yield None, done, len(offsets)
+
+
+def is_padding_only(steps: Collection[Step]) -> bool:
+    return all(not it.instruction or not it.instruction.word or it.operation.mnemonic in FILLERS for it in steps)
+
+
+def _graph(program: Program, function: Function | None, indices: list[int], offsets: list[int]) -> FlowGraph:
+    settings = program.settings
+    if function and function.wave and not program.reading:
+        settings = settings._replace(wave=function.wave)
+    fragments = [program.fragments[index] for index in indices]
+    steps = steps_of(fragments, settings.subtarget)
+    unlinked = {
+        index
+        for index, step in enumerate(steps)
+        if step.distance is not None and isinstance(it := fragments[index], Instruction) and it.destination is None
+    }
+    graph = FlowGraph(settings.subtarget, function, steps, offsets, unlinked, program.breaks)
+    graph.fragments, graph.fragment_indices = fragments, indices
+    return graph

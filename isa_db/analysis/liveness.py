@@ -1,0 +1,46 @@
+"""Which registers hold a value that may yet be read."""
+
+from isa_db.analysis.flow import FlowGraph
+from isa_db.codec.register_sets import RegisterSet
+
+#: Every register, for code that is not known.
+EVERYTHING: RegisterSet = -1
+
+
+def live_after(graph: FlowGraph, outside: RegisterSet = 0) -> list[RegisterSet]:
+    """For each instruction, the registers that are live once it has run.
+
+    `outside` is what code that is not known may read. A write to a VGPR ends the life of its old value, though the
+    lanes that EXEC leaves out keep theirs.
+    """
+    steps, live = graph.steps, [0] * len(graph.steps)
+    for block, registers in zip(graph.blocks, _live_out(graph, outside), strict=True):
+        for index in range(block.end - 1, block.start - 1, -1):
+            live[index], step = registers, steps[index]
+            registers = (registers | step.kills) ^ step.kills | step.reads
+    return live
+
+
+def _live_out(graph: FlowGraph, outside: RegisterSet) -> list[RegisterSet]:
+    exposed, kept = [], []
+    for block in graph.blocks:
+        reads = kills = 0
+        for step in reversed(graph.steps[block.start : block.end]):
+            reads = (reads | step.kills) ^ step.kills | step.reads
+            kills |= step.kills
+        exposed.append(reads)
+        kept.append(~kills)
+    live_out = [outside if block.exit else 0 for block in graph.blocks]
+    # A block is taken up again only when its set has grown, which it can do once for each register.
+    waiting, is_waiting = list(graph.blocks), [True] * len(graph.blocks)
+    while waiting:
+        block = waiting.pop()
+        is_waiting[number := block.number] = False
+        live_in = live_out[number] & kept[number] | exposed[number]
+        for before in block.predecessors:
+            if (grown := live_out[before.number] | live_in) != live_out[before.number]:
+                live_out[before.number] = grown
+                if not is_waiting[before.number]:
+                    is_waiting[before.number] = True
+                    waiting.append(before)
+    return live_out
