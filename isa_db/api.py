@@ -14,6 +14,7 @@ from isa_db.store.queries.targets import generation_titles, selection
 if TYPE_CHECKING:
     from isa_db.analysis.porting import PortingReport
     from isa_db.inputs.evidence import ChosenSettings
+    from isa_db.inputs.source import Source
 
 DEFAULT_TARGETS = selection("default")
 
@@ -32,7 +33,6 @@ def encode(
     With `wave` or `true16` left out, each line takes the target's default, or else the setting that makes it valid.
     """
     from isa_db.analysis.meaning import warn_of_differences
-    from isa_db.explain.encoding import encode_source
     from isa_db.inputs.evidence import choose_for_source
     from isa_db.inputs.source import read_source
 
@@ -40,7 +40,7 @@ def encode(
     chosen = choose_for_source(pasted, source, targets, wave, true16)
     budget = budget or Budget()
     budget.charge(pasted.text.count("\n"), "lines", len(chosen))
-    results = [_answer(encode_source(pasted, settings, source, budget), notes) for settings, notes in chosen]
+    results = [_answer(_assembled(pasted, settings, source, budget), notes) for settings, notes in chosen]
     warn_of_differences(results, source)
     return results
 
@@ -62,8 +62,8 @@ def decode(
     from isa_db.inputs.evidence import choose_for_code
     from isa_db.inputs.pastes import read_code, read_raw
 
-    paste, text = (read_code(data, format), data) if isinstance(data, str) else (read_raw(bytes(data)), "")
-    chosen = choose_for_code(paste, text, targets, wave, true16)
+    paste = read_code(data, format) if isinstance(data, str) else read_raw(bytes(data))
+    chosen = choose_for_code(paste, targets, wave, true16)
     (budget or Budget()).charge(len(paste.code) // 4, "dwords", len(chosen))
     return [_answer(decode_paste(paste, settings), notes) for settings, notes in chosen]
 
@@ -83,7 +83,6 @@ def open_program(
     has the note `assumed-target`. Instructions that assembly writes as numbers are decoded.
     """
     from isa_db.explain.decoding import decode_paste
-    from isa_db.explain.encoding import encode_source
     from isa_db.inputs.evidence import choose_for_code, choose_for_source
     from isa_db.inputs.pastes import is_machine_code, read_code, read_raw
     from isa_db.inputs.source import read_source
@@ -96,22 +95,32 @@ def open_program(
     if not isinstance(given, str):
         function = given if isinstance(given, Function) else Function.of_bytes(given)
         settings, notes = _first(
-            choose_for_code(read_raw(bytes(function.code)), "", targets, wave or function.wave, true16)
+            choose_for_code(read_raw(bytes(function.code)), targets, wave or function.wave, true16)
         )
         budget.charge(function.size // 4, "dwords")
         program = disassemble_function(function, settings)
     elif is_machine_code(given, format):
         paste = read_code(given, format)
-        settings, notes = _first(choose_for_code(paste, given, targets, wave, true16))
+        settings, notes = _first(choose_for_code(paste, targets, wave, true16))
         budget.charge(len(paste.code) // 4, "dwords")
         program = with_data_decoded(decode_paste(paste, settings))
     else:
         pasted = read_source(given)
         settings, notes = _first(choose_for_source(pasted, given, targets, wave, true16))
         budget.charge(pasted.text.count("\n"), "lines")
-        program = with_data_decoded(encode_source(pasted, settings, given, budget))
+        program = with_data_decoded(_assembled(pasted, settings, given, budget))
     program.diagnostics[:0] = notes
     return program
+
+
+def _assembled(source: "Source", settings: Settings, paste: str, budget: Budget) -> Program:
+    if source.form == "machine-ir":
+        from isa_db.explain.ir_encoding import encode_machine_ir
+
+        return encode_machine_ir(source, settings, paste, budget)
+    from isa_db.explain.encoding import encode_source
+
+    return encode_source(source, settings, paste, budget)
 
 
 def _first(chosen: "ChosenSettings") -> tuple[Settings, list[Diagnostic]]:

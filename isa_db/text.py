@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 
 
@@ -15,18 +16,19 @@ MAX_REPORTS = 10_000
 #: The start of an instruction of any generation. It only has to tell assembly from hex and from prose.
 MNEMONIC = r"(?:(?:s|v|ds|t?buffer|image|flat|global|scratch|lds|tensor|cluster)_[a-z]\w*+|exp(?:ort)?(?= ))"
 #: A fence of Markdown, or a command typed at a shell, a debugger or Python.
-PROMPT = r"(?:```[\w+-]*+[ \t]*$|~~~|\$ |\((?:gdb|rocgdb|lldb)\)|>>> |[\w.-]++@[\w.-]++:\S*[$#] |PS \S++ )"
+PROMPT = r"(?:```[\w+-]*+[ \t]*$|~~~|\$ |\((?:gdb|rocgdb|lldb)\)|>>> |[\w.-]++@[\w.-]++:\S*[$#] |PS \S*[\\/]\S*> )"
 
 _PLAIN = {
-    **dict.fromkeys("\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B))), " "),
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\ufe58\ufe63", "-"),
     **dict.fromkeys("\u2018\u2019", "'"),
     **dict.fromkeys("\u201c\u201d\u201e", '"'),
     **dict.fromkeys("\x85\u2028\u2029", "\n"),
     **dict.fromkeys("\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff", ""),
+    "\u1680": " ",
     "\xd7": "x",  # some blogs set 0x10 with a multiplication sign
-    **{chr(0xFEE0 + code): chr(code) for code in range(0x21, 0x7F)},  # full-width forms
 }
+#: Spaces, the ellipsis, ligatures and full-width forms. Normalising all text would make 232 of a 2 with a raised 32.
+_COMPATIBLE = lazy_pattern("[\xa0\u2000-\u200a\u2026\u202f\u205f\u3000\ufb00-\ufb06\uff01-\uff5e]++")
 #: A terminal's colours, cursor moves, window titles, links and character sets.
 _ESCAPE_SEQUENCE = lazy_pattern(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()]\w|[=>78])")
 #: These show as nothing: a bell, the zeros that pad a log, DOS's end-of-file mark.
@@ -43,12 +45,13 @@ def blanked(match: re.Match[str]) -> str:
 
 
 def plain(text: str) -> str:
-    """The text with LF line ends and ASCII punctuation. Every visible character keeps its line and column."""
+    """The text with LF line ends and ASCII punctuation. Every visible letter keeps its line and column."""
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
         for fancy, simple in _PLAIN.items():
             text = text.replace(fancy, simple)
+        text = _COMPATIBLE().sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     if not text.isprintable():
         text = _as_shown(text)
     if ">" in text and (text.startswith(">") or "\n>" in text):

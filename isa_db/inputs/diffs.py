@@ -26,7 +26,7 @@ def without_diff(text: str) -> tuple[str, list[Diagnostic]]:
     for index, line in enumerate(lines):
         marked = line.removeprefix(margin)
         if _HEADER().match(marked):
-            lines[index] = ""
+            lines[index] = "..." if marked.startswith("@@") else ""  # there is a gap before each hunk
         elif marked.startswith("-"):
             lines[index] = ""
             if not notes and not marked.startswith("---"):

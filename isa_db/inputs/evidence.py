@@ -30,15 +30,14 @@ ChosenSettings = list[tuple[Settings, list[Diagnostic]]]
 
 
 def choose_for_code(
-    paste: Paste, text: str, targets: Sequence[str] | None, wave: int | None, true16: bool | None
+    paste: Paste, targets: Sequence[str] | None, wave: int | None, true16: bool | None
 ) -> ChosenSettings:
-    """`text` is what `paste` was read from."""
-    text = plain(text)
+    clues = paste.clues
     if paste.code[2:4] == _S_VERSION and len(paste.code) > 4:
         first = disassemble(load_subtarget(resolve("RDNA").processor, None, None), paste.code[:4])
-        if isinstance(first, Instruction) and "UC_VERSION_GFX1" in first.text and "UC_VERSION_W" in first.text:
-            text = f"{first.text}\n{text}"
-    return _Evidence(find_clues(text), paste.listing, "warning").choose(targets, wave, true16)
+        if isinstance(first, Instruction) and all(own := find_clues(first.text)):
+            clues = Clues(clues.target or own.target, clues.wave or own.wave)
+    return _Evidence(clues, paste.listing, "warning").choose(targets, wave, true16)
 
 
 def choose_for_source(

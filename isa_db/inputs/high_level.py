@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from isa_db.inputs.logs import without_log
 from isa_db.results import RequestError
 from isa_db.text import MNEMONIC, blanked, lazy_pattern, plain
 
@@ -68,8 +69,8 @@ def language(text: str) -> Language | None:
     head = text[:_HEAD]
     if not any(clue in head for clue in _CLUES):
         return None
-    head = plain(head)
-    if _LOW_LEVEL().search(head):
+    head = without_log(plain(head)).text
+    if _LOW_LEVEL().search(head) or "<inline asm>" in head or "Illegal instruction detected" in head:
         return None
     if _IR().search(head):
         return "LLVM IR"

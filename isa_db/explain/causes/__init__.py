@@ -12,6 +12,7 @@ from isa_db.budget import Budget
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import Subtarget
+from isa_db.explain.causes.amd_spellings import spelling_cause
 from isa_db.explain.causes.atomics import atomic_cause
 from isa_db.explain.causes.case import Case, RefusalCause
 from isa_db.explain.causes.equivalents import first_equivalents, remembered_answer
@@ -97,6 +98,8 @@ def _furthest(refusal: Refusal, line: str, settings: Settings, symbols: UsedSymb
 def _cause(case: Case, fixes: Sequence[Fix]) -> RefusalCause:
     refusal, best, culprit = case.refusal, case.best, case.culprit
     as_refused = RefusalCause(refusal.code, refusal.message, [refusal.help, ADVICE.get(refusal.code, "")])
+    if spelling := spelling_cause(case, fixes):
+        return spelling
     if habit := next((rule for fix in fixes for rule in HABIT_RULES if fix.note == rule), None):
         return RefusalCause("syntax", f"failed parsing operand: {habit[0].lower()}{habit[1:-1]}")
     if refusal.code == "unknown-instruction" and case.statement.operations:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
+from isa_db.explain.causes.amd_spellings import spelling_edit
 from isa_db.explain.causes.atomics import atomic_edits
 from isa_db.explain.causes.case import Case, Edit
 from isa_db.explain.causes.equivalents import answer
@@ -53,6 +54,9 @@ def _habit_edits(line: str) -> list[Edit]:
 
 def _edits(case: Case) -> Iterator[Edit]:
     statement, code = case.statement, case.refusal.code
+    if respelt := spelling_edit(statement.line):
+        yield respelt  # alone, since other edits would take `glc:0` for `glc`
+        return
     yield from _habit_edits(statement.line)
     if not statement.operations:
         return

@@ -3,43 +3,50 @@
 from collections import Counter
 from itertools import islice
 
-from isa_db.inputs.diffs import without_diff
-from isa_db.inputs.pastes import data_directives, dumps, listings, number_lists, other_radix, rga_csv, strings
-from isa_db.inputs.pastes.boilerplate import is_boilerplate
+from isa_db.inputs.boilerplate import is_boilerplate
+from isa_db.inputs.clues import find_clues
+from isa_db.inputs.logs import without_log
+from isa_db.inputs.pastes import data_directives, dumps, listings, logged, number_lists, other_radix, rga_csv, strings
 from isa_db.inputs.pastes.builder import ByteOrder, Paste
+from isa_db.inputs.source.machine_ir import is_machine_ir
 from isa_db.results import Diagnostic, RequestError
 from isa_db.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
 
 __all__ = ["FORMATS", "Paste", "is_machine_code", "looks_like_code", "read_code", "read_raw"]
 
 #: "bytes" and "dwords" set the byte order of any form. The others choose the reader.
-FORMATS = ("auto", *number_lists.FORMS, "directives", "string", *dumps.FORMS, *listings.FORMS)
+FORMATS = ("auto", *number_lists.FORMS, "directives", "string", "log", *dumps.FORMS, *listings.FORMS)
 
 _ORDERS: dict[str, ByteOrder] = {"bytes": "memory", "dwords": "little-endian"}
 _ONE_INSTRUCTION = lazy_pattern(rf"\s*+{MNEMONIC}[^;/=\n\r]*+\s*+\Z")
 #: What follows the name of an array or of its length, which may start as a mnemonic does: `buffer_clear[] = {`.
 _DECLARED = r"""\[\w*+\]|[ \t]*+=[ \t]*+(?:[\[{]|b?["']|\d++;$)"""
-_ASSEMBLY = lazy_pattern(rf"(?<![\w.$<]){MNEMONIC}(?![\w:>]|{_DECLARED})")
+_ASSEMBLY_WORD = rf"(?<![\w.$<]){MNEMONIC}(?![\w:>]|{_DECLARED})"
+_ASSEMBLY = lazy_pattern(_ASSEMBLY_WORD)
+#: A mnemonic with no word before it but a label or an address. Others may be a message's.
+_STATEMENT = lazy_pattern(rf"(?:[\w.$]++:|\d\w*+|<[^<>]*+>|\W)*?{_ASSEMBLY_WORD}")
 _ENOUGH_VOTES = 40
 _LONGEST_LOOK = 2000
 
 
 def _kind(line: str) -> str | None:
     if form := listings.form_of(line):
-        return f"comment {form}" if line.lstrip().startswith(("//", "#", ";")) else form
+        return f"comment {form}" if line.lstrip().startswith(("//", "#", ";", "* ")) else form
     if is_boilerplate(line):
         return None
     if data_directives.is_directive(line):
         return "directives"
     if (row := dumps.parse_row(line)) and dumps.is_evident(row):
         return "dump"
+    if (words := logged.find_words(line)) and not number_lists.is_numbers(line):
+        return "log" if words.labelled else "unlabelled log"
     if strings.is_start(line):
         return "string"
     if _ASSEMBLY().search(line) and line.lstrip().startswith(("0000", "0x0000", "0x7f")):
         return "assembly"  # behind an address
-    if number_lists.is_numbers(line):
+    if number_lists.is_numbers(line) and not line.lstrip().startswith("."):
         return "numbers"
-    return "assembly" if _ASSEMBLY().search(line) else None
+    return "assembly" if _STATEMENT().match(line) else "mention" if _ASSEMBLY().search(line) else None
 
 
 def _survey(text: str) -> Counter[str]:
@@ -54,21 +61,34 @@ def _survey(text: str) -> Counter[str]:
             if kind == "numbers" and (row := dumps.parse_row(line[:_LONGEST_LOOK])):
                 rows.append(row)
             # Data and comments come before the instructions in many a program.
-            if kind != "directives" and votes[kind] == _ENOUGH_VOTES:
+            if kind not in ("directives", "mention") and votes[kind] == _ENOUGH_VOTES:
                 break
     # An address of eight digits looks like a dword, until the next row's follows from it.
     if dumps.has_offsets(rows) or (votes["dump"] and votes["numbers"] <= votes["dump"] + len(rows)):
         votes["dump"] += votes.pop("numbers", 0)
+    # A log has other numbers too, such as a backtrace's. Among plain numbers, only a name makes a log's line code.
+    if votes["log"] and not any(kind in votes for kind in ("dump", *listings.FORMS)):
+        votes["log"] += votes.pop("numbers", 0)
+    if (unlabelled := votes.pop("unlabelled log", 0)) and not _commonest_code(+votes):
+        votes["log"] = unlabelled
+    mentions = votes.pop("mention", 0)
+    if not any(votes[kind] for kind in ("dump", "log", *listings.FORMS)):
+        votes["assembly"] += mentions
     return +votes
 
 
 def _commonest_code(votes: Counter[str]) -> str | None:
-    """Encodings in comments count only when there is nothing else; data directives yield to a listing around them."""
+    """Encodings in comments count only when there is nothing else; a log, and a listing, have other numbers in them."""
     kinds = [kind for kind in votes if kind != "assembly"]
     listed = any(kind in listings.FORMS for kind in kinds)
     return max(
         kinds,
-        key=lambda kind: (not kind.startswith("comment"), not listed or kind != "directives", votes[kind]),
+        key=lambda kind: (
+            not kind.startswith("comment"),
+            kind != "log",
+            not listed or kind == "dump" or kind in listings.FORMS,
+            votes[kind],
+        ),
         default=None,
     )
 
@@ -79,7 +99,10 @@ def looks_like_code(text: str) -> bool:
         return False
     if number_lists.read_clean_line(text):
         return True
-    votes = _survey(without_diff(plain(text))[0])
+    text = without_log(plain(text)).text
+    if is_machine_ir(text[: 1 << 16]):
+        return False
+    votes = _survey(text)
     kind = _commonest_code(votes)
     if kind is None or (votes["assembly"] and (kind == "directives" or kind.startswith("comment"))):
         return False
@@ -106,6 +129,8 @@ def _read(text: str, format: str) -> Paste:
         return listings.read(text, kind, order)
     if kind == "dump":
         return dumps.read(text, None, order)
+    if kind == "log":
+        return logged.read(text, order)
     if kind == "directives":
         return data_directives.read(text)
     return strings.read(text) if kind == "string" else number_lists.read(text, order)
@@ -115,11 +140,14 @@ def read_code(text: str, format: str = "auto") -> Paste:
     """The bytes in a paste. Lines that cannot be read are in its diagnostics; past a limit, raises RequestError."""
     if format not in FORMATS:
         raise RequestError("unknown-format", f"unknown format {format[:40]!r}; choose from {', '.join(FORMATS)}")
-    text, notes = without_diff(plain(text))
+    if format == "auto" and (paste := number_lists.read_clean_line(text)):
+        return paste
+    text, notes, _ = without_log(plain(text))
     paste = _read(text, format)
     paste.diagnostics[:0] = notes
-    if not paste.code and not paste.diagnostics and text.strip():
-        message = "there is no machine code here, only comments and headings"
+    paste.clues = find_clues(text)
+    if not paste.code and text.strip() and not any(it.severity == "error" for it in paste.diagnostics):
+        message = "there is no machine code here, only comments, headings and other words"
         paste.diagnostics.append(Diagnostic("error", "no-code", message, line=1, column=1, end_column=2))
     return paste
 

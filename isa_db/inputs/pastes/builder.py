@@ -4,6 +4,9 @@ from array import array
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from isa_db.inputs.boilerplate import is_ellipsis
+from isa_db.inputs.clues import Clues
+from isa_db.inputs.logs import passed_over
 from isa_db.results import Diagnostic, RequestError, Severity
 from isa_db.text import MAX_REPORTS, MNEMONIC, lazy_pattern
 
@@ -14,6 +17,15 @@ MAX_REPEATED_BYTES = 16 << 20
 #: The lines, from the start, whose text is kept as evidence of the target.
 MOST_LISTED = 2000
 
+_DWORD = lazy_pattern(r"\b(?:0x)?[0-9a-f]{8}\b")
+_LIKE_CODE = lazy_pattern(
+    r"^[ \t]*+(?:=>[ \t]*+)?(?:0x)?(?=\w*\d)[0-9a-f]{2}\w*+(?![ \t]*+[.)]|\t(?![0-9a-f]{2}|0x)| [g-z])"
+    r"|\b[0-9a-f]{8}[ ,]++(?:0x)?[0-9a-f]{8}\b|\b[0-9a-f]{2}(?:[ ,]++(?:0x)?[0-9a-f]{2}\b){3}"
+    r"|^[ \t]*+(?:0x)?[0-9a-f]{8}\b"
+)
+_ENGLISH = lazy_pattern(r"\b(?=[a-f]*+[g-z])[a-z][a-z_]++")
+#: A statistic, such as `VGPRs: 24`, or a rule of stars.
+_SETTING = lazy_pattern(r"[ \t]*+(?:[a-z_]*[g-z]\w*+: ++\d{1,6}[ \t]*+$|[*=]{3})")
 _LISTED_TEXT = lazy_pattern(rf"(?<![\w.$<])({MNEMONIC})(?![\w:>(])([^;/\n]{{0,200}})")
 
 
@@ -46,6 +58,8 @@ class Paste:
     as_qwords: bytes | None = None
     #: The first instruction of each mnemonic that stands beside its bytes.
     listing: list[Listed] = field(default_factory=list)
+    #: What its other text says of the target.
+    clues: Clues = field(default_factory=Clues)
 
     @property
     def pc(self) -> int | None:
@@ -80,6 +94,7 @@ class PasteBuilder:
         self._repeated = 0
         self._listing: dict[str, Listed] = {}
         self._lines_listed = 0
+        self._log_lines: list[tuple[int, str]] = []
 
     @property
     def faulty(self) -> bool:
@@ -141,6 +156,15 @@ class PasteBuilder:
         self.report("error", "unreadable-line", message, line, span, "Nothing on this line was read as machine code.")
         self.interrupt()
 
+    def pass_over(self, number: int, line: str) -> None:
+        """A line of a log, or dots that stand for lines left out."""
+        if not is_ellipsis(line):
+            self._log_lines.append((number, line))
+        elif self.code and self._breaks[-1:] != [len(self.code)]:
+            help = "Offsets count only the bytes that were pasted."
+            self.report("note", "left-out", "lines are left out here", number, extent(line), help)
+            self.interrupt()
+
     def skip_section(self, name: str, line: int) -> None:
         self.report("note", "not-code", f"section {quoted(name)} is not read as code", line)
 
@@ -152,6 +176,7 @@ class PasteBuilder:
         if ambiguous_size and code and not any(offset % ambiguous_size for offset in breaks):
             other = swapped(code, ambiguous_size)
         paste = Paste(code, form, byte_order, self._diagnostics, breaks, sorted(self._pcs), self._base_address, other)
+        paste.diagnostics += passed_over(self._log_lines)
         paste.listing = list(self._listing.values())
         return paste
 
@@ -164,3 +189,12 @@ def extent(line: str) -> tuple[int, int]:
 def quoted(word: str) -> str:
     """A user's word, short and free of control characters, for a message."""
     return repr(word if len(word) <= 24 else word[:21] + "...")
+
+
+def is_prose(line: str) -> bool:
+    """Whether a line among bare numbers or rows of a dump is surely a tool's own words, and not damaged code."""
+    if is_ellipsis(line):
+        return True
+    if _LIKE_CODE().search(line := line[:1000]):
+        return False
+    return len(_ENGLISH().findall(line)) >= (3 if _DWORD().search(line) else 2) or _SETTING().match(line) is not None

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from itertools import islice, pairwise, product
 from typing import NamedTuple
 
-from isa_db.inputs.pastes.boilerplate import is_boilerplate
-from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, extent, hex_bytes, quoted, swapped
+from isa_db.inputs.boilerplate import is_boilerplate
+from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, extent, hex_bytes, is_prose, quoted, swapped
 from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
 
 #: How each tool orders the digits of a group, unless its text column shows otherwise.
@@ -25,7 +25,7 @@ _ORDERS: dict[str, ByteOrder] = {
 FORMS = tuple(_ORDERS)
 
 _START = lazy_pattern(
-    r"[ \t]*+(?:\[[ \d]++\.\d++\][ \t]*+(?:[g-z_\[][\w\]]*+:?[ \t]++|amdgpu:? )*+)?(?P<pc>=>|->)?[ \t]*+"
+    r"[ \t]*+(?P<pc>=>|->)?[ \t]*+"
     r"(?P<address>(?:0x)?(?:[0-9a-f]{8}`)?[0-9a-f]{1,16})h?(?:(?P<colon>(?:[ \t]*+<.{0,4000}?>)?:)[ \t]*+|[ \t]++)"
     r"(?=(?P<prefix>0x)?(?P<digits>(?:[0-9a-f]{2})++)\b(?!:))"
 )
@@ -90,7 +90,7 @@ def _orders_shown(data: bytes, size: int, column: str) -> tuple[ByteOrder, ...]:
     """The orders in which `data` looks like the text column. Spaces do not survive pasting, so they do not count."""
     if len(data) > _LONGEST_TEXT_COLUMN:
         return ()
-    shown = column.replace(" ", "").replace("\u2026", "...").lower().encode(errors="replace")
+    shown = column.replace(" ", "").lower().encode(errors="replace")
     framed = shown[1:-1] if shown[:1] + shown[-1:] in (b"||", b"><") else shown
     readings: dict[ByteOrder, bytes] = {"memory": data, "little-endian": swapped(data, size) if size > 1 else data}
     return tuple(order for order, code in readings.items() if code.translate(_SHOWN, b" ") in (shown, framed))
@@ -258,7 +258,11 @@ class _DumpReader:
             self._row(number, row, address * self._unit)
         elif line.strip() == "*" and self._last:
             self._star = number
-        elif not self._closing_address(number, line) and not is_boilerplate(line):
+        elif self._closing_address(number, line) or is_boilerplate(line):
+            pass
+        elif is_prose(line):
+            self.builder.pass_over(number, line)
+        else:
             self.close()
             self.builder.refuse("expected an address and then groups of hex digits", number, extent(line))
             self._last = b""

@@ -2,8 +2,8 @@
 
 import re
 
+from isa_db.inputs.boilerplate import is_boilerplate
 from isa_db.inputs.pastes import data_directives, rga_csv
-from isa_db.inputs.pastes.boilerplate import is_boilerplate
 from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, extent, hex_bytes, swapped
 from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
 
@@ -54,11 +54,15 @@ _HEADING = lazy_pattern(
     r"|[\w ]{0,40}Shader[\w ()]{0,40}(?: - annotated disassembly| disassembly)?:[ \t]*+$|PGM_MEM:"
     r"|shader \w++[ \t]*+$|(?:asic|type|[sv]gpr_count|wave_size)\(\w++\)|end[ \t]*+$)"
 )
-_INSTRUCTION = lazy_pattern(rf"[ \t]*+{MNEMONIC}")
+_INSTRUCTION = lazy_pattern(rf"[ \t]*+{MNEMONIC}(?![ \t]*+[:=.(])")
 _ENCODING_MARK = lazy_pattern(
     rf"(?=[/\[,])(?:\[(?:0x[0-9a-f]{{2}},0x|PC=|\w++@0x)|// [0-9a-f]{{4,16}}:|/\*[0-9a-f]{{8}}|,{MNEMONIC},)"
 )
-_DAMAGED = lazy_pattern(r"encoding: ?\[|// [0-9a-f]{4,16}: [0-9a-f]|^[ \t]*+; [0-9a-f]{8}\b")
+_DAMAGED = lazy_pattern(
+    r"encoding: ?\[|// [0-9a-f]{4,16}: [0-9a-f]|^[^;/]*+; [0-9a-f]{8}\b|\bpgm\[|/\*[0-9a-f]{8}"
+    rf"""|^[ \t"]*+(?:0x)?[0-9a-f]++[ "]*+[,;\t|][ "]*+{MNEMONIC}"""
+    r"|^[ \t]*+[0-9a-f]{8}(?: [0-9a-f]{8})*+(?:[ \t]*+$|,)"
+)
 _FIXUP = lazy_pattern(r"\b0b[01A-Z]{8}\b|\b[A-Z]\b")
 
 
@@ -101,8 +105,7 @@ class _ListingReader:
         if self._skipping:
             return
         if len(_ENCODING_MARK().findall(line)) > 1:
-            self.builder.refuse("several lines of a listing have run together here", number, extent(line))
-            self._last = b""
+            self._refuse("several lines of a listing have run together here", number, line)
             return
         if self._is_table and rga_csv.is_header(line):
             self._table = rga_csv.CsvColumns(line)
@@ -149,7 +152,7 @@ class _ListingReader:
             builder.repeat(self._last, int(repeat[1][:20]), number)
         elif self._last and _WAVE().match(line):
             builder.mark_pc(len(builder.code) - len(self._last))
-        elif line.rstrip() == "\t\t...":  # llvm-objdump leaves out runs of zeros
+        elif line.strip(" ") == "\t\t...":  # llvm-objdump leaves out runs of zeros
             self._zeros_follow = True
         elif _CONSTANT_DATA().match(line):
             builder.report("note", "not-code", "constant data is not read as code", number, extent(line))
@@ -159,16 +162,16 @@ class _ListingReader:
             if builder.code:
                 builder.report("note", "not-code", "the bytes of this directive are not listed", number, extent(line))
                 builder.interrupt()
-        elif (
-            data_directives.is_directive(line)
-            or _DAMAGED().search(line)
-            or not (is_boilerplate(line) or _HEADING().match(line))
-        ):
-            cause = "this instruction has no readable encoding beside it"
-            builder.refuse(
-                cause if _INSTRUCTION().match(line) else "expected a line of a listing", number, extent(line)
-            )
-            self._last = b""
+        elif _INSTRUCTION().match(line):
+            self._refuse("this instruction has no readable encoding beside it", number, line)
+        elif data_directives.is_directive(line) or _DAMAGED().search(line):
+            self._refuse("expected a line of a listing", number, line)
+        elif not (is_boilerplate(line) or _HEADING().match(line)):
+            builder.pass_over(number, line)
+
+    def _refuse(self, message: str, number: int, line: str) -> None:
+        self.builder.refuse(message, number, extent(line))
+        self._last = b""
 
 
 def read(text: str, form: str, order: ByteOrder | None) -> Paste:

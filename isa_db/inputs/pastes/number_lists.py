@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, extent, hex_bytes, quoted, swapped
+from isa_db.inputs.boilerplate import is_ellipsis
+from isa_db.inputs.pastes.builder import ByteOrder, Paste, PasteBuilder, extent, hex_bytes, is_prose, quoted, swapped
 from isa_db.inputs.pastes.wrappers import unwrapped
 from isa_db.text import MNEMONIC, filled_lines, lazy_pattern
 
@@ -50,6 +51,7 @@ _RADIX_NOTES = {
         "If they are decimal, put them in [brackets].",
     ),
 }
+_COMMA_AT_END = lazy_pattern(r"[0-9a-fu],[ \t]*+$")
 _BINARY = lazy_pattern(r"0b[01]{8}|(?:0b)?[01]{32}")
 _QWORDS = lazy_pattern(r"^ *+[0-9a-f]{16} ++[0-9a-f]{16}\b")
 _SAMPLE = 1 << 16
@@ -237,7 +239,9 @@ def _bare_hex_style(bare: list[str], lines: list[str], may_be_decimal: bool, ord
 
 
 class _ListReader:
-    def __init__(self, style: _Style, sizes_are_declared: bool) -> None:
+    def __init__(self, style: _Style, sizes_are_declared: bool, is_array: bool) -> None:
+        #: In an array, words are macros that stand for numbers.
+        self._is_array = is_array
         self.builder = PasteBuilder()
         self.mixed = False
         self._style, self._sizes_are_declared = style, sizes_are_declared
@@ -280,6 +284,9 @@ class _ListReader:
         style = self._style
         if not self._sizes_are_declared and any(_run(word).fullmatch(line) for word in _PLAIN_WORDS):
             self._add_plain(line)
+            return
+        if is_ellipsis(line) or (not self._is_array and is_prose(line) and not _INSTRUCTION().match(line.lstrip())):
+            self.builder.pass_over(number, line)
             return
         if style.size > 1 and not self._sizes_are_declared and (found := _BYTE_RUN().search(line)):
             self.builder.refuse("this line mixes bytes with longer numbers", number, found.span())
@@ -345,7 +352,10 @@ def read(text: str, order: ByteOrder | None) -> Paste:
     is_list = _is_list(text, numbers, declarations)
     style = _style(_REPEATS().sub("", numbers) if "<" in numbers else numbers, declarations, is_list, order)
     declared = any(pattern().search(declarations) for pattern in _ELEMENT_TYPES.values())
-    reader = _ListReader(style, declared or order is not None)
+    is_array = "{" in declarations or ("=" in declarations and "[" in declarations)
+    reader = _ListReader(
+        style, declared or order is not None, is_array or is_list or bool(_COMMA_AT_END().search(text))
+    )
     reader.read(numbers)
     if style.assumed_radix and not reader.builder.faulty:
         message, help = _RADIX_NOTES[style.assumed_radix]
@@ -353,7 +363,6 @@ def read(text: str, order: ByteOrder | None) -> Paste:
         reader.builder.report("note", "assumed-radix", message, number, extent(line), help)
     if "_" in text:
         reader.keep_texts(text, numbers)
-    is_array = "{" in declarations or ("=" in declarations and "[" in declarations)
     form = "array" if is_array else "bytes" if style.order == "memory" else "dwords"
     paste = reader.builder.finish(form, style.order, None if reader.mixed else style.ambiguous)
     if style.ambiguous == 4 and _run("[0-9a-f]{16}").fullmatch(numbers):

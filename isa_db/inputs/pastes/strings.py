@@ -2,7 +2,7 @@
 
 import re
 
-from isa_db.inputs.pastes.boilerplate import is_boilerplate
+from isa_db.inputs.boilerplate import is_boilerplate
 from isa_db.inputs.pastes.builder import Paste, PasteBuilder, extent, quoted
 from isa_db.text import filled_lines, lazy_pattern
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from isa_db.inputs.pastes.boilerplate import BOILERPLATE
+from isa_db.inputs.boilerplate import BOILERPLATE
 from isa_db.text import MAX_REPORTS, MNEMONIC, blanked, lazy_pattern
 
 _COMMENT = lazy_pattern(

@@ -1,7 +1,8 @@
 """Assembly as people paste it. Letter case, comments, labels and directives are left to the assembler."""
 
-from isa_db.inputs.diffs import without_diff
-from isa_db.inputs.source import inline, tool_output
+from isa_db.inputs.logs import without_log
+from isa_db.inputs.source import inline, log_lines, sp3, tool_output
+from isa_db.inputs.source.machine_ir import is_machine_ir
 from isa_db.inputs.source.mapped import Placeholder, Source
 from isa_db.inputs.source.placeholders import find_bare
 from isa_db.results import Diagnostic
@@ -11,6 +12,8 @@ __all__ = ["Placeholder", "Source", "has_instructions", "plain", "read_source"]
 
 _END_LENGTH = 1 << 15
 _LOST = lazy_pattern(r'[ \t]*+(?:[\w.$]++:[ \t]*+)?(?:\.(?:asci[iz]|string)[ \t]++"(?:[^"\\]|\\.)*?)\ufffd')
+#: The commonest input, with nothing in it that a tool adds.
+_ONE_INSTRUCTION = lazy_pattern(rf"{MNEMONIC}(?: (?!.*: )[\w ,:.|()\[\]+-]*+)?")
 _MNEMONIC = lazy_pattern(rf"\b{MNEMONIC}")
 _STRING_DATA = lazy_pattern(r'(?<=\.)((?:asci[iz]|string)[ \t]++"[^\r\n]*")')
 
@@ -22,18 +25,26 @@ def _plain_but_for_strings(text: str) -> str:
     return "".join(part if index % 2 else plain(part) for index, part in enumerate(_STRING_DATA().split(text)))
 
 
-def _extract(text: str) -> Source:
-    pasted, pc_line = text, None
-    text, notes = without_diff(text)
-    form = "assembly" if text == pasted else "listing"
-    lowered = text.lower()
-    if (quoted := tool_output.without_messages(text, lowered)) is not None:
-        form, text = "compiler-output", quoted
-    elif listing := tool_output.without_listing(text):
-        form, (text, pc_line) = "listing", listing
-    if inline.is_present(text, lowered):
+def _extract(pasted: str) -> Source:
+    bare, notes, is_log = without_log(pasted)
+    lowered, pc_line = bare.lower(), None
+    if is_machine_ir(bare):
+        return Source("machine-ir", bare, notes)
+    quoted = tool_output.without_messages(bare, lowered)
+    text = bare if quoted is None else quoted
+    has_statements = inline.is_present(text, lowered)
+    if not has_statements:
+        if quoted is None and (refusal := sp3.refusal(text, lowered)):
+            return Source("listing", "\n" * text.count("\n"), [refusal])
+        shader = sp3.without_frame(text, lowered)
+        text, passed = log_lines.without_log_lines(shader or text, bare, is_log or bool(quoted or shader))
+        notes += passed
+    if listing := tool_output.without_listing(text):
+        text, pc_line = listing
+    if has_statements or inline.is_present(text, lowered):
         source = inline.read(text)
     else:
+        form = "assembly" if text == pasted else "listing" if quoted is None else "compiler-output"
         source = Source(form, text, placeholders=find_bare(text), pc_line=pc_line)
     source.diagnostics[:0] = notes
     return source
@@ -61,12 +72,18 @@ def _has_plain_ends(text: str) -> bool:
 
 def read_source(text: str) -> Source:
     """The assembly in a paste. A line that is not recognised stays, for the assembler to report."""
+    if _ONE_INSTRUCTION().fullmatch(text):
+        return Source("assembly", text)
     text = _plain_but_for_strings(text)
     if len(text) > inline.MAX_LENGTH and _has_plain_ends(text):
         return Source("assembly", text, _lost_characters(text))
     source = _extract(text)
     source.diagnostics += _lost_characters(source.text)
-    if source.form != "assembly" and not source.text.strip() and not source.diagnostics:
+    if (
+        source.form != "assembly"
+        and not source.text.strip()
+        and all(it.severity == "note" for it in source.diagnostics)
+    ):
         message = "this is a tool's output or source code, but it quotes no assembly"
         source.diagnostics.append(Diagnostic("error", "no-assembly", message, line=1, column=1, end_column=2))
     return source

@@ -37,7 +37,7 @@ class Anchor(NamedTuple):
 
 @dataclass(slots=True)
 class Source:
-    #: "assembly", "listing", "compiler-output" or "inline-asm".
+    #: "assembly", "listing", "compiler-output", "inline-asm" or "machine-ir".
     form: str
     #: For the assembler. Lines end with LF alone; what is not assembly has become spaces.
     text: str

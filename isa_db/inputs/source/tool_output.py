@@ -2,7 +2,8 @@
 
 import re
 
-from isa_db.text import MNEMONIC, PROMPT, blanked, lazy_pattern
+from isa_db.inputs.boilerplate import HEADINGS
+from isa_db.text import MNEMONIC, blanked, lazy_pattern
 
 _RAW = r"(?:(?:[0-9a-f]{8}|[0-9a-f]{2})[ \t]++)*+"
 _BEFORE_INSTRUCTION = [
@@ -14,16 +15,7 @@ _BEFORE_INSTRUCTION = [
     r"pgm\[[^\]\n]{0,80}\] = 0x[0-9a-f]{8}",
     rf"(?:\+[ \t]*+|`)(?={MNEMONIC})",  # one added line; Markdown's code span
 ]
-_WHOLE_LINES = [
-    PROMPT,
-    r"[^\s;:]{1,300}:[ \t]++file format ",
-    r"Disassembly of section ",
-    r"[0-9a-f]{8,16} (?:<.{1,4000}>|[\w.$]++):[ \t]*+$",
-    r"[0-9a-f]++: ++R_AMDGPU_",
-    r"(?:Dump of assembler code|End of assembler dump|Address range 0x)",
-    r"\^ SE\d",
-    r"Address, ?Opcode,",
-]
+_WHOLE_LINES = [*HEADINGS, r"\^ SE\d", r"Address, ?Opcode,", r"gfx\w++(?: to |[:,-]).*:$"]
 _LISTING_LINE = (
     rf"[ \t]*+(?:(?:{'|'.join(_WHOLE_LINES)}).*+|(?P<pc>=>|->|\*(?= ++pgm))?[ \t]*+(?:{'|'.join(_BEFORE_INSTRUCTION)})"
     r"(?=[ \t]*+(?:[^\s;]|;;))"
@@ -92,6 +84,7 @@ def without_messages(text: str, lowered: str) -> str | None:
         gutter, below = _GUTTER().match(line), "".join(lines[index + 1 : index + 2])
         if not gutter and (message := _MESSAGE().match(line)):
             quotes_statement = has_assembly and bool(_HIGH_LEVEL_FILE().search(message["place"] or ""))
+            quotes_statement |= "while in macro instantiation" in line  # the call; its expansion is quoted too
             lines[index] = ""
         elif _CHATTER().match(line) or (quotes_statement and (gutter or _CARET().match(below))):
             lines[index] = ""

@@ -1,0 +1,53 @@
+"""Tells the assembly in a log, a debugger's session or a driver's dump from the other lines there."""
+
+from isa_db.inputs.boilerplate import ELLIPSIS, HEADINGS
+from isa_db.inputs.logs import passed_over
+from isa_db.results import Diagnostic
+from isa_db.text import MNEMONIC, lazy_pattern
+
+#: Only a debugger, a driver or a build prints one of these, so that other strange lines near it are its own too.
+_TOOL_LINE = lazy_pattern(
+    r"\n[ \t]*+(?![sv]_|[.;])(?:(?:=>[ \t]*+)?0x[0-9a-f]{4,16}(?: <.*>)?:\s|\((?:roc)?gdb\)|Dump of assembler|Thread \d"
+    r"|\S++:[ \t]++file format |(?:\w++ ){1,5}Shader\b.{0,40}:$|(?:\w++ ){0,3}disas(?:m|sembly):$"
+    r"|\*{3} |g?make(?:\[\d++\])?: |ninja: |FAILED: |```)"
+)
+_ELLIPSIS = lazy_pattern(rf"^{ELLIPSIS}")
+_REGISTER = r"(?:[vsa](?:\d++\b|\[)|ttmp|vcc|exec|m0\b)"
+_LABEL = r"(?:[\w.$]++:[ \t]*+)"
+_STATEMENTS = [
+    rf"{MNEMONIC}(?:$|[ \t;/]++(?![:=])|,\S)",
+    r"\.[a-z_]\w*+(?:$|\s)",
+    rf"\w++[ \t]++[-|]?{_REGISTER}(?!:\s)",  # a mnemonic that is misspelt
+    rf"(?!{_REGISTER})[\w.$]++[ \t]*+=[ \t]*+[\w(~-]++(?:[ \t]*+[-+*/<>&|()]++[ \t]*+\w*+)*+[ \t]*+(?:$|;|//)",
+    r";|//|/\*|\*/|#(?!\d)",
+]
+#: Perhaps behind an address, bytes or a line number, which are taken off later.
+_ASSEMBLY = lazy_pattern(
+    rf"[ \t]*+(?:{_LABEL}?(?:{'|'.join(_STATEMENTS)})|(?!disasm:){_LABEL}$|{'|'.join(HEADINGS)}"
+    rf"|(?:=>|->)?[ \t]*+(?:\S++\[)?0x[0-9a-f]++\]?(?:[ \t]*+<.*>)?:[ \t]++(?:(?:[0-9a-f]{{2}})++[ \t]++)*+[a-z]++_"
+    rf"|(?:=>|->|[`*+]|[0-9a-fx]++:?|pgm\[.*?\] =|[ \t,])*+{MNEMONIC}\b(?![ \t]*+[:=.(])|(?:[0-9a-f]++ )?<L\d++>:)"
+)
+_CARET = lazy_pattern(r"[ \t|]*+[~ ]*+\^")
+_SOURCE_CODE = lazy_pattern(r".*[(){};=]")
+_FENCE = lazy_pattern(r"[ \t]*+```")
+
+
+def without_log_lines(text: str, pasted: str, is_log: bool) -> tuple[str, list[Diagnostic]]:
+    """`pasted` is the text before messages were taken out. Of a program, every line stays for the assembler."""
+    if ".macro" in text or ".end_amd" in text:
+        return text, []
+    tool = _TOOL_LINE().search("\n" + text)
+    if not (is_log or tool or (("..." in text or "snip" in text) and _ELLIPSIS().search(text))):
+        return text, []
+    lines, below = text.split("\n"), [*pasted.split("\n")[1:], ""]
+    passed, in_fence = [], False
+    is_fenced = not is_log and all(found[0].endswith("`") for found in _TOOL_LINE().finditer("\n" + text))
+    for index, line in enumerate(lines):
+        in_fence ^= bool(_FENCE().match(line))
+        if not line.strip() or _ASSEMBLY().match(line[:1000]):
+            continue
+        is_quoted = _CARET().match(below[index]) and not _SOURCE_CODE().match(line)
+        if _ELLIPSIS().match(line) or not (is_quoted or (is_fenced and (in_fence or not tool))):
+            passed.append((index + 1, line))
+            lines[index] = ""
+    return "\n".join(lines), passed_over(passed)

@@ -1,0 +1,33 @@
+"""SP3 is AMD's own assembler, in whose syntax RGA and the drivers print shaders. Its programs are not read."""
+
+from isa_db.results import Diagnostic
+from isa_db.text import blanked, lazy_pattern
+
+_SHADER = lazy_pattern(r"^[ \t]*+(?:shader[ \t]++\w++[ \t]*+(?:$|//)|asic\()")
+#: The frame of a shader, and settings such as `type(CS)` and `sgpr_count(14)`.
+_FRAME = lazy_pattern(r"^[ \t]*+(?:shader[ \t]++\w++|end|(?:[a-z]\w*+\([\w ,]*+\)[ \t]*+)++)[ \t]*+(?=$|//)")
+_DECLARATION = lazy_pattern(r"^[ \t]*+(var(?=[ \t]++\w++[ \t]*+(?:[=\[]|$|//))|function(?=[ \t]++\w++[ \t]*+\())")
+_CONTROL = lazy_pattern(r"^[ \t]*+(if|for|while)\b(?![ \t]*+[=:]).*+$")
+_END = lazy_pattern(r"^[ \t]*+end[ \t]*+(?:$|//)")
+
+
+def refusal(text: str, lowered: str) -> Diagnostic | None:
+    """One error, at the first use of SP3's programming language. Every line after it would be another."""
+    if not any(word in lowered for word in ("var", "function ", "end")) or ".macro" in lowered:
+        return None
+    uses = [_DECLARATION().search(text), _END().search(text) and _CONTROL().search(text)]
+    if not (first := min(filter(None, uses), key=lambda use: use.start(), default=None)):
+        return None
+    message = f"`{first[1]}` belongs to the programming language of SP3, AMD's own assembler, which is not read"
+    help = "Paste the machine code or the disassembly that SP3 makes of it, or use .set, .macro, .if and .rept."
+    line, column = text.count("\n", 0, first.start()) + 1, first.start(1) - first.start() + 1
+    return Diagnostic(
+        "error", "sp3-program", message, help, line=line, column=column, end_column=column + len(first[1])
+    )
+
+
+def without_frame(text: str, lowered: str) -> str | None:
+    """Without `shader`, its settings and `end`. None if the text is no such shader."""
+    if not ("shader" in lowered or "asic(" in lowered or "end" in lowered[-20:]) or ".macro" in lowered:
+        return None
+    return _FRAME().sub(blanked, text) if _SHADER().search(text) or _END().search(text) else None
