@@ -48,23 +48,24 @@ async def _get(call: Call, statuses: Counter[int]) -> None:
 def run(requests: int = 1_000_000) -> Iterator[tuple[str, bool]]:
     traffic, statuses, sizes = Traffic(), Counter[int](), []
 
-    async def start() -> None:
-        async with site.router.lifespan_context(site):
-            pass
+    pauses, longest = _Pauses(), []
 
-    async def step() -> None:
-        for _ in range(requests // _STEPS):
-            [make] = traffic.random.choices([traffic.common, traffic.single, traffic.page], [989, 10, 1])
-            await _get(make(), statuses)
+    async def send_all() -> None:  # in one task, since the job processes end with the task that started them
+        async with site.router.lifespan_context(site):
+            gc.callbacks.append(pauses)
+            for _ in range(_STEPS):
+                for _ in range(requests // _STEPS):
+                    [make] = traffic.random.choices([traffic.common, traffic.single, traffic.page], [989, 10, 1])
+                    await _get(make(), statuses)
+                sizes.append(megabytes(os.getpid(), "VmHWM"))
+                longest.append(pauses.longest)
 
     yield "| Requests | Peak resident MB so far | Longest collection so far, ms |\n|--:|--:|--:|", True
-    with asyncio.Runner() as runner:
-        runner.run(start())
-        gc.callbacks.append(pauses := _Pauses())
-        for _ in range(_STEPS):
-            runner.run(step())
-            sizes.append(megabytes(os.getpid(), "VmHWM"))
-            passed = sizes[-1] < _LIMIT and pauses.longest < _LONGEST_PAUSE_MS
-            yield f"| {statuses.total():,} | {sizes[-1]:.0f} | {pauses.longest:.0f} |", passed
+    asyncio.run(send_all())
+    for step, (size, pause) in enumerate(zip(sizes, longest, strict=True), 1):
+        yield (
+            f"| {requests // _STEPS * step:,} | {size:.0f} | {pause:.0f} |",
+            size < _LIMIT and pause < _LONGEST_PAUSE_MS,
+        )
     growth = sizes[-1] / sizes[_STEPS // 2 - 1] - 1
     yield f"\nThe second half added {growth:.0%}. Statuses: {dict(statuses)}", growth < 0.05 and max(statuses) < 500
