@@ -11,6 +11,9 @@ HEADINGS = [
     r"(?:Disassembly|Contents|Hex dump) of section ",
     r"(?:Dump of assembler code|End of assembler dump|Address range 0x)",
     r"\[(?:Switching to|New|Thread|Inferior|Detaching|AMDGPU Wave) |0x[0-9a-f]++ in \S",  # gdb's messages
+    r"--Type <RET>|Quit$|(?:0x[0-9a-f]++(?: <.*>)?:\s++)?Cannot access memory",
+    # A debugger's registers
+    r"(?:[vs]\d++|exec|vcc|pc|m0|ttmp\d++|status|mode|scc|trapsts)(?: {2,}+(?:0x|\{)|: (?:0x)?[0-9a-f]{8})",
 ]
 _SHAPES = [
     *HEADINGS,

@@ -16,7 +16,7 @@ _END_LENGTH = 1 << 15
 _TIME = r"\d\d:\d\d:\d\d(?:[.,]\d++)?+"
 #: No line of assembly or of a dump starts with one of these.
 _PREFIXES = [
-    r"[\w.+-]{2,100}+>(?= |$)|\d{1,3}>",  # Nix; MSBuild
+    r"(?:[\w.+-]{2,100}+)?>(?= |$)|\d{1,3}>",  # Nix; MSBuild
     rf"(?:\d{{4}}-\d\d-\d\d[t ])?{_TIME}(?:z|[+-]\d\d:?\d\d)?(?=[ :]|$)(?!:\w):?",
     rf"[a-z]{{3}} [ \d]\d {_TIME} \S++ \S+:",  # syslog
     r"(?:#\d++ )?(?:\d++:)?\d++\.\d{1,3}(?= |$)",  # Docker
@@ -33,7 +33,10 @@ _AFTER_PREFIX = r"(?-i:(?:- )?(?:DEBUG|INFO|WARN|WARNING|ERROR)\b(?::| -)?)|amdg
 _PREFIX = lazy_pattern(
     rf"\n[ \t]*+(?![sv]_\w++\s)(?:{'|'.join(_PREFIXES)})(?: *+(?:{'|'.join(_PREFIXES)}|{_AFTER_PREFIX}))*+"
 )
-_ANY_PREFIX = lazy_pattern(rf"""(?!.*(?:{MNEMONIC}|[;"=]|//|pgm\[))[ \t]*+(?![#.]).*[g-wyz]\S*[:>|\]](?<![\s\[]\d\])""")
+_ANY_PREFIX = lazy_pattern(
+    rf"""(?!.*(?:{MNEMONIC}|[;"=]|//|pgm\[))[ \t]*+(?![#.]).*[g-wyz]\S*"""
+    r"(?:[:>|\]](?<![\s\[]\d\])|(?= (?:0x)?[0-9a-f]++$))"
+)
 #: What shows that the rest of a line is a tool's own: an instruction, a compiler's message or a row of a dump.
 _AFTER_ANY_PREFIX = lazy_pattern(rf"[ \t]++(?:{MNEMONIC}|\S++ error: |(?:0x)?[0-9a-f]{{4,16}}: ++(?:0x)?[0-9a-f]{{2}})")
 

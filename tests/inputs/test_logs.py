@@ -13,6 +13,7 @@ CODE = bytes.fromhex("030080bf 000081bf")
 PREFIXES = [
     "rocblas> ",
     "python3.11-torch> ",
+    "       > ",
     "1>",
     "#12 34.56 ",
     "2024-05-01T12:34:56.1234567Z ",
@@ -49,9 +50,11 @@ CHATTER = [
     "make[2]: *** [CMakeFiles/k.dir/build.make:76: k.o] Error 1",
     'Thread 6 "k" received signal SIGSEGV, Segmentation fault.',
     "[Switching to thread 6, lane 0 (AMDGPU Lane 1:2:1:1/0 (0,0,0)[0,0,0])]",
-    "(gdb) bt\n#0  0x00007ffff7a01234 in k (p=0x0) at k.hip:12\n12\t  p[0] = 1;",
+    "(gdb) bt\n#0  0x00007ffff7a01234 in k (p=0x0) at k.hip:12\n12\t  a[0] = 1;",
     "(gdb) si\n0x00007ffff7a01234 in k () from libk.so",
     "*** SHADER STATS ***\nDriver pipeline hash: 1234567890123\nSGPRs: 16\nCode size: 40\nSubgroups per SIMD: 16\n****",
+    "(gdb) info registers\nv0             {0x0, 0x4, 0x8, 0xc}\nexec           0xffffffffffffffff  -1\ns0     0x1    1",
+    "--Type <RET> for more, q to quit--\nQuit\nCannot access memory at address 0x7f08",
     "...",
 ]
 NIR = """Compute Shader:
@@ -129,8 +132,8 @@ def test_no_instruction_spans_two_hunks():
 
 
 def test_radv_dump():
-    assert read(f"{NIR}{MACHINE_CODE['aco']}\n{CHATTER[-2]}") == (CODE, [])
-    assert assembled(f"{NIR}{ASSEMBLY['plain']}\n{CHATTER[-2]}") == ([NOP, END], [])
+    assert read(f"{NIR}{MACHINE_CODE['aco']}\n{CHATTER[-4]}") == (CODE, [])
+    assert assembled(f"{NIR}{ASSEMBLY['plain']}\n{CHATTER[-4]}") == ([NOP, END], [])
 
 
 @pytest.mark.parametrize("line", ["vv_add_f32 v0, v1, v2", "s_nopp 0", "k.s:2:1: error: invalid instruction\nnop 0\n^"])
@@ -163,6 +166,8 @@ def test_a_macro_in_an_array_is_not_passed_over():
         ("  ^ SE0 SH0 CU1 SIMD0 WAVE2  EXEC=ffffffffffffffff  INST64=D54B0001 03C80702", "d54b0001 03c80702"),
         ("Unknown opcode 0xbe84407e at address 0x00001000", "be84407e"),
         ("unsupported s_orn2_saveexec_b32 (inst: 0xBE84407E)", "be84407e"),
+        ("[drm] Shader code: 7e000280 7e020280\n[drm] bf810000", "7e000280 7e020280 bf810000"),
+        ("shader dump 0x1000: 7e000280 7e020280\nshader dump 0x1008: bf810000", "7e000280 7e020280 bf810000"),
         ("cannot decode the bytes 7e 40 84 be", "be84407e"),
         ("panic: bad instruction 3196338302", "be84407e"),
         ("illegal instruction encountered: 0xbe84407e", "be84407e"),
@@ -198,6 +203,10 @@ def test_only_an_address_or_an_index_joins_two_lines():
 def test_other_numbers_are_not_taken_for_code(line):
     paste = read_code(line)
     assert (paste.code, "error" in [it.severity for it in paste.diagnostics]) == (b"", True)
+
+
+def test_a_symbol_named_like_a_word_is_assembly():
+    assert assembled("word = 0x12345678\nraw = 0x12345679\ns_mov_b32 s0, word") == (["s_mov_b32 s0, 0x12345678"], [])
 
 
 def test_ligatures():

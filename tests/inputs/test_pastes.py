@@ -260,7 +260,6 @@ def test_format_overrides_the_order(text, format, order):
         ("bf800003", "bf80000g", "bf810000", 1),
         ("bf800003", "bf800003 bf8003", "bf810000", 10),
         ("bf800003", "EXEC = ffffffff", "bf810000", 1),
-        ("bf800003", "exec: 0xffffffff", "bf810000", 1),
         ("bf800003", "12 bf800003", "bf810000", 1),
         ("bf800003", "bf800003bf810000", "bf810000", 1),
         ("0xbf800003", "0xbf800003 0x00 0x00 0x81 0xbf", "0xbf810000", 12),

@@ -38,12 +38,12 @@ def _kind(line: str) -> str | None:
         return "directives"
     if (row := dumps.parse_row(line)) and dumps.is_evident(row):
         return "dump"
-    if (words := logged.find_words(line)) and not number_lists.is_numbers(line):
+    if (words := logged.find_words(line)) and not number_lists.is_only_numbers(line):
         return "log" if words.labelled else "unlabelled log"
     if strings.is_start(line):
         return "string"
-    if _ASSEMBLY().search(line) and line.lstrip().startswith(("0000", "0x0000", "0x7f")):
-        return "assembly"  # behind an address
+    if _ASSEMBLY().search(line) and line.lstrip(" \t=>").startswith(("0000", "0x0000", "0x7f")):
+        return "addressed assembly"
     if number_lists.is_numbers(line) and not line.lstrip().startswith("."):
         return "numbers"
     return "assembly" if _STATEMENT().match(line) else "mention" if _ASSEMBLY().search(line) else None
@@ -66,6 +66,9 @@ def _survey(text: str) -> Counter[str]:
     # An address of eight digits looks like a dword, until the next row's follows from it.
     if dumps.has_offsets(rows) or (votes["dump"] and votes["numbers"] <= votes["dump"] + len(rows)):
         votes["dump"] += votes.pop("numbers", 0)
+    if addressed := votes.pop("addressed assembly", 0):  # a debugger's, with other numbers around it
+        votes["assembly"] += addressed
+        del votes["numbers"]
     # A log has other numbers too, such as a backtrace's. Among plain numbers, only a name makes a log's line code.
     if votes["log"] and not any(kind in votes for kind in ("dump", *listings.FORMS)):
         votes["log"] += votes.pop("numbers", 0)
@@ -104,7 +107,7 @@ def looks_like_code(text: str) -> bool:
         return False
     votes = _survey(text)
     kind = _commonest_code(votes)
-    if kind is None or (votes["assembly"] and (kind == "directives" or kind.startswith("comment"))):
+    if kind is None or (votes["assembly"] and (kind in ("directives", "log") or kind.startswith("comment"))):
         return False
     return votes[kind] > votes["assembly"]
 

@@ -24,8 +24,8 @@ _LIKE_CODE = lazy_pattern(
     r"|^[ \t]*+(?:0x)?[0-9a-f]{8}\b"
 )
 _ENGLISH = lazy_pattern(r"\b(?=[a-f]*+[g-z])[a-z][a-z_]++")
-#: A statistic, such as `VGPRs: 24`, or a rule of stars.
-_SETTING = lazy_pattern(r"[ \t]*+(?:[a-z_]*[g-z]\w*+: ++\d{1,6}[ \t]*+$|[*=]{3})")
+#: A statistic, such as `VGPRs: 24`, a rule of stars, or a value that gdb printed.
+_SETTING = lazy_pattern(r"[ \t]*+(?:[a-z_]*[g-z]\w*+: ++\d{1,6}[ \t]*+$|[*=]{3}|\$\d++ = )")
 _LISTED_TEXT = lazy_pattern(rf"(?<![\w.$<])({MNEMONIC})(?![\w:>(])([^;/\n]{{0,200}})")
 
 

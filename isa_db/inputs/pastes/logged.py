@@ -48,6 +48,8 @@ class LoggedWords(NamedTuple):
 def _rank(value: re.Match[str]) -> int | None:
     """0 is the surest, and len(_LABELS) a number without a name. None if it is no instruction."""
     label, is_whole = value["label"] or "", bool(value["dwords"] or value["pairs"])
+    if label.lower() in ("code", "shader", "binary") and len(value["value"].split()) > 1:
+        return len(_LABELS) - 1  # one number alone is likelier an error's code, or a hash
     rank = next((rank for rank, names in enumerate(_LABELS) if names().fullmatch(label)), None)
     if rank is not None and not (rank == 0 and _OTHER_LABEL().fullmatch(label.rpartition("_")[2]) and "_" in label):
         return rank if is_whole or rank < len(_LABELS) - 1 else None

@@ -70,6 +70,11 @@ def is_numbers(line: str) -> bool:
     return 2 * hexadecimal > len(words) and any(len(word) in (2, 8) or not word.isalpha() for word in words)
 
 
+def is_only_numbers(line: str) -> bool:
+    """Whether it has nothing else but what may stand around a list."""
+    return _NUMBERS_ONLY().fullmatch(unwrapped(line)[0]) is not None
+
+
 def _packed(value: int, size: int) -> bytes:
     """Raises OverflowError if it does not fit."""
     return value.to_bytes(size, "little", signed=value < 0)

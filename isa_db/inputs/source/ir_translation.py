@@ -62,6 +62,7 @@ def find_form(instruction: MachineInstruction, own: Subtarget) -> tuple[str, For
 
 def _shown(form: Form, name: str, value: int) -> str:
     """A modifier's text. Raises Undecodable if no GPU gives the value a meaning."""
+    value = 1 if value == -1 and name in ("bound_ctrl", "clamp") else value  # older releases print true so
     for subtarget in _subtargets(form.subtarget):
         for other in [form] if subtarget is form.subtarget else subtarget.named["v_mov_b32"]:
             for modifier in other.syntax.modifiers:

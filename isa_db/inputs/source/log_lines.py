@@ -17,7 +17,7 @@ _LABEL = r"(?:[\w.$]++:[ \t]*+)"
 _STATEMENTS = [
     rf"{MNEMONIC}(?:$|[ \t;/]++(?![:=])|,\S)",
     r"\.[a-z_]\w*+(?:$|\s)",
-    rf"\w++[ \t]++[-|]?{_REGISTER}(?!:\s)",  # a mnemonic that is misspelt
+    rf"[a-z_]\w*+[ \t]++[-|]?{_REGISTER}(?!:\s)",  # a mnemonic that is misspelt
     rf"(?!{_REGISTER})[\w.$]++[ \t]*+=[ \t]*+[\w(~-]++(?:[ \t]*+[-+*/<>&|()]++[ \t]*+\w*+)*+[ \t]*+(?:$|;|//)",
     r";|//|/\*|\*/|#(?!\d)",
 ]

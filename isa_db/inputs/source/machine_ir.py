@@ -7,7 +7,7 @@ from isa_db.text import lazy_pattern
 
 _PREFIX = r"(?:S|V|DS|T?BUFFER|IMAGE|FLAT|GLOBAL|SCRATCH|LDS|TENSOR|CLUSTER|SI|EXP)"
 _LINE = lazy_pattern(
-    r"(?-i:^[ \t]*+(?:- instruction: ++)?(?:\d++B[ \t]++)?(?:(?P<results>[a-z -]*+[$%][^=\n]*?) = )?"
+    r"(?-i:^[ \t]*+(?:[^$%\n]*: ++)?(?:\d++B[ \t]++)?(?:(?P<results>[a-z -]*+[$%][^=\n]*?) = )?"
     rf"(?:[a-z][a-z-]*+ )*+(?P<opcode>{_PREFIX}(?:_[A-Z0-9]++(?![a-z]))++)(?P<variant>(?:_[a-zA-Z0-9]++)*+)"
     r"(?: (?P<operands>.*+))?$)"
 )
