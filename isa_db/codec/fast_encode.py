@@ -58,7 +58,7 @@ class FastForm:
 
 
 def fast_forms(subtarget: Subtarget, key: tuple[str, int]) -> list[FastForm]:
-    """The forms for a mnemonic and a number of operands, in the assembler's order. None if any is irregular."""
+    """The forms for a mnemonic and a number of operands, in the assembler's order. Empty if any is irregular."""
     mnemonic, operand_count = key
     if not mnemonic.isidentifier():  # `named` would take "a::" for a
         return []

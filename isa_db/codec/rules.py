@@ -89,8 +89,8 @@ class WholeAccumulator(Rule):
 class DualBanks(Rule):
     """The two operations read each source position in the same cycle, so from different VGPR banks.
 
-    The option lists the halves whose destination is also their third source, with `m` for two moves and `?` to
-    only warn.
+    The option lists the operations (X, Y) whose destination is also their third source, with `m` for two moves and
+    `?` to only warn.
     """
 
     def _sources(self, half: str, word: int) -> list[RegisterOrConstant | None]:
