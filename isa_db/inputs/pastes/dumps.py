@@ -34,7 +34,7 @@ _OCTAL_ADDRESS = lazy_pattern(r"[ \t]*+(?:\*|[0-7]{7}(?!\S))")
 #: Disassembly or a comment, unless another row follows on the same line.
 _REMARK = lazy_pattern(
     rf"(?:{MNEMONIC}|\.(?:long|byte|word)\b|<(?:unknown|illegal)|Cannot access|(?:;|//|#) )"
-    r"(?!.*?[0-9a-f>]:[ \t]++[0-9a-f]{{2}})"
+    r"(?!.*?[0-9a-f>]:[ \t]++[0-9a-f]{2})"
 )
 _SECTION = lazy_pattern(r"^[ \t]*+(?:Contents|Hex dump) of section '?([^\s':]++)")
 _SMALL_OFFSET = lazy_pattern(r"(?:0x)?0*+[0-9a-f]{0,4}")
