@@ -15,6 +15,9 @@ def lazy_pattern(source: str) -> Callable[[], re.Pattern[str]]:
 MAX_REPORTS = 10_000
 #: The start of an instruction of any generation. It only has to tell assembly from hex and from prose.
 MNEMONIC = r"(?:(?:s|v|ds|t?buffer|image|flat|global|scratch|lds|tensor|cluster)_[a-z]\w*+|exp(?:ort)?(?= ))"
+#: A comment of C, which may be left open, and one that ends its line.
+BLOCK_COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)"
+CLOSING_COMMENT = r"/\*(?:(?!\*/).)*+\*/[ \t]*+$"
 #: A fence of Markdown, or a command typed at a shell, a debugger or Python.
 PROMPT = r"(?:```[\w+-]*+[ \t]*$|~~~|\$ |\((?:gdb|rocgdb|lldb)\)|>>> |[\w.-]++@[\w.-]++:\S*[$#] |PS \S*[\\/]\S*> )"
 

@@ -1,6 +1,6 @@
 """Lines that tools print around machine code or assembly, and that hold none of it."""
 
-from isa_db.text import PROMPT, lazy_pattern
+from isa_db.text import CLOSING_COMMENT, PROMPT, lazy_pattern
 
 #: Those that the assembler would not take for a comment or a label.
 HEADINGS = [
@@ -10,6 +10,7 @@ HEADINGS = [
     r"[^\t\n;]{1,300}:[ \t]++file format \S++",
     r"(?:Disassembly|Contents|Hex dump) of section ",
     r"(?:Dump of assembler code|End of assembler dump|Address range 0x)",
+    r"gfx\w++(?: to |[:,-]).*:$",  # gfxlens's own headings
     r"\[(?:Switching to|New|Thread|Inferior|Detaching|AMDGPU Wave) |0x[0-9a-f]++ in \S",  # gdb's messages
     r"--Type <RET>|Quit$|(?:0x[0-9a-f]++(?: <.*>)?:\s++)?Cannot access memory",
     # A debugger's registers
@@ -18,10 +19,9 @@ HEADINGS = [
 _SHAPES = [
     *HEADINGS,
     r"(?://|;|#(?![0-9a-f]{8}\b))",
-    r"/\*(?:(?!\*/).)*+\*/[ \t]*+$",
+    CLOSING_COMMENT,
     r"(?![0-9a-f]++:)[\w.$@]++:[ \t]*+(?:(?:;|//).*+)?$",  # a label
     r"(?:[0-9a-f]++ )?<.+>:[ \t]*+$",
-    r"gfx\w++(?: to |[:,-]).*:$",  # gfxlens's own headings
     r"(?:File: \S|Format: elf|Arch: amdgcn|AddressSize: \d|LoadName: )",  # llvm-readobj
     r"\d++\t[ \t]*+(?!(?:[0-9a-f]{2})++\b|0x|[a-z]++_\w++ [vs]).*[;{})]$",  # and its lines of source code
     r"NOTE: This section has relocations",

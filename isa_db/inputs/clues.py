@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from isa_db.results import RequestError
 from isa_db.targets import processors, resolve
+from isa_db.text import BLOCK_COMMENT
 
 #: A log that names more is about a whole build, and says nothing of one line.
 _MOST_TARGETS = 4
@@ -36,7 +37,7 @@ _WAVES = (
 _DESCRIPTOR_WAVES = (r"\.wavefront_size: ++(32|64)\b", r"\.amdhsa_wavefront_size32[ \t]++([01])\b")
 _WAVE_SIZES = {"32": 32, "64": 64, "1": 32, "0": 64}
 _KEYWORDS = ("gfx", "mcpu=", "arch=", "asic(", "wave", "uc_version", ".gpu", "_isa")
-_COMMENT = re.compile(r"(?m)(?:;|//|^[ \t]*+#).*+|/\*(?:[^*]++|\*(?!/))*+")
+_COMMENT = re.compile(rf"(?m)(?:;|//|^[ \t]*+#).*+|{BLOCK_COMMENT}")
 
 
 class TargetClue(NamedTuple):

@@ -19,8 +19,6 @@ from isa_db.store.queries.targets import selection
 from isa_db.targets import processors, ranges, resolve
 from isa_db.text import plain
 
-DEFAULT_TARGETS = selection("default")
-
 #: The upper half of `s_version`, with which AMD's own compiler starts each shader from gfx10 on.
 _S_VERSION = b"\x80\xb0"
 
@@ -51,7 +49,7 @@ def choose_for_source(
         with suppress(RequestError):
             targets = (resolve(declared).processor,) if targets is None else targets
     if targets is None and is_program and not clues.target:
-        targets = DEFAULT_TARGETS  # unlike a tool's output, typed assembly is for no GPU in particular
+        targets = selection("default")  # unlike a tool's output, typed assembly is for no GPU in particular
     return _Evidence(clues, (), "note").choose(targets, wave, true16)
 
 
@@ -127,10 +125,10 @@ class _Evidence:
             names = clue.named if clue.named[0] in fitting else (_best_known(fitting),)
             message = f"the input has `{clue.quote}`, which fits {ranges(fitting)}; using {names[0]}"
         elif self._fitting:
-            names = tuple(it for it in DEFAULT_TARGETS if it in self._fitting) or (_best_known(self._fitting),)
+            names = tuple(it for it in selection("default") if it in self._fitting) or (_best_known(self._fitting),)
             message = f"the text beside the bytes fits {ranges(self._fitting)}; using {' and '.join(names)}"
         else:
-            return DEFAULT_TARGETS, assumed_target()
+            return selection("default"), assumed_target()
         return names, Diagnostic("note", "target-from-input", message, help)
 
     @cached_property

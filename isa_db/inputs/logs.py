@@ -50,19 +50,19 @@ _DISASSEMBLY = lazy_pattern(
 )
 
 
-class Unwrapped(NamedTuple):
+class LogContents(NamedTuple):
     text: str
     notes: list[Diagnostic]
     #: Whether it came from a log, so that other lines of the log may stand in it.
     is_log: bool
 
 
-def without_log(text: str) -> Unwrapped:
+def without_log(text: str) -> LogContents:
     """Without prefixes, a diff's marks, Mesa's intermediate code, and what gfxlens itself prints around its rows."""
     bare = _without_prefixes(text)
     changed, notes = without_diff(bare)
     code, left_out = without_repeated_answers(_without_compiler_ir(changed))
-    return Unwrapped(code, notes + left_out, bare != text or code != changed)
+    return LogContents(code, notes + left_out, bare != text or code != changed)
 
 
 def _without_prefixes(text: str) -> str:

@@ -11,7 +11,7 @@ _OTHER_LINE = lazy_pattern(r"What differs|section \S+:$|\S.*?: (?:error|warning|
 
 
 @dataclass(slots=True)
-class _Answer:
+class _TargetRows:
     """One target's lines, by index."""
 
     heading: int
@@ -25,13 +25,13 @@ def without_repeated_answers(text: str) -> tuple[str, list[Diagnostic]]:
     """Only the rows of the target with the fewest errors, and the headings of those that did as well with its bytes."""
     if ":  " not in text or not (first := _ROW().search(text, 0, 1 << 16)):
         return text, []
-    lines, answers = text.split("\n"), [_Answer(0, "")]
+    lines, answers = text.split("\n"), [_TargetRows(0, "")]
     for index, line in enumerate(lines):
         if row := _ROW().match(line):
             answers[-1].code.append(row[2])
             answers[-1].errors += "; error: " in line
         elif (heading := _HEADING().match(line)) and heading[1] != answers[-1].target:
-            answers.append(_Answer(index, heading[1]))
+            answers.append(_TargetRows(index, heading[1]))
             continue
         elif line.startswith(first[1] + "  ") or _OTHER_LINE().match(line.lstrip()):
             lines[index] = ""

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from isa_db.explain.high_level import survey
-from isa_db.inputs.high_level import MAX_NAMES, language, mentions
+from isa_db.inputs.languages import MAX_NAMES, language, mentions
 from isa_db.results import RequestError
 from tests.programs import require_program
 

@@ -4,7 +4,7 @@ import pytest
 
 import isa_db
 from app.cli import main
-from isa_db.inputs.high_level import language
+from isa_db.inputs.languages import language
 from isa_db.inputs.pastes import looks_like_code, read_code
 
 NOP, END = "s_nop 3", "s_endpgm"

@@ -153,7 +153,7 @@ def test_form(name, habit):
 @pytest.mark.parametrize("name", ["radv", "umr", "gdb /r"])
 def test_pc_marker_and_base_address(name):
     paste = read_code(PASTES[name][1])
-    assert (paste.pc, paste.base_address) == (8, 0x80 if name == "radv" else 0x7F00)
+    assert (paste.pcs, paste.base_address) == ([8], 0x80 if name == "radv" else 0x7F00)
 
 
 @pytest.mark.parametrize(

@@ -61,11 +61,6 @@ class Paste:
     #: What its other text says of the target.
     clues: Clues = field(default_factory=Clues)
 
-    @property
-    def pc(self) -> int | None:
-        """The offset of the first PC marker."""
-        return self.pcs[0] if self.pcs else None
-
 
 def swapped(data: bytes, size: int) -> bytes:
     """Each group of `size` bytes reversed, a shorter last group too."""

@@ -2,7 +2,7 @@
 
 from isa_db.inputs.pastes.builder import Paste, PasteBuilder, extent, hex_bytes, swapped
 from isa_db.inputs.pastes.wrappers import unwrapped
-from isa_db.text import filled_lines, lazy_pattern
+from isa_db.text import CLOSING_COMMENT, filled_lines, lazy_pattern
 
 _DIRECTIVE_SIZES = {
     **dict.fromkeys(["byte"], 1),
@@ -13,7 +13,7 @@ _DIRECTIVE_SIZES = {
 _DIRECTIVE = lazy_pattern(rf"[ \t]*+(?:[\w.$]++:[ \t]*+)?\.({'|'.join(_DIRECTIVE_SIZES)})[ \t]++")
 _FILL = lazy_pattern(r"[ \t]*+\.fill[ \t]++(\d{1,20}|0x[0-9a-f]{1,16}), *+([124]), *+(\w++)[ \t]*+(?:$|;|//)")
 _INERT_DIRECTIVE = lazy_pattern(r"[ \t]*+\.(?:text|globl|global|type|size|amdgcn_target)\b")
-_TRAILING_COMMENT = lazy_pattern(r";|//|#|/\*(?:(?!\*/).)*+\*/[ \t]*+$")
+_TRAILING_COMMENT = lazy_pattern(rf";|//|#|{CLOSING_COMMENT}")
 _INTEGER = lazy_pattern(r"-?(?:0x[0-9a-f]{1,16}|0b[01]{1,64}|(?P<octal>0[0-7]{1,22})|0|[1-9]\d{0,19})")
 _FULL_WIDTH = {size: lazy_pattern(rf"(?: *+0x[0-9a-f]{{{2 * size}}}\b)*+ *+") for size in (1, 2, 4, 8)}
 _WORD = lazy_pattern(r"[^ ]++")

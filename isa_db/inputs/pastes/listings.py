@@ -49,10 +49,10 @@ _DUMPED_SECTION = lazy_pattern(
     r"|symtab|(?:sh)?strtab|llvm|AMDGPU\.)[^\s:]*+)|\S)"
 )
 _PADDING = lazy_pattern(r"[ \t]*+\.(?:p2align|b?align|fill|zero|space|skip|org|asci[iz]|string|incbin|rept)")
+#: Directives, a spreadsheet's empty cells and labels, and the headings of RADV, umr and RGA.
 _HEADING = lazy_pattern(
     r"""[ \t"]*+(?:\.[a-z_]|sep=.$|[,;]++$|[ ",;\t]*+(?:label_|BB)\w++:?[ ",;\t]*+$"""
-    r"|[\w ]{0,40}Shader[\w ()]{0,40}(?: - annotated disassembly| disassembly)?:[ \t]*+$|PGM_MEM:"
-    r"|shader \w++[ \t]*+$|(?:asic|type|[sv]gpr_count|wave_size)\(\w++\)|end[ \t]*+$)"
+    r"|.{0,40}Shader.{0,70}:[ \t]*+$|(?:shader \w++|\w++\(\w++\)|end)[ \t]*+$)"
 )
 _INSTRUCTION = lazy_pattern(rf"[ \t]*+{MNEMONIC}(?![ \t]*+[:=.(])")
 _ENCODING_MARK = lazy_pattern(

@@ -4,7 +4,7 @@ import re
 
 from isa_db.inputs.boilerplate import is_boilerplate
 from isa_db.inputs.pastes.builder import Paste, PasteBuilder, extent, quoted
-from isa_db.text import filled_lines, lazy_pattern
+from isa_db.text import CLOSING_COMMENT, filled_lines, lazy_pattern
 
 _OPENING = r"""[ \t]*+(?:\$?[\w \t*&:\[\]]{1,200}=[ \t]*+)?(?:0x\w++ )?(?:byte(?:s|array))?[( \t]*+"""
 _START = lazy_pattern(
@@ -15,7 +15,7 @@ _LITERAL = lazy_pattern(
     r"""(?:b?"(?P<double>(?:[^"\\]++|\\.)*+)"|b?'(?P<single>(?:[^'\\]++|\\.)*+)'|(?P<bare>(?:\\x[0-9a-f]{2})++))"""
     r"[ \t+,]*+"
 )
-_CLOSING = lazy_pattern(r"[ \t);\\]*+(?:$|#|//|/\*(?:(?!\*/).)*+\*/[ \t]*+$)")
+_CLOSING = lazy_pattern(rf"[ \t);\\]*+(?:$|#|//|{CLOSING_COMMENT})")
 _SOUND = lazy_pattern(
     r"""(?:[ -\[\]-~]++|\\(?:x[0-9a-f]{2}|[0-3][0-7]{2}|[0-7]{1,2}(?![0-7])|(?-i:[\\'"abfnrtv])))*+"""
 )

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from isa_db.inputs.boilerplate import BOILERPLATE
-from isa_db.text import MAX_REPORTS, MNEMONIC, blanked, lazy_pattern
+from isa_db.text import BLOCK_COMMENT, MAX_REPORTS, MNEMONIC, blanked, lazy_pattern
 
 _COMMENT = lazy_pattern(
-    r"/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)|//.*+|#(?![0-9a-f]{8}\b).*+"
+    rf"{BLOCK_COMMENT}|//.*+|#(?![0-9a-f]{{8}}\b).*+"
     r"|;(?![ \t]*+(?:$|0x|[0-9a-f]++[ \t]*+(?:[;,]|$)|[0-9a-f]{2,}+[ \t]++[0-9a-f]{2,}+\b)).*+"
 )
 _DECLARATION = (

@@ -8,13 +8,13 @@ from itertools import accumulate
 from isa_db.inputs.source.mapped import Anchor, Source
 from isa_db.inputs.source.placeholders import AsmOperand, OperandScope, check_count
 from isa_db.results import Diagnostic, RequestError, Severity
-from isa_db.text import MAX_REPORTS, MNEMONIC, lazy_pattern
+from isa_db.text import BLOCK_COMMENT, MAX_REPORTS, MNEMONIC, lazy_pattern
 
 #: Real statements have a few dozen operands at most, and real files are far smaller.
 MAX_OPERANDS = 256
 MAX_LENGTH = 1 << 20
 
-_GAP = r"(?:\s++|\\\n|//.*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z))*+"
+_GAP = rf"(?:\s++|\\\n|//.*+|{BLOCK_COMMENT})*+"
 _KEYWORD = (
     r"(?<![\w.])(?:(?P<c>_{0,2}asm_{0,2}(?:\s++_{0,2}(?:volatile|inline|goto)_{0,2})*+\s*+\()"
     rf'(?!\s*+"(?!{MNEMONIC})[\w.$]++"\s*+\))'  # which would only name a symbol
@@ -26,7 +26,7 @@ _LOOSE_STRING = rf'^[ \t]*+(?:\w++ = )?[\[({{]?(?="(?:[ \t]|\\[nt])*+{MNEMONIC}(
 #: Comments and lines of plain assembly are matched so as to pass over them.
 _STATEMENT = lazy_pattern(
     rf"(?P<statement>{_KEYWORD}|(?P<loose>{_LOOSE_STRING}))|(?P<plain>^[ \t]*+{MNEMONIC}(?![ \t]*+[(=]).*+)"
-    r"|^[ \t]*+[;.].*+|//.*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)"
+    rf"|^[ \t]*+[;.].*+|//.*+|{BLOCK_COMMENT}"
 )
 _HAS_LOOSE_STRING = lazy_pattern(_LOOSE_STRING.replace("^", r"\n", 1))
 #: Between two strings: Python's `+`, the comma of a list of lines, or what a copy picked up from the margin.

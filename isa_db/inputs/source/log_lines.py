@@ -2,6 +2,7 @@
 
 from isa_db.inputs.boilerplate import ELLIPSIS, HEADINGS
 from isa_db.inputs.logs import passed_over
+from isa_db.inputs.source.tool_output import CARET
 from isa_db.results import Diagnostic
 from isa_db.text import MNEMONIC, lazy_pattern
 
@@ -27,7 +28,6 @@ _ASSEMBLY = lazy_pattern(
     rf"|(?:=>|->)?[ \t]*+(?:\S++\[)?0x[0-9a-f]++\]?(?:[ \t]*+<.*>)?:[ \t]++(?:(?:[0-9a-f]{{2}})++[ \t]++)*+[a-z]++_"
     rf"|(?:=>|->|[`*+]|[0-9a-fx]++:?|pgm\[.*?\] =|[ \t,])*+{MNEMONIC}\b(?![ \t]*+[:=.(])|(?:[0-9a-f]++ )?<L\d++>:)"
 )
-_CARET = lazy_pattern(r"[ \t|]*+[~ ]*+\^")
 _SOURCE_CODE = lazy_pattern(r".*[(){};=]")
 _FENCE = lazy_pattern(r"[ \t]*+```")
 
@@ -46,7 +46,7 @@ def without_log_lines(text: str, pasted: str, is_log: bool) -> tuple[str, list[D
         in_fence ^= bool(_FENCE().match(line))
         if not line.strip() or _ASSEMBLY().match(line[:1000]):
             continue
-        is_quoted = _CARET().match(below[index]) and not _SOURCE_CODE().match(line)
+        is_quoted = CARET().match(below[index]) and not _SOURCE_CODE().match(line)
         if _ELLIPSIS().match(line) or not (is_quoted or (is_fenced and (in_fence or not tool))):
             passed.append((index + 1, line))
             lines[index] = ""

@@ -15,7 +15,7 @@ _BEFORE_INSTRUCTION = [
     r"pgm\[[^\]\n]{0,80}\] = 0x[0-9a-f]{8}",
     rf"(?:\+[ \t]*+|`)(?={MNEMONIC})",  # one added line; Markdown's code span
 ]
-_WHOLE_LINES = [*HEADINGS, r"\^ SE\d", r"Address, ?Opcode,", r"gfx\w++(?: to |[:,-]).*:$"]
+_WHOLE_LINES = [*HEADINGS, r"\^ SE\d", r"Address, ?Opcode,"]
 _LISTING_LINE = (
     rf"[ \t]*+(?:(?:{'|'.join(_WHOLE_LINES)}).*+|(?P<pc>=>|->|\*(?= ++pgm))?[ \t]*+(?:{'|'.join(_BEFORE_INSTRUCTION)})"
     r"(?=[ \t]*+(?:[^\s;]|;;))"
@@ -38,12 +38,8 @@ _CHATTER = lazy_pattern(
     r"|ninja: |FAILED: |failed to execute:|\|.*+$|[~^][~^ ]*+$)"
 )
 _GUTTER = lazy_pattern(r"[ \t]*+\d++ \|")
-_CARET = lazy_pattern(r"[ \t|]*+[~ ]*+\^")
+CARET = lazy_pattern(r"[ \t|]*+[~ ]*+\^")
 _HIGH_LEVEL_FILE = lazy_pattern(r"\.(?:c|cc|cpp|cxx|cu|cuh|cl|hip|h|hh|hpp|ll|py)[:(]")
-
-
-def _unusual_line_starts(text: str) -> list[int]:
-    return [match.start() for match in _UNUSUAL_LINE().finditer("\n" + text)]
 
 
 def _csv_instruction(row: re.Match[str]) -> str:
@@ -59,8 +55,8 @@ def without_listing(text: str) -> tuple[str, int | None] | None:
     if ',"' in text:
         text = _CSV_ROW().sub(_csv_instruction, text)
     pieces, position, pc_line = [], 0, None
-    for start in _unusual_line_starts(text):
-        if match := _LISTING().match(text, start):
+    for unusual in _UNUSUAL_LINE().finditer("\n" + text):
+        if match := _LISTING().match(text, start := unusual.start()):
             pieces += [text[position:start], blanked(match)]
             position = match.end()
             if pc_line is None and (match["pc"] or match["arrow"]):
@@ -75,7 +71,7 @@ def without_messages(text: str, lowered: str) -> str | None:
     """The source lines that a compiler's messages quote. None if the text has no such messages."""
     if not any(word in lowered for word in ("error: ", "warning: ", "note: ", "^")):
         return None
-    if not any(_MESSAGE().match(line) or _CARET().fullmatch(line.rstrip("~ ")) for line in text.split("\n")):
+    if not any(_MESSAGE().match(line) or CARET().fullmatch(line.rstrip("~ ")) for line in text.split("\n")):
         return None
     # Clang quotes the asm statement and then the assembly made from it. The latter has the real registers.
     has_assembly = "<inline asm>" in lowered
@@ -86,7 +82,7 @@ def without_messages(text: str, lowered: str) -> str | None:
             quotes_statement = has_assembly and bool(_HIGH_LEVEL_FILE().search(message["place"] or ""))
             quotes_statement |= "while in macro instantiation" in line  # the call; its expansion is quoted too
             lines[index] = ""
-        elif _CHATTER().match(line) or (quotes_statement and (gutter or _CARET().match(below))):
+        elif _CHATTER().match(line) or (quotes_statement and (gutter or CARET().match(below))):
             lines[index] = ""
         elif gutter:
             lines[index] = " " * gutter.end() + line[gutter.end() :]

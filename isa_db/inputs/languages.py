@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from isa_db.inputs.logs import without_log
 from isa_db.results import RequestError
-from isa_db.text import MNEMONIC, blanked, lazy_pattern, plain
+from isa_db.text import BLOCK_COMMENT, MNEMONIC, blanked, lazy_pattern, plain
 
 Language = Literal["LLVM IR", "HIP", "CUDA", "OpenCL"]
 #: An instruction is "expected" by a FileCheck line, or written as "inline" assembly.
@@ -40,7 +40,7 @@ _LOW_LEVEL = lazy_pattern(
     r"|\.(?:amdgcn_target|amdhsa_kernel|text)\b|(?:0x)?[0-9a-f]{7,16}+:?+(?:[ \t]++[0-9a-f]{2,8}+\b){2})"
 )
 
-_C_COMMENT = lazy_pattern(r"(\"(?:[^\"\\\n]|\\.)*+\"?)|//.*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?")
+_C_COMMENT = lazy_pattern(rf"(\"(?:[^\"\\\n]|\\.)*+\"?)|//.*+|{BLOCK_COMMENT}")
 _IR_COMMENT = lazy_pattern(r"(\"[^\"\n]*+\"?)|;.*+")
 _NAME = lazy_pattern(
     r"(?-i:@\"?(llvm\.[\w.]++)(?=\"?\()|asm(?:__)?\s*+\(\s*+\"(llvm\.[\w.]++)|^[ \t]*+@?(llvm\.amdgcn\.[\w.]++)[ \t]*+$"
