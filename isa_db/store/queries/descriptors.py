@@ -34,6 +34,8 @@ class DescriptorField(NamedTuple):
     default: int
     #: The user SGPRs that each unit of its value takes.
     sgprs: int
+    #: If it counts registers in blocks, less one: the size of a block in wave64. Otherwise 0.
+    block: int
 
 
 class DescriptorLayout:
@@ -75,8 +77,8 @@ def descriptor_kinds() -> dict[str, tuple[str, int]]:
 @functools.cache
 def descriptor_layout(kind: str, target: str) -> DescriptorLayout:
     """`kind` is one of `descriptor_kinds`, and `target` a processor's own name."""
-    sql = """SELECT name, word, runs, meaning, named_values, directive, default_value, sgprs FROM descriptor_field
-             WHERE kind = ? AND instr(' ' || processors || ' ', ?) ORDER BY id"""
+    sql = """SELECT name, word, runs, meaning, named_values, directive, default_value, sgprs, block
+             FROM descriptor_field WHERE kind = ? AND instr(' ' || processors || ' ', ?) ORDER BY id"""
     fields = [
         DescriptorField(
             name,

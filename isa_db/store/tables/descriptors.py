@@ -12,7 +12,7 @@ from isa_db.store.lines import Line, read_lines
 from isa_db.store.schema import Table
 
 _BITS = re.compile(r"(\d+)(?::(\d+))?")
-_OPTIONS = ("directive", "default", "values", "sgprs")
+_OPTIONS = ("directive", "default", "values", "sgprs", "block")
 #: A number, its name, its meaning, and the processors on which it has them.
 _Values = list[tuple[int, str, str, frozenset[str]]]
 
@@ -48,6 +48,8 @@ class DescriptorFieldRow(Table):
     default_value: Mapped[int]
     #: The user SGPRs that each unit of its value takes.
     sgprs: Mapped[int]
+    #: If it counts registers in blocks, less one: the size of a block in wave64. Otherwise 0.
+    block: Mapped[int]
 
 
 def rows(spec: Path) -> Iterator[Table]:
@@ -129,6 +131,7 @@ class _Reader:
                 directive=options.get("directive", ""),
                 default_value=default,
                 sgprs=_number(options.get("sgprs", "0"), line),
+                block=_number(options.get("block", "0"), line),
             )
 
 
