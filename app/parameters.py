@@ -38,5 +38,18 @@ def whole_number(name: str, text: str) -> int | None:
     return int(text) if text else None
 
 
+def symbols(definitions: list[str]) -> dict[str, int]:
+    """Each is NAME=VALUE, as for llvm-mc's --defsym."""
+    found = {}
+    for definition in definitions:
+        name, _, value = (part.strip() for part in definition.partition("="))
+        digits = value.removeprefix("-")
+        try:
+            found[name] = int(value, 8 if digits.isdigit() and digits[0] == "0" else 0)
+        except ValueError:
+            raise bad_value("a symbol", definition, "NAME=INTEGER") from None
+    return found
+
+
 def bad_value(name: str, text: str, wanted: str) -> RequestError:
     return RequestError("bad-parameter", f"{name} must be {wanted}, not {text[:40]!r}")

@@ -15,6 +15,7 @@ _EXPORTS = {
     "asm.byte_lists": "disassemble_byte_list",
     "asm.declared": "declared_target",
     "asm.printer": "TextSink",
+    "asm.target_id": "TargetId",
     "budget": "Budget OverBudget",
     "codec.instruction": "Instruction",
     "codec.operand_values": "OperandValue",
@@ -30,7 +31,7 @@ _EXPORTS = {
     "program.program": "Program Result",
     "program.rows": "Excerpt listing_row",
     "program.sections": "Relocation Section Symbol",
-    "results": "Diagnostic Field Fix Reading RequestError Role Severity",
+    "results": "Diagnostic Expansion Field Fix Location ProgramOptions Reading RequestError Role Severity",
     "store.operations": "Access Operation",
 }
 
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from isa_db.asm.byte_lists import disassemble_byte_list
     from isa_db.asm.declared import declared_target
     from isa_db.asm.printer import TextSink
+    from isa_db.asm.target_id import TargetId
     from isa_db.budget import Budget, OverBudget
     from isa_db.codec.instruction import Instruction
     from isa_db.codec.operand_values import OperandValue
@@ -57,7 +59,18 @@ if TYPE_CHECKING:
     from isa_db.program.program import Program, Result
     from isa_db.program.rows import Excerpt, listing_row
     from isa_db.program.sections import Relocation, Section, Symbol
-    from isa_db.results import Diagnostic, Field, Fix, Reading, RequestError, Role, Severity
+    from isa_db.results import (
+        Diagnostic,
+        Expansion,
+        Field,
+        Fix,
+        Location,
+        ProgramOptions,
+        Reading,
+        RequestError,
+        Role,
+        Severity,
+    )
     from isa_db.store.operations import Access, Operation
 else:
     _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

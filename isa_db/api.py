@@ -1,14 +1,14 @@
 """The library's public functions."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from isa_db.budget import Budget
 from isa_db.codec.settings import Settings, settings_for
 from isa_db.codec.subtarget import load_subtarget
 from isa_db.program.functions import Function
 from isa_db.program.program import Program, Result
-from isa_db.results import Diagnostic, RequestError
+from isa_db.results import Diagnostic, ProgramOptions, RequestError
 from isa_db.store.queries.targets import generation_titles, selection
 
 if TYPE_CHECKING:
@@ -26,11 +26,13 @@ def encode(
     wave: int | None = None,
     true16: bool | None = None,
     budget: Budget | None = None,
+    **options: Unpack[ProgramOptions],
 ) -> list[Result]:
     """Assembles `source` for each target. A mistake in it is a diagnostic; a bad request raises RequestError.
 
     With `targets` left out, they are those that the source names, or else DEFAULT_TARGETS.
     With `wave` or `true16` left out, each line takes the target's default, or else the setting that makes it valid.
+    The `options` are `symbols`, `files` and `include_dirs`. Only the last lets a program open files.
     """
     from isa_db.analysis.meaning import warn_of_differences
     from isa_db.inputs.evidence import choose_for_source
@@ -40,7 +42,7 @@ def encode(
     chosen = choose_for_source(pasted, source, targets, wave, true16)
     budget = budget or Budget()
     budget.charge(pasted.text.count("\n"), "lines", len(chosen))
-    results = [_answer(_assembled(pasted, settings, source, budget), notes) for settings, notes in chosen]
+    results = [_answer(_assembled(pasted, settings, source, budget, options), notes) for settings, notes in chosen]
     warn_of_differences(results, source)
     return results
 
@@ -76,6 +78,7 @@ def open_program(
     wave: int | None = None,
     true16: bool | None = None,
     budget: Budget | None = None,
+    **options: Unpack[ProgramOptions],
 ) -> Program:
     """Whatever a user gave, on one target: assembly, a paste of machine code, raw bytes or a code object's function.
 
@@ -108,19 +111,19 @@ def open_program(
         pasted = read_source(given)
         settings, notes = _first(choose_for_source(pasted, given, targets, wave, true16))
         budget.charge(pasted.text.count("\n"), "lines")
-        program = with_data_decoded(_assembled(pasted, settings, given, budget))
+        program = with_data_decoded(_assembled(pasted, settings, given, budget, options))
     program.diagnostics[:0] = notes
     return program
 
 
-def _assembled(source: "Source", settings: Settings, paste: str, budget: Budget) -> Program:
+def _assembled(source: "Source", settings: Settings, paste: str, budget: Budget, options: ProgramOptions) -> Program:
     if source.form == "machine-ir":
         from isa_db.explain.ir_encoding import encode_machine_ir
 
         return encode_machine_ir(source, settings, paste, budget)
     from isa_db.explain.encoding import encode_source
 
-    return encode_source(source, settings, paste, budget)
+    return encode_source(source, settings, paste, budget, options)
 
 
 def _first(chosen: "ChosenSettings") -> tuple[Settings, list[Diagnostic]]:

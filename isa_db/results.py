@@ -1,7 +1,9 @@
 """The plain values in an answer. They render as JSON, HTML and terminal text."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from os import PathLike
+from typing import Literal, NamedTuple, TypedDict
 
 Severity = Literal["error", "warning", "note"]
 Role = Literal["encoding", "opcode", "destination", "source", "address", "immediate", "modifier", "reserved"]
@@ -52,6 +54,15 @@ class Fix:
     note: str = ""
 
 
+class Expansion(NamedTuple):
+    """Where a diagnostic arose, if that is in a macro or an included file. The columns and fixes are for that line."""
+
+    location: Location
+    column: int
+    end_column: int
+    fixes: list[Fix]
+
+
 @dataclass(slots=True)
 class Diagnostic:
     """About text it has `line` and the columns (from 1, `end_column` exclusive); about bytes, `offset` and `data`."""
@@ -71,6 +82,8 @@ class Diagnostic:
     fields: list[Field] = field(default_factory=list)
     #: In a warning about an instruction's bytes, what an assembler writes instead. Only an error has `data`.
     canonical: bytes | None = None
+    #: With this, `line` and the columns are those of the call in the user's own text, and `fixes` is empty.
+    expansion: Expansion | None = None
 
 
 @dataclass(slots=True)
@@ -93,6 +106,16 @@ class Reading:
     def description(self) -> str:
         order = "bytes in memory order" if self.byte_order == "memory" else "each group a little-endian number"
         return f"read as {self.form}, with {order}"
+
+
+class ProgramOptions(TypedDict, total=False):
+    """What a program may use besides its own text."""
+
+    #: Defined before its first line, as by --defsym.
+    symbols: Mapping[str, int] | None
+    #: For `.include` and `.incbin`: contents by name, and then directories to search. Without those, no file is opened.
+    files: Mapping[str, str | bytes] | None
+    include_dirs: Sequence[str | PathLike[str]] | None
 
 
 class RequestError(ValueError):

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
-from app.cli.compiling.builds import build
 
-from app.cli import mc_bytes
+from app.cli.compiling.compilations import build
+from isa_db import disassemble_byte_list
 from isa_db.api import decode, encode
 from isa_db.codec.subtarget import load_subtarget
 from tests.programs import require_program
@@ -17,7 +17,7 @@ ROW = re.compile(r"\| `(?P<code>[\w-]+)` \| .* \| (?P<setting>[^|]+) \| `(?P<tex
 CODE = re.compile(r"[a-z]+(-[a-z0-9]+)*")
 SEVERITIES = {"error", "warning", "note"}
 #: The calls that are given a diagnostic's code, as the first argument or after a severity.
-MAKERS = {"Diagnostic", "Refusal", "Violation", "Unreadable", "Cause", "report", "_report", "_note_once"}
+MAKERS = {"Diagnostic", "Refusal", "Violation", "Unreadable", "Cause", "report", "refusal", "note"}
 
 
 def encoded(text, *setting):
@@ -36,7 +36,7 @@ def compiled(text, target, compiler, *flags):
 
 def disassembled(text, target):
     diagnostics = []
-    list(mc_bytes.disassembled(text, load_subtarget(target, None, None), lambda *_: b"", diagnostics, lambda _: None))
+    list(disassemble_byte_list(text, load_subtarget(target, None, None), lambda *_: b"", diagnostics, lambda _: None))
     return diagnostics
 
 

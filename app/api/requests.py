@@ -19,7 +19,7 @@ InputName = Literal["source", "data"]
 
 _MODELS: dict[InputName, type[EncodeRequest | DecodeRequest]] = {"source": EncodeRequest, "data": DecodeRequest}
 _JSON_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*["}]')  # a C array starts with a brace too
-_FORM = re.compile(rb"(?:source|data|targets?|wave|true16|fields|operands|format)=")
+_FORM = re.compile(rb"(?:source|data|targets?|wave|true16|fields|operands|format|symbols)=")
 
 
 @dataclass(slots=True)
@@ -32,7 +32,9 @@ class Translation:
     options: dict[str, Any]
 
     def weight(self) -> int:
-        return weigh(self.given, self.options.get("targets", ("default", "default")))
+        files = self.options.get("files")
+        given = "\n".join([self.given, *files.values()]) if files else self.given
+        return weigh(given, self.options.get("targets", ("default", "default")))
 
     def run(self, budget: Budget) -> Reply:
         translate = isa_db.encode if self.subject == "source" else isa_db.decode
@@ -60,6 +62,10 @@ def _from_pairs(subject: InputName, pairs: parameters.Pairs) -> dict[str, Any]:
     for name, value in pairs:
         if name in ("target", "targets"):
             options.setdefault("targets", []).extend(value.split(","))
+        elif name == "symbols" and subject == "source":
+            options[name] = options.get(name, {}) | parameters.symbols([it for it in value.split(",") if it])
+        elif name == "files" and subject == "source":
+            raise RequestError("bad-parameter", "files go in a JSON body")
         elif name in options:
             raise RequestError("bad-parameter", f"{name} is given twice")
         elif name == subject or (name == "format" and subject == "data"):

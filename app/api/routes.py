@@ -22,6 +22,9 @@ router = APIRouter(
 
 def _in_query(model: type[BaseModel]) -> dict[str, Any]:
     schema = model.model_json_schema()
+    schema["properties"].pop("files", None)  # only a JSON body has room for them
+    if "symbols" in schema["properties"]:
+        schema["properties"]["symbols"]["anyOf"] = [{"type": "string"}]
     parameters = [
         {
             "name": "target" if name == "targets" else name,

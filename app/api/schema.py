@@ -29,6 +29,10 @@ class RequestOptions(Schema):
 class EncodeRequest(RequestOptions):
     source: str = Describe(examples=["global_load_dword v1, v[3:4], off offset:-1"])
     """Assembly, one instruction a line."""
+    symbols: dict[str, int] | None = Describe(None, examples=[None])
+    """Symbols to define before the first line. In a URL: `symbols=NAME=VALUE`, repeated or with commas."""
+    files: dict[str, str] | None = Describe(None, max_length=1000, examples=[None])
+    """By name, the files that `.include` and `.incbin` may read. The server opens none of its own."""
 
 
 class DecodeRequest(RequestOptions):
@@ -87,6 +91,31 @@ class Operand(Schema):
     """M0 is added to the register's number."""
 
 
+class Fix(Schema):
+    text: str
+    """The whole corrected line."""
+    exact: bool
+    """True only if the meaning is kept."""
+    note: str
+    """What changes, when it is not exact."""
+
+
+class Location(Schema):
+    """A line on the way from a macro or an included file back to `source`."""
+
+    file: str | None = None
+    """The included file that `line` counts in. Absent for `source`."""
+    line: int
+    macro: str | None = None
+    """The macro, or the directive such as `.rept`, whose body holds the line."""
+    text: str
+    """With the macro's arguments put in."""
+    column: int | None = None
+    end_column: int | None = None
+    fixes: list[Fix] = []
+    """These three are only in the first entry for a diagnostic, and refer to `text`."""
+
+
 class Instruction(Schema):
     line: int | None = None
     """From 1. Absent when decoding."""
@@ -94,6 +123,8 @@ class Instruction(Schema):
     """In bytes."""
     section: str | None = None
     """In a program, the section that `offset` counts from. Absent for .text."""
+    expansion: list[Location] = []
+    """If it comes from a macro or an included file: its own line, and then each call. `line` is that of the last."""
     text: str
     annotated_text: str | None = None
     """When decoding: `text` with the real registers after `s_set_vgpr_msb`, or with a relocated operand's symbol."""
@@ -111,15 +142,6 @@ class Instruction(Schema):
     writes: list[str] = []
 
 
-class Fix(Schema):
-    text: str
-    """The whole corrected line."""
-    exact: bool
-    """True only if the meaning is kept."""
-    note: str
-    """What changes, when it is not exact."""
-
-
 class Diagnostic(Schema):
     """One about text has `line` and columns, from 1; one about machine code has `offset`."""
 
@@ -133,6 +155,8 @@ class Diagnostic(Schema):
     message: str
     help: str
     fixes: list[Fix]
+    expansion: list[Location] = []
+    """If it arose in a macro or an included file: that line, with its fixes, and then each call back to `line`."""
     bytes: str | None = None
     """Only in an error: the bytes that it accounts for, which no instruction holds."""
     canonical_bytes: str | None = None

@@ -5,7 +5,19 @@ from typing import Any
 
 import orjson
 
-from isa_db import Data, Diagnostic, Field, Group, Instruction, OperandValue, Reading, Result, grouped
+from isa_db import (
+    Data,
+    Diagnostic,
+    Expansion,
+    Field,
+    Group,
+    Instruction,
+    Location,
+    OperandValue,
+    Reading,
+    Result,
+    grouped,
+)
 
 _BATCH = 1000
 
@@ -58,6 +70,8 @@ def _instruction(instruction: Instruction | Data, with_fields: bool, with_operan
         entry["line"] = instruction.line
     if instruction.section:
         entry["section"] = instruction.section
+    if instruction.location:
+        entry["expansion"] = _chain(instruction.location)
     if instruction.annotated:
         entry["annotated_text"] = instruction.annotated
     if instruction.canonical:
@@ -68,6 +82,17 @@ def _instruction(instruction: Instruction | Data, with_fields: bool, with_operan
         entry["operands"] = [_operand(operand) for operand in instruction.operands]
         entry["reads"], entry["writes"] = instruction.reads, instruction.writes
     return entry
+
+
+def _chain(location: Location) -> list[dict[str, Any]]:
+    entries = ({"file": it.file, "line": it.line, "macro": it.macro, "text": it.text} for it in location.chain())
+    return [{key: value for key, value in entry.items() if value is not None} for entry in entries]
+
+
+def _expansion(expansion: Expansion) -> list[dict[str, Any]]:
+    chain = _chain(expansion.location)
+    chain[0] |= {"column": expansion.column, "end_column": expansion.end_column, "fixes": expansion.fixes}
+    return chain
 
 
 def _operand(operand: OperandValue) -> dict[str, Any]:
@@ -110,6 +135,7 @@ def _diagnostic(diagnostic: Diagnostic, with_fields: bool) -> dict[str, Any]:
         "message": diagnostic.message,
         "help": diagnostic.help,
         "fixes": diagnostic.fixes,
+        "expansion": diagnostic.expansion and _expansion(diagnostic.expansion),
         "bytes": None if diagnostic.data is None else diagnostic.data.hex(),
         "canonical_bytes": None if diagnostic.canonical is None else diagnostic.canonical.hex(),
         "format": diagnostic.format,

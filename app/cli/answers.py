@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from app.cli.drawing import diagram, operand_lines
 from app.cli.terminal import quoted, write_lines
-from isa_db import Diagnostic, Instruction, Invalid, Result, listing_row
+from isa_db import Diagnostic, Instruction, Invalid, Location, Result, listing_row
 from isa_db.inputs.source import plain
 
 _LONGEST_QUOTE = 400
@@ -60,22 +60,45 @@ def _rows(result: Result, targets: str, draws: bool, with_operands: bool, base: 
             entry.code,
             f"; error: {entry.error.message}" if isinstance(entry, Invalid) else entry.annotated or entry.text,
         )
-        yield f"{base + entry.offset:08x}:{rest}{f'  ; {entry.format}' if draws and entry.format else ''}"
+        rest += f"  ; {entry.format}" if draws and entry.format else ""
+        yield f"{base + entry.offset:08x}:{rest}{_origin(entry.location)}"
         if with_operands and isinstance(entry, Instruction):
             yield from operand_lines(entry)
         if draws and entry.fields:
             yield from diagram(entry.fields)
 
 
+def _origin(location: Location | None) -> str:
+    """For what comes from a macro or an included file: its own line, and then those of the calls."""
+    if not location:
+        return ""
+    places = (f"{it.file}:{it.line}" if it.file else f"line {it.line}" for it in location.chain())
+    return f"  ; {' from '.join(places)}"
+
+
 def _diagnostic(diagnostic: Diagnostic, target: str, name: str, lines: Sequence[str], base: int) -> Iterator[str]:
     line, column = diagnostic.line, diagnostic.column
-    place = [line, column, None if diagnostic.offset is None else hex(base + diagnostic.offset)]
-    yield f"{':'.join(map(str, filter(None, [name, *place])))}: {diagnostic.severity}: {target}: {diagnostic.message}"
-    if line and column and line <= len(lines) and len(lines[line - 1]) <= _LONGEST_QUOTE:
-        yield from (f"    {it}" for it in quoted(lines[line - 1], column, diagnostic.end_column or column))
+    fixes, at = diagnostic.fixes, None
+    text, end = lines[line - 1] if line and line <= len(lines) else None, diagnostic.end_column
+    if diagnostic.expansion:
+        at, column, end, fixes = diagnostic.expansion
+        line, text = at.line, at.text
+    place = [
+        (at and at.file) or name,
+        line,
+        column,
+        None if diagnostic.offset is None else hex(base + diagnostic.offset),
+    ]
+    yield f"{':'.join(map(str, filter(None, place)))}: {diagnostic.severity}: {target}: {diagnostic.message}"
+    if text is not None and column and len(text) <= _LONGEST_QUOTE:
+        yield from (f"    {it}" for it in quoted(text, column, end or column))
+    while at and (caller := at.caller):
+        how = f"in {at.macro}, called" if at.macro else "included"
+        yield f"  {how} at {caller.file or name}:{caller.line}: {caller.text.strip()[:_LONGEST_QUOTE]}"
+        at = caller
     if diagnostic.help:
         yield f"  help: {diagnostic.help}"
-    for fix in diagnostic.fixes:
+    for fix in fixes:
         label = "fix" if fix.exact else "try"
         yield from (f"  {label}: {part.strip()}" for part in fix.text.split("\n"))
         if fix.note not in diagnostic.help:

@@ -9,6 +9,7 @@ from isa_db import encode
 
 def configure(parser: argparse.ArgumentParser) -> None:
     options.add_translation(parser, "assembly")
+    options.add_program(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -16,10 +17,20 @@ def run(arguments: argparse.Namespace) -> int:
     for given in reading.inputs(arguments.inputs):
         text = given.text("use `gfxlens decode` if it is machine code")
         with waiting(f"encoding {given.name}"):
-            results = encode(text, arguments.target, wave=arguments.wave, true16=arguments.true16)
+            results = encode(
+                text,
+                arguments.target,
+                wave=arguments.wave,
+                true16=arguments.true16,
+                **options.for_program(arguments, given.name),
+            )
         answers.show(results, arguments, given.name, text)
         answers.show_link(
-            text, arguments.target or [it.target for it in results], arguments, "assembly", arguments.wave
+            options.with_symbols(text, arguments),
+            arguments.target or [it.target for it in results],
+            arguments,
+            "assembly",
+            arguments.wave,
         )
         if answers.has_errors(results):
             failed = True

@@ -1,18 +1,19 @@
 """`gfxlens mc`: llvm-mc's flags, output and messages."""
 
 import argparse
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 
 import isa_db
-from app.cli import reading
+from app.cli import options, reading
 from app.cli.terminal import printable, progress, quoted, write_lines
-from isa_db import Budget, Diagnostic, RequestError, Settings, TextSink, assemble_into, declared_target, settings_for
-from isa_db.inputs.source import plain, read_source
+from isa_db import Budget, Diagnostic, RequestError, Settings, TargetId, TextSink, assemble_into, settings_for
+from isa_db.inputs.source import plain, plain_but_for_strings
 
-_WAVES = {"+wavefrontsize32": 32, "+wavefrontsize64": 64, "-wavefrontsize32": 64, "-wavefrontsize64": 32}
-_WITHOUT_EFFECT = ("xnack", "sramecc", "cumode", "tgsplit", "")
+_FEATURES = ("wavefrontsize32", "wavefrontsize64", "real-true16", "xnack", "sramecc", "cumode", "tgsplit")
+_LONGEST_QUOTE = 4096
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,73 +22,108 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="default: standard input")
     flag("arch", "amdgcn", choices=["amdgcn"])
-    flag("triple", "amdgcn, or a triple that starts with it", default="amdgcn")
+    flag("triple", "amdgcn, or a triple that starts with it (default: that of .amdgcn_target)")
     flag("mcpu", "the GPU (default: that of .amdgcn_target, or else gfx600)")
-    flag("mattr", "+wavefrontsize32, +wavefrontsize64, +real-true16, -real-true16", action="append", default=[])
+    flag("mattr", f"features, each with + or -: {', '.join(_FEATURES)}", action="append", default=[])
     flag("show-encoding", "print each instruction's bytes", action="store_true")
     flag("assemble", "the default", action="store_false", dest="disassemble", default=False)
     flag("disassemble", "read bytes such as 0x00,0x00,0x81,0xbf", action="store_true")
+    flag("hex", "with -disassemble, read pairs of hex digits such as 000081bf", action="store_true")
     flag("filetype", "null prints only the errors", choices=["asm", "null"], default="asm")
+    flag("version", "print the version", action="store_true")
+    options.add_program(parser)
     parser.add_argument("-o", default="-", metavar="FILE", dest="output", help="default: standard output")
+    parse = parser.parse_args
+    parser.parse_args = lambda words: parse(_with_features_joined(words))  # type: ignore[assignment,method-assign]
 
 
-def _settings(arguments: argparse.Namespace, text: str) -> Settings:
-    """As in llvm-mc, a setting that is not given is the default on every line."""
-    if arguments.triple.partition("-")[0] != "amdgcn":
-        raise RequestError("bad-parameter", f"the triple must start with amdgcn, not {arguments.triple!r}")
-    wave = true16 = None
-    for feature in ",".join(arguments.mattr).lower().split(","):
-        feature = feature if feature.startswith(("+", "-")) else f"+{feature}"
-        if feature in _WAVES:
-            wave = _WAVES[feature] if feature[0] == "+" else wave or _WAVES[feature]
-        elif feature[1:] == "real-true16":
-            true16 = feature[0] == "+"
-        elif feature[1:] not in _WITHOUT_EFFECT:
-            raise RequestError("bad-parameter", f"-mattr takes wavefrontsize32, 64 and real-true16, not {feature!r}")
-    chosen = settings_for([arguments.mcpu or declared_target(text) or "gfx600"], wave, true16)
-    if len(chosen) > 1:
+def _with_features_joined(words: list[str]) -> list[str]:
+    """argparse would take the second word of `-mattr -xnack` for a flag."""
+    joined: list[str] = []
+    for word in words:
+        joined.append(f"{joined.pop()}={word}" if joined[-1:] in (["-mattr"], ["--mattr"]) else word)
+    return joined
+
+
+def _target(arguments: argparse.Namespace, text: str) -> tuple[Settings, TargetId]:
+    """As in llvm-mc, a setting that is not given is the default on every line, and the last mention of one holds."""
+    declared = isa_db.declared_target(text) or ""
+    own_triple, _, own_processor = declared.replace("-gfx", " gfx").rpartition(" ")
+    triple = arguments.triple or (own_triple.rstrip("-") if not arguments.mcpu else "") or "amdgcn"
+    if triple.partition("-")[0] != "amdgcn":
+        raise RequestError("bad-parameter", f"the triple must start with amdgcn, not {triple!r}")
+    # clang's way to give settings, gfx90a:xnack+, is also that of .amdgcn_target.
+    processor = arguments.mcpu or own_processor or "gfx600"
+    features = {name: sign == "+" for name, sign in re.findall(r":(xnack|sramecc)([+-])", processor)}
+    for feature in filter(None, ",".join(arguments.mattr).lower().split(",")):
+        if feature.lstrip("+-") not in _FEATURES:
+            raise RequestError("bad-parameter", f"-mattr takes {', '.join(_FEATURES)}; not {feature!r}")
+        features[feature.lstrip("+-")] = feature[0] != "-"
+    waves = [size for size in (32, 64) if features.get(f"wavefrontsize{size}")]
+    chosen, *others = settings_for([processor], waves[0] if waves else None, features.get("real-true16"))
+    if others:
         raise RequestError("bad-parameter", "-mcpu names one GPU")
-    subtarget = chosen[0].subtarget
-    return Settings(subtarget.target, subtarget.wave, subtarget.true16)
+    subtarget = chosen.subtarget
+    settings = Settings(chosen.target, None if len(waves) == 2 else subtarget.wave, subtarget.true16)
+    return settings, TargetId(triple, chosen.target, features.get("xnack"), features.get("sramecc"))
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.version:
+        from importlib.metadata import version
+
+        print(f"gfxlens {version('gfxlens')}, which follows LLVM version 22.1.8\n  Registered Targets:\n    amdgcn")
+        return 0
     given = reading.file_named(arguments.file)
-    text = given.text()
-    source = None if arguments.disassemble else read_source(text)
-    text = source.text if source and source.form == "assembly" else plain(text)
-    settings, diagnostics = _settings(arguments, text), list[Diagnostic]()
-    sink = TextSink(arguments.show_encoding, printable)
+    text = (plain if arguments.disassemble else plain_but_for_strings)(given.text())
+    diagnostics: list[Diagnostic] = []
     with ExitStack() as stack:
-        advance = stack.enter_context(progress(len(text)))
+        pieces = _translated(text, arguments, diagnostics, stack.enter_context(progress(len(text))))
+        write_lines((it.message for it in diagnostics if it.code == "print"), sys.stdout)
+        sys.stdout.flush()
         output = sys.stdout.buffer if arguments.output == "-" else stack.enter_context(open(arguments.output, "wb"))
-        if arguments.disassemble:
-            pieces = isa_db.disassemble_byte_list(
-                text, settings.subtarget, sink.prepare_instruction, diagnostics, advance
-            )
-        else:
-            program = assemble_into(sink, text, settings, Budget(), advance=advance)
-            pieces, diagnostics = (
-                iter(sink.output),
-                [it for it in program.diagnostics if it.code != "distance-uncertain"],
-            )
-        if arguments.filetype == "asm" and "amdhsa" in arguments.triple and not declared_target(text):
-            output.write(f'\t.amdgcn_target "amdgcn-amd-amdhsa--{settings.target}"\n'.encode())
         for piece in pieces:
-            if arguments.filetype == "asm":
+            if arguments.filetype != "null":
                 output.write(piece)
         output.flush()
     write_lines(_messages(diagnostics, given.name, text), sys.stderr)
     return int(any(diagnostic.severity == "error" for diagnostic in diagnostics))
 
 
+def _translated(
+    text: str, arguments: argparse.Namespace, diagnostics: list[Diagnostic], advance: Callable[[int], object]
+) -> Iterable[bytes]:
+    """Adds to `diagnostics`."""
+    (settings, target_id), sink = _target(arguments, text), TextSink(arguments.show_encoding, printable)
+    if arguments.disassemble:
+        printed = sink.prepare_instruction
+        return isa_db.disassemble_byte_list(text, settings.subtarget, printed, diagnostics, advance, arguments.hex)
+    program = assemble_into(
+        sink, text, settings, Budget(), target_id=target_id, advance=advance, **options.for_program(arguments)
+    )
+    diagnostics += (it for it in program.diagnostics if it.code != "distance-uncertain")
+    return [f'\t.amdgcn_target "{target_id}"\n'.encode() * (target_id.system == "amdhsa"), *sink.output]
+
+
 def _messages(diagnostics: list[Diagnostic], name: str, text: str) -> Iterator[str]:
+    def message(file: str | None, number: int, line: str, column: int, words: str) -> Iterator[str]:
+        yield f"{file or name}:{number}:{column}: {words}"
+        yield from quoted(line, column, column) if len(line) <= _LONGEST_QUOTE else ()
+
     number, start = 1, 0
-    for diagnostic in diagnostics:
-        if diagnostic.severity != "note" and diagnostic.line and (column := diagnostic.column):
-            for _ in range(diagnostic.line - number):
+    for it in diagnostics:
+        if it.severity == "note" or not (it.line and it.column):
+            continue
+        if not it.expansion:
+            for _ in range(it.line - number):
                 start = text.index("\n", start) + 1
-            number = diagnostic.line
-            yield f"{name}:{number}:{column}: {diagnostic.severity}: {diagnostic.message}"
-            if len(line := text[start : start + 4097].partition("\n")[0]) <= 4096:
-                yield from quoted(line, column, column)
+            number, line = it.line, text[start : start + _LONGEST_QUOTE + 1].partition("\n")[0]
+            yield from message(None, number, line, it.column, f"{it.severity}: {it.message}")
+            continue
+        at = it.expansion.location
+        yield from message(at.file, at.line, at.text, it.expansion.column, f"{it.severity}: {it.message}")
+        while caller := at.caller:
+            note = "note: while in macro instantiation" if at.macro else "note: included from here"
+            indent = len(caller.text) - len(caller.text.lstrip())
+            yield from message(caller.file, caller.line, caller.text, indent + 1, note)
+            at = caller

@@ -1,6 +1,9 @@
 """The options that several subcommands have."""
 
 import argparse
+import os
+
+from isa_db import ProgramOptions
 
 
 def add_targets(parser: argparse.ArgumentParser) -> None:
@@ -13,6 +16,28 @@ def add_targets(parser: argparse.ArgumentParser) -> None:
 def add_settings(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--wave", type=int, choices=(32, 64), help="the wave size")
     parser.add_argument("--true16", action=argparse.BooleanOptionalAction, help="16-bit operands are halves (v0.l)")
+
+
+def add_program(parser: argparse.ArgumentParser) -> None:
+    help = "search this directory for .include and .incbin; may be repeated"
+    parser.add_argument("-I", "--include-dir", action="append", default=[], metavar="DIRECTORY", help=help)
+    help = "define a symbol before the first line; may be repeated"
+    parser.add_argument("-defsym", "--defsym", action="append", default=[], metavar="NAME=VALUE", help=help)
+
+
+def for_program(arguments: argparse.Namespace, file: str = "") -> ProgramOptions:
+    """As in llvm-mc, the working directory is searched first. That of `file` comes last."""
+    found = ProgramOptions(include_dirs=["", *arguments.include_dir, os.path.dirname(file)])
+    if arguments.defsym:
+        from app.parameters import symbols
+
+        found["symbols"] = symbols(arguments.defsym)
+    return found
+
+
+def with_symbols(text: str, arguments: argparse.Namespace) -> str:
+    """For a link, which has only the text."""
+    return "".join(f"{definition}\n" for definition in arguments.defsym) + text
 
 
 def add_output(parser: argparse.ArgumentParser, linked: str) -> None:

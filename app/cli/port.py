@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--format", default="auto", help="assembly, raw, or the form of a paste (default: auto)")
     options.add_settings(parser)
+    options.add_program(parser)
     parser.add_argument("--to-wave", type=int, choices=(32, 64), help="the wave size to port to (default: the same)")
     parser.add_argument("--all", action="store_true", help="list every distinct instruction, not one of each kind")
     options.add_output(parser, "the report's page")
@@ -68,7 +69,7 @@ def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespac
     # The bar gives way to output on the terminal, and there is none until the end.
     with redirect_stdout(io.StringIO()), progress(total) as advance:
         for label, state in states(given, arguments):
-            program = state.open()
+            program = state.open(**options.for_program(arguments, given.name))
             if program.has_assumed_target:
                 raise RequestError("missing-parameter", f"{label} does not say which GPU it is for; give --from")
             for target in targets:
@@ -78,6 +79,8 @@ def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespac
                 else:
                     report = port(program, target, wave=arguments.to_wave, name=state.subject.name)
                     linked = replace(state, target=program.settings.target, to=target, to_wave=arguments.to_wave)
+                    if arguments.defsym and isinstance(text := state.subject.given, str):
+                        linked = replace(linked, subject=Subject(options.with_symbols(text, arguments)))
                     found[key] = _Ported(label, report, linked)
             advance(len(state.subject.contents))
     if not any(any(it.report.counts.values()) for it in found.values()):

@@ -6,10 +6,11 @@ People store these links, so every later release must read them: add parameters,
 import functools
 import re
 from dataclasses import dataclass
+from typing import Unpack
 from urllib.parse import urlencode
 
 from app import parameters, permalinks
-from isa_db import Budget, Function, Program, Relocation, RequestError, Symbol, open_program
+from isa_db import Budget, Function, Program, ProgramOptions, Relocation, RequestError, Symbol, open_program
 
 #: What the input may unpack to. A link is bounded by its length as well.
 LARGEST_INPUT = 32 << 20
@@ -63,9 +64,11 @@ class ListingState:
     to: str = ""
     to_wave: int | None = None
 
-    def open(self, budget: Budget | None = None) -> Program:
+    def open(self, budget: Budget | None = None, **options: Unpack[ProgramOptions]) -> Program:
         given, target = self.subject.given, self.target or None
-        return open_program(given, target, format=self.format, wave=self.wave, true16=self.true16, budget=budget)
+        return open_program(
+            given, target, format=self.format, wave=self.wave, true16=self.true16, budget=budget, **options
+        )
 
     def pairs(self) -> parameters.Pairs:
         options = {

@@ -277,7 +277,7 @@ def _as_written(instruction: Instruction, program: Program) -> str:
 
     It serves only if it names this instruction, as a macro or a directive does not.
     """
-    written = split_line(program.lines[(instruction.line or 0) - 1]).text.strip()
+    written = split_line(program.statement_of(instruction)).text.strip()
     name, form = split_suffix(next(iter(written.lower().split()), ""))[0], instruction.form
     is_named = name == form.mnemonic or any(it.mnemonic == form.mnemonic for it in form.subtarget.named[name])
     packed = next((it for it in form.syntax.operands if isinstance(it, Packed)), None)

@@ -1,27 +1,37 @@
 """Assembles a program for one target: reads its statements, lays its sections out, and fills in the fixups."""
 
+import functools
+import importlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from operator import itemgetter, length_hint
-from typing import NamedTuple
+from types import ModuleType
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from isa_db.asm import expander
+from isa_db.asm.conditions import Conditions
 from isa_db.asm.declared import declared_wave
 from isa_db.asm.emitter import Emitter
 from isa_db.asm.fixups import SCRATCH_SYMBOLS
 from isa_db.asm.instructions import Explain, InstructionJudge, Recall
 from isa_db.asm.layout import SectionLayout
+from isa_db.asm.predefined import COUNTS, Predefined
 from isa_db.asm.reader import Reader
 from isa_db.asm.reporter import Reporter
 from isa_db.asm.sinks import PlainLine, Sink
-from isa_db.asm.statements import Statement, split_line, without_block_comments
+from isa_db.asm.statements import Statement, as_macro_call, split_line, without_block_comments
 from isa_db.asm.symbols import BoundExpression, SymbolTable
+from isa_db.asm.target_id import TargetId
 from isa_db.budget import Budget
 from isa_db.codec.assembler import assemble
 from isa_db.codec.expressions import Expression
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.program.program import Program
+
+if TYPE_CHECKING:
+    from isa_db.asm.macros import Macro
 
 #: Plain lines are passed on in runs of so many, while they are still in the processor's cache.
 _LONGEST_RUN = 1024
@@ -34,9 +44,22 @@ _PLAIN = re.compile(
 ).match
 
 
+class Files(Protocol):
+    """What `.include` and `.incbin` read. Both raise Refusal."""
+
+    def text(self, name: str) -> str: ...
+
+    def data(self, name: str) -> bytes: ...
+
+
 class AssemblyOptions(NamedTuple):
     explain: Explain
     recall: Recall
+    files: Files
+    #: Defined before the first line, as by --defsym.
+    symbols: Mapping[str, int]
+    #: If it is given, `.amdgcn_target` must agree, and only its system's symbols are predefined.
+    target_id: TargetId | None = None
     #: For an object file: a name that is not defined is left to the linker.
     for_linker: bool = False
     #: Is told each number of characters that has been read.
@@ -56,11 +79,17 @@ def assemble_program(text: str, settings: Settings, options: AssemblyOptions, si
     """A mistake is a diagnostic on its line. Raises OverBudget."""
     text = without_block_comments(text)
     assembly = Assembly(settings, options, sink, budget, _Foresight(declared_wave(text), set(SCRATCH_SYMBOLS)))
-    assembly.read(Reader.of_program(text, options.advance))
+    assembly.read_program(Reader.of_program(text, options.advance))
     if foresight := assembly.better_foresight():
         assembly = Assembly(settings, options, sink, budget, foresight)
-        assembly.read(Reader.of_program(text, None))
+        assembly.read_program(Reader.of_program(text, None))
     return assembly.emit.finish(assembly.settings)
+
+
+@functools.cache
+def _directives() -> ModuleType:
+    """Many programs have none, and so are spared the import."""
+    return importlib.import_module("isa_db.asm.directives")
 
 
 class Assembly:
@@ -69,9 +98,14 @@ class Assembly:
     def __init__(self, settings: Settings, options: AssemblyOptions, sink: Sink, budget: Budget, foresight: _Foresight):
         self.options, self.budget = options, budget
         self.layout = SectionLayout()
-        self.symbols = SymbolTable(settings.subtarget.constants, budget)
+        self.predefined = Predefined(
+            settings.subtarget, options.target_id.system == "amdhsa" if options.target_id else None
+        )
+        self.symbols = SymbolTable(self.predefined, budget)
         self.reporter = Reporter()
         self.emit = Emitter(self.layout, self.symbols, self.reporter, sink, budget, options.for_linker)
+        self.conditions = Conditions()
+        self.expander = expander.Expander(self._read, self.conditions, self.reporter, budget)
         #: By kernel, the wave size in its descriptor.
         self.kernel_waves: dict[str, int] = {}
         #: The text that is being read.
@@ -91,17 +125,31 @@ class Assembly:
             self._use_wave(foresight.waves)
         self.settings = self._judge.settings
 
-    def read(self, reader: Reader) -> None:
+    def read_program(self, reader: Reader) -> None:
+        for name, value in self.options.symbols.items():
+            self.assign(name, (0, 0), value)
+        try:
+            self._read(reader)
+        except expander.EndOfProgram:
+            return
+        for condition in self.conditions.open:
+            self.reporter.report(
+                "error", Refusal("syntax", "unmatched .ifs or .elses: no .endif follows"), condition.location
+            )
+
+    def _read(self, reader: Reader) -> None:
         """Most lines are plain, and cost one look-up here. Only the others become statements."""
-        self.reader = reader
-        known, learn = self._plain_lines.get, self._plain_line
+        known, learn, conditions = self._plain_lines.get, self._plain_line, self.conditions.open
         while True:
-            run, line, is_code = [], None, self.layout.section.is_code
-            for text in islice(reader.remaining, _LONGEST_RUN):
-                if not (is_code and (plain := known(text) or learn(text))):
-                    line = text
-                    break
-                run.append(plain)
+            self.reader, run, line, is_code = reader, [], None, self.layout.section.is_code
+            if conditions and conditions[-1].state != "reading":
+                line = self.conditions.skip(reader)
+            else:
+                for text in islice(reader.remaining, _LONGEST_RUN):
+                    if not (is_code and (plain := known(text) or learn(text))):
+                        line = text
+                        break
+                    run.append(plain)
             if run:
                 self._add_plain_lines(run)
             if line is not None:
@@ -113,7 +161,9 @@ class Assembly:
     def _plain_line(self, line: str) -> PlainLine | None:
         if line in self._statements or not (found := _PLAIN(line)):
             return None
-        text, _, dwords = found.groups()
+        text, mnemonic, dwords = found.groups()
+        if mnemonic in self.expander.macros:
+            return None
         if dwords:
             code = b"".join([int(dword, 16).to_bytes(4, "little") for dword in dwords.split(",")])
             plain = self._plain_lines[line] = code, self._sink.prepare_data(dwords)
@@ -128,6 +178,8 @@ class Assembly:
                 text = line = substituted
                 if line in self._plain_lines:
                     return self._plain_lines[line]
+        if self.reader.is_charged:
+            self._charge(expander.NEW_INSTRUCTION_COST)
         if self.budget.was_searched(line):  # another target has refused it
             return None
         try:
@@ -138,13 +190,19 @@ class Assembly:
             self._judge.remember(text, instruction)
             return None
         code = instruction.code
+        self.predefined.uncounted.append(instruction.text)
         plain = self._plain_lines[line] = code, self._sink.prepare_instruction(instruction, code)
         return plain
 
     def _add_plain_lines(self, run: list[PlainLine]) -> None:
         self._sink.add_lines(run, self.layout.position, self.reader, self.reader.line + 1)
         self.reader.line += len(run)
-        self.layout.emit(b"".join(map(itemgetter(0), run)))
+        self.layout.emit(code := b"".join(map(itemgetter(0), run)))
+        self._charge(len(code) // 4 * expander.DWORD_COST)
+
+    def _charge(self, cost: int) -> None:
+        if self.reader.is_charged:
+            self.budget.charge(cost, "steps of expansion")
 
     def _add_statement(self, line: str) -> None:
         statement = self._statements.get(line) or split_line(line)
@@ -152,12 +210,17 @@ class Assembly:
         for name, span in statement.labels:
             with self.reporter.reporting(location):
                 self._add_label(name, span)
+        self._charge(expander.STATEMENT_COST)
         try:
-            if statement.kind == "instruction":
-                self.emit.instruction(self._judge.judge(statement.text))
-            elif statement.kind != "empty":
+            if self.expander.macros and (call := as_macro_call(statement, self.expander.macros)):
                 self._statements[line] = statement
-                self._add_directive(statement)
+                _directives().call_macro(self, call)
+            elif statement.kind == "instruction":
+                self._add_instruction(statement.text)
+            elif statement.kind != "empty":
+                self._statements[line], self.block = statement, ()
+                if _directives().handle(self, statement):
+                    self._sink.add_directive(statement, self.block)
         except Refusal as refusal:
             self._sink.add_refused(self.reporter.report("error", refusal, location), self.layout.position, location)
 
@@ -169,12 +232,18 @@ class Assembly:
             self._use_wave(waves[name])
 
     def assign(self, name: str, span: tuple[int, int], value: BoundExpression | int, once: bool = False) -> None:
+        if name in COUNTS and name in self.predefined:
+            if not isinstance(value, int) and not isinstance(value := self.symbols.value(value), int):  # type: ignore[assignment]
+                raise Refusal("not-absolute", f"{name} must be an absolute expression", span)
+            self.predefined.set_count(name, value)
+            self._plain_lines.clear()  # a line that is known would not be counted again
+            return
         if name not in self.symbols.constants:
             self._note_definition(name)
         self.symbols.assign(name, span, value, once)
 
     def _note_definition(self, name: str) -> None:
-        if self._judge.note_definition(name):
+        if self._judge.note_definition(name) and self.reader.line:
             self._may_have_misread = True
 
     def _use_wave(self, wave: int) -> None:
@@ -186,12 +255,17 @@ class Assembly:
             if wave != waves[0]:
                 self.reporter.note("setting-chosen", f"encoded with wave{wave}, as the kernel descriptor says")
 
-    def _add_directive(self, statement: Statement) -> None:
-        from isa_db.asm.directives import handle
+    def _add_instruction(self, text: str) -> None:
+        judged, verdict = self._judge.count, self._judge.judge(text)
+        if self._judge.count > judged:
+            self._charge(expander.UNUSUAL_INSTRUCTION_COST)
+        if verdict.instruction:
+            self.predefined.uncounted.append(verdict.instruction.text)
+        self.emit.instruction(verdict)
 
-        self.block = ()
-        handle(self, statement)
-        self._sink.add_directive(statement, self.block)
+    def define_macro(self, macro: "Macro") -> None:
+        self.expander.macros[macro.name] = macro
+        self._plain_lines.clear()  # it may hide an instruction
 
     def read_until(self, is_end: Callable[[str], object]) -> list[str] | None:
         """As `Reader.read_until`. A search that fails is charged, since the next line may start another."""

@@ -40,6 +40,8 @@ class Emitter:
         #: Where each refused instruction would have stood.
         self._gaps: list[Position] = []
         self._data_size = 0
+        #: The Program's, by name. Filled after the layout.
+        self.final_symbols: dict[str, Symbol] = {}
 
     def instruction(self, verdict: Verdict) -> None:
         location, position = self._reporter.location, self._layout.position
@@ -153,7 +155,7 @@ class Emitter:
         if not self._layout.lay_out(self._symbols.forget_values, self._budget):
             message = "the sizes of the fills never settle, since they depend on themselves"
             self._reporter.report("error", Refusal("not-absolute", message), self._after_layout[-1][1])
-        symbols = self._symbols.finished_symbols()
+        symbols = self.final_symbols = self._symbols.finished_symbols()
         gaps = sorted((id(it.chunk.section), it.offset) for it in self._gaps)
         for fixup in self._fixups:
             self._resolve(fixup, symbols, gaps)
@@ -161,12 +163,13 @@ class Emitter:
             with self._reporter.reporting(location):
                 action()
         sections = self._layout.fill_sections()
+        numbered = [Symbol(name, at.offset, at.chunk.section) for name, at in self._symbols.numbered_labels]
         return Program(
             settings,
             self._sink.fragments(),
             self._reporter.diagnostics(),
             sections=sections,
-            symbols=[*symbols.values()],
+            symbols=[*symbols.values(), *numbered],
         )
 
     def _resolve(self, fixup: Fixup, symbols: dict[str, Symbol], gaps: list[tuple[int, int]]) -> None:

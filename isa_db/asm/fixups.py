@@ -7,7 +7,7 @@ from isa_db.asm.layout import Position, Tail
 from isa_db.asm.symbols import Address, BoundExpression, SymbolTable
 from isa_db.codec.expressions import Binary, Expression, FunctionCall, Name
 from isa_db.codec.refusal import Refusal
-from isa_db.program.sections import Relocation, Symbol
+from isa_db.program.sections import SPECIFIERS, Relocation, Symbol
 from isa_db.results import Diagnostic
 
 #: `s_nop 0` on every generation.
@@ -16,8 +16,7 @@ NOP = (0xBF800000).to_bytes(4, "little")
 FAULTY_JUMP = 0x3F
 
 _BRANCH_SIZE = 4
-#: In upper case, and with _ for @, each is the end of a relocation's name.
-_SPECIFIERS = "gotpcrel gotpcrel32@lo gotpcrel32@hi rel32@lo rel32@hi rel64 abs32@lo abs32@hi abs64".split()  # noqa: SIM905
+_TYPES = {specifier[1:]: type for type, specifier in SPECIFIERS.items()}
 #: A driver fills in these two words of the scratch buffer's descriptor.
 SCRATCH_SYMBOLS = ("SCRATCH_RSRC_DWORD0", "SCRATCH_RSRC_DWORD1")
 
@@ -128,20 +127,22 @@ def _relocation(
         message = f"expected relocatable expression: {expression.text} is neither a number nor a label plus a number"
         raise table.why_unknown(expression) or Refusal("not-absolute", message, expression.span)
     if label and label.name in SCRATCH_SYMBOLS:
-        kind = "ABS32_LO"
-    elif address.specifier.lower() in _SPECIFIERS:
-        kind = address.specifier.upper().replace("@", "_")
+        type = "R_AMDGPU_ABS32_LO"
+    elif address.specifier.lower() in _TYPES:
+        type = _TYPES[address.specifier.lower()]
     elif address.specifier:
         raise Refusal("syntax", f"invalid variant '{address.specifier}'", expression.span)
     elif fixup.size >= 4 or fixup.kind == "branch":
-        kind = f"{'REL' if is_relative else 'ABS'}{8 * fixup.size}"
+        type = f"R_AMDGPU_{'REL' if is_relative else 'ABS'}{8 * fixup.size}"
     else:
         raise Refusal("not-absolute", f"an address does not fit {8 * fixup.size} bits", expression.span)
-    return relocation_to(address, fixup.position.offset, f"R_AMDGPU_{kind}", symbols)
+    return relocation_to(address, fixup.position.offset, type, symbols)
 
 
-def relocation_to(address: Address, offset: int, type: str, symbols: dict[str, Symbol]) -> Relocation:
-    """As in llvm-mc, a local label is given as an offset in its section."""
+def relocation_to(
+    address: Address, offset: int, type: str, symbols: dict[str, Symbol], by_name: bool = False
+) -> Relocation:
+    """As in llvm-mc, a local label is given as an offset in its section, unless it is asked for `by_name`."""
     if not address.plus:
         return Relocation(offset, type, None, address.number)
     name, value = address.plus.name, address.plus.value
@@ -149,6 +150,11 @@ def relocation_to(address: Address, offset: int, type: str, symbols: dict[str, S
         return Relocation(offset, type, value.chunk.section, value.offset + address.number)
     symbol = symbols.setdefault(name, Symbol(name))
     # A linker may move the entries of a mergeable section apart.
-    if symbol.binding == "local" and symbol.section and not ("M" in symbol.section.flags and address.number):
+    if (
+        not by_name
+        and symbol.binding == "local"
+        and symbol.section
+        and not ("M" in symbol.section.flags and address.number)
+    ):
         return Relocation(offset, type, symbol.section, (symbol.value or 0) + address.number)
     return Relocation(offset, type, symbol, address.number)

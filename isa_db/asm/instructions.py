@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from isa_db.asm.guesses import mistake_despite, unknown_symbols
 from isa_db.asm.reporter import diagnostic_of
 from isa_db.asm.substitution import Spelling, Substituter, looks_like_keyword
 from isa_db.asm.symbols import SymbolTable
@@ -102,6 +103,11 @@ class InstructionJudge:
         """What the codec gave for a line without symbols, so that `judge` need not ask again."""
         self._attempts[text, self.settings.wave] = instruction
 
+    @property
+    def count(self) -> int:
+        """Of the distinct lines that have been judged."""
+        return len(self._verdicts)
+
     def judge(self, text: str) -> Verdict:
         used = {
             word: self._symbols.constant(word)
@@ -187,7 +193,17 @@ class InstructionJudge:
             self.missed |= names - used.keys()
             if outcome.code in ("undefined-symbol", "operand-kind") and names & labels:
                 return Verdict(None, [diagnostic_of("error", _cannot_wait(text, outcome.span), text)])
-        return Verdict(None, [self._explain(outcome, text, self.settings, constants, self._budget)])
+        errors = [self._explain(outcome, text, self.settings, constants, self._budget)]
+        if outcome.code == "undefined-symbol" and (other := self._other_mistake(text, constants)):
+            errors.insert(0, other)
+        return Verdict(None, errors)
+
+    def _other_mistake(self, text: str, constants: dict[str, int]) -> Diagnostic | None:
+        """What is wrong with a line whatever its unknown symbols stand for, as when it is quoted from a program."""
+        if not self._budget.may_search(text) or not (unknown := unknown_symbols(text, constants)):
+            return None
+        found = mistake_despite(unknown, text, lambda guesses: self._attempt(text, constants | guesses))
+        return found and self._explain(found[0], text, self.settings, constants | found[1], self._budget)
 
 
 def _cannot_wait(text: str, span: tuple[int, int]) -> Refusal:

@@ -48,7 +48,7 @@ class TextSink(Sink):
             self._print(f".set {statement.name}, {rest}")
         elif statement.name in (".set", ".equ", ".equiv"):
             self._print(f".set {rest}")
-        else:
+        elif statement.name != ".amdgcn_target" or "amdhsa" not in rest:  # that one heads the output
             self._print(f"\t{statement.name}\t{rest}".rstrip(), *block)
 
     def add_instruction(

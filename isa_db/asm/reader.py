@@ -12,7 +12,7 @@ _BATCH = 1 << 20
 class Reader:
     """A place in one text. Whoever takes lines from `remaining` adds their number to `line`."""
 
-    __slots__ = ("_first_line", "_lines", "caller", "file", "line", "macro", "remaining")
+    __slots__ = ("_first_line", "_lines", "caller", "file", "is_charged", "line", "macro", "remaining")
 
     def __init__(
         self,
@@ -21,9 +21,12 @@ class Reader:
         file: str | None = None,
         macro: str | None = None,
         caller: Location | None = None,
+        is_charged: bool = False,
     ) -> None:
         self._lines, self._first_line = lines, first_line
         self.file, self.macro, self.caller = file, macro, caller
+        #: Its text may be read any number of times, so the budget is charged for what each line takes.
+        self.is_charged = is_charged
         self.remaining = iter(lines)
         #: The number of the last line that was read.
         self.line = first_line - 1

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from isa_db.asm.statements import split_line
 from isa_db.codec.refusal import Refusal
-from isa_db.results import Diagnostic, Location, Severity
+from isa_db.results import Diagnostic, Expansion, Location, Severity
 
 
 def diagnostic_of(severity: Severity, refusal: Refusal, text: str) -> Diagnostic:
@@ -19,6 +20,7 @@ class Reporter:
         self.location = Location(0, "")
         self._notes: dict[str, Diagnostic] = {}
         self._on_lines: list[Diagnostic] = []
+        self._in_expansions: dict[object, Diagnostic] = {}
 
     def report(self, severity: Severity, refusal: Refusal, location: Location | None = None) -> Diagnostic:
         location = location or self.location
@@ -38,7 +40,20 @@ class Reporter:
             self._notes[message] = Diagnostic("note", code, message)
 
     def add(self, diagnostic: Diagnostic, location: Location) -> Diagnostic:
-        diagnostic.line = location.line
+        """Its columns count in the location's text. A repetition that says the same again is not reported again."""
+        *inner, outermost = location.chain()
+        diagnostic.line = outermost.line
+        if inner:
+            key = outermost.line, *location[:3], diagnostic.column, diagnostic.message
+            if key in self._in_expansions and diagnostic.code != "print":
+                return self._in_expansions[key]
+            self._in_expansions[key] = diagnostic
+            diagnostic.expansion = Expansion(
+                location, diagnostic.column or 1, diagnostic.end_column or 2, diagnostic.fixes
+            )
+            call = split_line(outermost.text).text.rstrip()
+            diagnostic.column, diagnostic.end_column = len(call) - len(call.lstrip()) + 1, len(call) + 1
+            diagnostic.fixes = []
         self._on_lines.append(diagnostic)
         return diagnostic
 

@@ -73,7 +73,7 @@ class FragmentSink(Sink):
         def make(fragments: list[Fragment]) -> None:
             if error := next((fixup.error for fixup in fixups if fixup.error), None):
                 return fragments.append(_invalid(error, at, location))
-            placed = instruction.placed(at.offset, _user_line(location), _section_name(at))
+            placed = _placed(instruction, at, location)
             if fixups:
                 placed.word = int.from_bytes(_code(at, at.plus(placed.size)), "little")
                 placed.unresolved = placed.unresolved if fixups[0].relocation else ()
@@ -85,7 +85,7 @@ class FragmentSink(Sink):
         self, start: Position, end: Position, location: Location, fixup: Fixup | None = None, text: str = ""
     ) -> None:
         def make(fragments: list[Fragment]) -> None:
-            code, place = _code(start, end), (_user_line(location), _section_name(start))
+            code, place = _code(start, end), _place(start, location)
             if not fixup:
                 fragments += _dwords(code, start.offset, *place)
             else:
@@ -98,7 +98,7 @@ class FragmentSink(Sink):
     def add_padding(self, nop: Instruction, at: Position, location: Location) -> None:
         def make(fragments: list[Fragment]) -> None:
             if at.chunk.tail_code:
-                fragments.append(nop.placed(at.offset, _user_line(location), _section_name(at)))
+                fragments.append(_placed(nop, at, location))
 
         self._makers.append(make)
 
@@ -116,18 +116,34 @@ def _make_lines(
     lines: list[PlainLine], position: Position, reader: Reader, first_line: int, fragments: list[Fragment]
 ) -> None:
     offset, section = position.offset, _section_name(position)
+    caller, location = reader.caller and reader.caller.chain()[-1].line, None
     for line, (code, it) in enumerate(lines, first_line):
+        if caller and code:
+            line, location = caller, reader.location(line)
         if it:
-            fragments.append(Instruction(it.form, it.word, it.size, it.text, offset, line, section))
-            if it.echoes:
-                fragments[-1] = it.placed(offset, line, section)
+            placed = (
+                it.placed(offset, line, section)
+                if it.echoes
+                else Instruction(it.form, it.word, it.size, it.text, offset, line, section)
+            )
+            if location:
+                placed.location = location
+            fragments.append(placed)
         elif code:
-            fragments += _dwords(code, offset, line, section)
+            fragments += _dwords(code, offset, line, section, location)
         offset += len(code)
 
 
-def _user_line(location: Location) -> int:
-    return location.chain()[-1].line
+def _place(at: Position, location: Location) -> tuple[int, str | None, Location | None]:
+    """A fragment's `line`, `section` and `location`."""
+    return location.chain()[-1].line, _section_name(at), location if location.caller else None
+
+
+def _placed(instruction: Instruction, at: Position, location: Location) -> Instruction:
+    line, section, inner = _place(at, location)
+    placed = instruction.placed(at.offset, line, section)
+    placed.location = inner
+    return placed
 
 
 def _section_name(position: Position) -> str | None:
@@ -140,11 +156,11 @@ def _code(start: Position, end: Position) -> bytes:
 
 
 def _invalid(error: Diagnostic, at: Position, location: Location) -> Invalid:
-    return Invalid(error, at.offset, location.text.strip(), _user_line(location), _section_name(at))
+    return Invalid(error, at.offset, location.text.strip(), *_place(at, location))
 
 
-def _dwords(code: bytes, offset: int, line: int, section: str | None) -> Iterator[Data]:
+def _dwords(code: bytes, offset: int, line: int, section: str | None, location: Location | None) -> Iterator[Data]:
     for start in range(0, len(code), 4):
         dword = code[start : start + 4]
         text = f".long 0x{dword[::-1].hex()}" if len(dword) == 4 else ".byte " + ", ".join(f"{it:#04x}" for it in dword)
-        yield Data(text, dword, offset + start, line, section)
+        yield Data(text, dword, offset + start, line, section, location)

@@ -1,7 +1,7 @@
 """Takes one line apart: labels, then an instruction, a directive or an assignment, then a comment."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple
 
 from isa_db.text import blanked, lazy_pattern
@@ -11,6 +11,7 @@ NAME = r"[a-z_.$][\w.$]*+"
 #: No label, assignment, comment or second line.
 ONLY_INSTRUCTION = re.compile(r"[ \t]*+[A-Za-z]\w*+(?![ \t]*+[:=.$])[^#;/\n]*+\Z")
 _LABEL = lazy_pattern(rf'[ \t]*+({NAME}|\d{{1,18}}|"[^"]++")[ \t]*+:(?!:)')
+_FIRST_WORD = lazy_pattern(rf"[ \t]*+({NAME})")
 _BEFORE_COMMENT = lazy_pattern(r"""(?:[^;/#"']++|"(?:[^"\\]++|\\.)*+"?|'(?:\\?.')?|/(?!/)|(?<=\S)#|#(?=\S))*+""")
 #: Strings and line comments are matched so as to pass over them.
 _COMMENT = lazy_pattern(r'"(?:[^"\\\n]++|\\.)*+"?|(?:;|//|^[ \t]*+#).*+|(?P<block>/\*[\s\S]*?\*/)')
@@ -39,6 +40,13 @@ def without_block_comments(text: str) -> str:
         return text
     end = text.rindex("*/") + 2
     return _COMMENT().sub(lambda found: blanked(found) if found["block"] else found[0], text[:end]) + text[end:]
+
+
+def as_macro_call(statement: Statement, macros: Container[str]) -> Statement | None:
+    """The statement with the macro as its `name`, if it calls one. A macro hides an instruction or a directive."""
+    if statement.kind != "assignment" and (found := _FIRST_WORD().match(statement.text)) and found[1] in macros:
+        return Statement("directive", statement.text, (), found[1], found.span(1), found.end())
+    return None
 
 
 def split_line(line: str) -> Statement:

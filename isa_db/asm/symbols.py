@@ -4,12 +4,13 @@ A symbol may be assigned again, so an expression is bound to the definitions tha
 none yet is bound to its next one.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from isa_db.asm.layout import Position
+from isa_db.asm.predefined import Predefined
 from isa_db.budget import Budget
-from isa_db.codec.expressions import FUNCTIONS, Expression, Functions, evaluate, names_of
+from isa_db.codec.expressions import Expression, Functions, evaluate, names_of
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.tokens import signed
 from isa_db.program.sections import Symbol
@@ -86,14 +87,15 @@ def _distance(label: Definition, other: Definition) -> int | None:
 
 
 class SymbolTable:
-    def __init__(self, predefined: Mapping[str, int], budget: Budget) -> None:
+    def __init__(self, predefined: Predefined, budget: Budget) -> None:
         #: The symbols that were assigned a plain number, as they stand at the line being read.
         self.constants: dict[str, int] = {}
         #: What directives such as .globl and .type say of names. Another file may define those.
         self.declared: dict[str, Symbol] = {}
         #: The names that `.local` lists. `.comm` gives those their room in this file.
         self.made_local: set[str] = set()
-        self.functions: Functions = FUNCTIONS
+        self.numbered_labels: list[tuple[str, Position]] = []
+        self.functions: Functions = predefined.functions
         self._predefined, self._budget = predefined, budget
         #: All other names. The local label `1:` is here as 1b, and the next one as 1f.
         self._definitions: dict[str, Definition] = {}
@@ -109,6 +111,11 @@ class SymbolTable:
     def is_known(self, name: str) -> bool:
         return name in self.declared or name == "." or self.is_defined(name)
 
+    def expression_of(self, name: str) -> BoundExpression | None:
+        """What was assigned to it, unless that was a plain number."""
+        value = self._definitions[name].value if name in self._definitions else None
+        return value if isinstance(value, BoundExpression) else None
+
     def defined_names(self) -> set[str]:
         return {*self.constants, *self.declared, *filter(self.is_defined, self._definitions)}
 
@@ -118,6 +125,7 @@ class SymbolTable:
     def add_label(self, name: str, span: tuple[int, int], position: Position) -> None:
         if name.isdigit():
             self._definitions[f"{int(name)}b"] = self._define(f"{int(name)}f", position)
+            self.numbered_labels.append((name, position))
         elif self.is_defined(name):
             raise _defined_twice(name, span)
         else:
@@ -163,14 +171,14 @@ class SymbolTable:
                 return self._definitions.get(name) or Definition(name)
         if name in self.constants:
             return self.constants[name]
-        if name not in self._definitions and name in self._predefined:
-            return self._predefined[name]
+        if name not in self._definitions and (number := self._predefined.value(name)) is not None:
+            return number
         return self._definitions.get(name) or self._definitions.setdefault(name, Definition(name))
 
     def constant(self, name: str) -> int | None:
         """What an operand may take the name for. As in llvm-mc, a distance between labels is no plain number there."""
         if not (definition := self._definitions.get(name)):
-            return self.constants[name] if name in self.constants else self._predefined.get(name)
+            return self.constants[name] if name in self.constants else self._predefined.value(name)
         value = self._value_of(definition, False)
         return value if isinstance(value, int) else None
 

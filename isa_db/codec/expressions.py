@@ -67,9 +67,18 @@ FUNCTIONS: Functions = {
     **_UNARY,  # type: ignore[dict-item]
     "max": lambda *values: max(values),
     "or": lambda *values: reduce(operator.or_, values),
+    "alignto": lambda value, step: value + -value % step if step > 0 else None,
 }
 #: The functions that have a name, and how many arguments each takes; None for any number.
-ARITIES: dict[str, int | None] = {"max": None, "or": None}
+#: Those that FUNCTIONS lacks depend on the target, and the assembler supplies them.
+ARITIES: dict[str, int | None] = {
+    "max": None,
+    "or": None,
+    "alignto": 2,
+    "totalnumvgprs": 2,
+    "extrasgprs": 3,
+    "occupancy": 7,
+}
 
 _INTEGER = re.compile(r"(?:0x([\da-f]+)|0b([01]+)|(0[0-7]*)|([1-9]\d{0,30}))u?l?l?")
 _LOCAL_LABEL = re.compile(r"\d{1,18}[bf]")

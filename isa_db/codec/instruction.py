@@ -11,7 +11,7 @@ from isa_db.codec.operands.base import Element
 from isa_db.codec.operation import Effects, operation_of
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.syntax import Argument
-from isa_db.results import Field
+from isa_db.results import Field, Location
 from isa_db.store.operations import Operation
 from isa_db.store.queries.catalogue import descriptions
 
@@ -27,6 +27,8 @@ class _Unusual:
     is_relocated = False
     #: It was written as numbers, with a directive such as `.long`.
     from_data = False
+    #: Only if it comes from a macro or an included file: its own line there. `line` is then that of the call.
+    location: Location | None = None
     #: When assembling: the text of elements that is printed as it was typed, such as a label.
     echoes: Mapping[Element, str] = MappingProxyType({})
     warnings: Sequence[Refusal] = ()

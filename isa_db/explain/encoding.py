@@ -1,25 +1,28 @@
 """Assembles a paste for one target, and reports in the paste's own lines and columns."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from isa_db import targets
 from isa_db.asm.declared import declared_target
-from isa_db.asm.statements import ONLY_INSTRUCTION, split_line, without_block_comments
+from isa_db.asm.statements import NAME, ONLY_INSTRUCTION, split_line, without_block_comments
 from isa_db.budget import Budget
 from isa_db.codec.assembler import assemble, retry_with_settings
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
+from isa_db.codec.tokens import signed
 from isa_db.inputs.source import Source
 from isa_db.program.fragments import Fragment
 from isa_db.program.program import Program
-from isa_db.results import Diagnostic, Fix, RequestError
+from isa_db.results import Diagnostic, Fix, ProgramOptions, RequestError
 from isa_db.text import plain
 
 if TYPE_CHECKING:
     from isa_db.asm.sinks import Sink
+    from isa_db.asm.target_id import TargetId
 
 _FORMS = {
     "listing": "read as a listing: addresses, raw bytes and headings are left out",
@@ -29,9 +32,11 @@ _FORMS = {
 _MOST_CHOICES_TOLD = 24
 
 
-def encode_source(source: Source, settings: Settings, paste: str, budget: Budget) -> Program:
+def encode_source(source: Source, settings: Settings, paste: str, budget: Budget, options: ProgramOptions) -> Program:
     """`source` was read from `paste`."""
-    if lone := _lone_instruction(source, settings, budget):
+    if unknown := options.keys() - ProgramOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if not options.get("symbols") and (lone := _lone_instruction(source, settings, budget)):
         return Program(settings, [lone], settings.opening_notes(), source=paste)
     notes = [*settings.opening_notes(), *_target_note(source, settings.target)]
     if source.form in _FORMS:
@@ -41,7 +46,7 @@ def encode_source(source: Source, settings: Settings, paste: str, budget: Budget
         notes.append(note)
     from isa_db.asm.sinks import FragmentSink
 
-    program = assemble_into(FragmentSink(), source.text, settings, budget)
+    program = assemble_into(FragmentSink(), source.text, settings, budget, **options)
     if any(diagnostic.fixes for diagnostic in program.diagnostics):
         lines, pasted = without_block_comments(source.text).split("\n"), plain(paste).split("\n")
         for diagnostic in program.diagnostics:
@@ -62,13 +67,27 @@ def assemble_into(
     settings: Settings,
     budget: Budget,
     *,
+    target_id: "TargetId | None" = None,
     for_linker: bool = False,
     advance: Callable[[int], object] | None = None,
+    **options: Unpack[ProgramOptions],
 ) -> Program:
     """Assembles plain assembly, with causes and fixes for the lines that are refused."""
     from isa_db.asm.assembly import AssemblyOptions, assemble_program
+    from isa_db.inputs.source.includes import Includes
 
-    return assemble_program(text, settings, AssemblyOptions(_explain, _recall, for_linker, advance), sink, budget)
+    files, symbols = Includes(options.get("files"), options.get("include_dirs") or ()), _checked(options.get("symbols"))
+    chosen = AssemblyOptions(_explain, _recall, files, symbols, target_id, for_linker, advance)
+    return assemble_program(text, settings, chosen, sink, budget)
+
+
+def _checked(symbols: Mapping[str, int] | None) -> dict[str, int]:
+    for name, value in (symbols or {}).items():
+        if not re.fullmatch(NAME, name, re.IGNORECASE | re.ASCII) or name == ".":
+            raise RequestError("bad-parameter", f"{name[:40]!r} is not the name of a symbol")
+        if not isinstance(value, int) or not -(2**63) <= value < 2**64:
+            raise RequestError("bad-parameter", f"the value of {name[:40]} must be an integer of 64 bits")
+    return {name: signed(value, 64) for name, value in (symbols or {}).items()}
 
 
 def _explain(refusal: Refusal, line: str, settings: Settings, symbols: Mapping[str, int], budget: Budget) -> Diagnostic:

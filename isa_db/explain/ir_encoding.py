@@ -61,7 +61,7 @@ def encode_machine_ir(source: Source, settings: Settings, paste: str, budget: Bu
             problem.line = number
             notes.append(problem)
     translated = _with_placeholders("\n".join(lines), source.text)
-    program = encode_source(translated, settings, translated.text, budget)
+    program = encode_source(translated, settings, translated.text, budget, {})
     shown = [(number, line) for number, line in enumerate(lines, 1) if " " in line][:_MOST_NOTES]
     notes += [Diagnostic("note", "machine-ir", f"as assembly, this is {line}", line=number) for number, line in shown]
     program.diagnostics += notes

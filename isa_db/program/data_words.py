@@ -20,7 +20,7 @@ _FILLERS = ("s_nop", "s_code_end")
 
 def is_padding(data: Data, program: Program) -> bool:
     """It comes from an alignment, or from a fill with zeros or with an instruction that does nothing."""
-    if not (data.line and (directive := _FILLS.search(program.lines[data.line - 1]))):
+    if not (data.line and (directive := _FILLS.search(program.statement_of(data)))):
         return False
     if directive["aligns"] or not any(data.code):
         return True
@@ -50,6 +50,7 @@ def _decoded(run: list[Data], settings: Settings) -> Iterator[Fragment]:
         if isinstance(found, Instruction):
             instruction = found.placed(run[0].offset + found.offset, run[first].line, run[first].section)
             instruction.canonical, instruction.from_data = found.canonical, True
+            instruction.location = run[first].location
             yield instruction
         else:
             yield from run[first : last + 1]

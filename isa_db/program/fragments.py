@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from isa_db.codec.instruction import Instruction
-from isa_db.results import Diagnostic, Field
+from isa_db.results import Diagnostic, Field, Location
 
 
 @dataclass(slots=True)
@@ -16,6 +16,7 @@ class Data:
     offset: int
     line: int | None = None
     section: str | None = None
+    location: Location | None = None
 
     format: ClassVar[str] = "DATA"
     canonical: ClassVar[None] = None
@@ -40,6 +41,7 @@ class Invalid:
     text: str = ""
     line: int | None = None
     section: str | None = None
+    location: Location | None = None
 
     canonical: ClassVar[None] = None
     annotated: ClassVar[None] = None

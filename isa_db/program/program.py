@@ -53,6 +53,10 @@ class Program:
     def lines(self) -> list[str]:
         return self.source.split("\n")
 
+    def statement_of(self, fragment: Fragment) -> str:
+        """The line of assembly that gave it, which may be a macro's or an included file's."""
+        return fragment.location.text if fragment.location else self.lines[(fragment.line or 0) - 1]
+
     def at_offset(self, offset: int) -> int:
         """The fragment that holds this byte, or the nearest."""
         return max(bisect_right(self.fragments, offset, key=lambda it: it.offset) - 1, 0)
@@ -69,7 +73,14 @@ class Program:
             index = self.at_offset(diagnostic.offset or 0)
             return index if self.fragments[index].offset == diagnostic.offset else None
         index = self.at_line(diagnostic.line or 0)
+        if diagnostic.expansion:  # one call gives many fragments
+            return self._expanded.get((diagnostic.line, diagnostic.expansion.location[:3]))
         return index if self.fragments[index].line == diagnostic.line else None
+
+    @cached_property
+    def _expanded(self) -> dict[object, int]:
+        located = reversed([(index, it.line, it.location) for index, it in enumerate(self.fragments)])
+        return {(line, location[:3]): index for index, line, location in located if location}
 
     @cached_property
     def diagnostics_by_fragment(self) -> dict[int | None, list[Diagnostic]]:

@@ -65,6 +65,11 @@ class Symbol:
     #: For memory that the linker sets aside (`.comm`, `.amdgpu_lds`): which kind, and its alignment.
     common: tuple[Literal["memory", "lds"], int] | None = None
 
+    @property
+    def is_temporary(self) -> bool:
+        """A label such as .LBB0_1 or 1, which an object file leaves out."""
+        return self.name.startswith(".L") or self.name.isdigit()
+
 
 class Relocation(NamedTuple):
     """Bits that a linker fills in."""

@@ -41,10 +41,6 @@ def _encode(source: str) -> Call:
     return text("/encode?target=gfx900", source)
 
 
-def _chain(length: int) -> str:
-    return "s_mov_b32 s0, x0\n" + "".join(f"x{n} = x{n + 1}\n" for n in range(length)) + f"x{length} = 1"
-
-
 def _repeats(count: int) -> Call:
     return text("/decode?target=gfx900", f"{{0xbf800000 <repeats {count} times>}}")
 
@@ -56,7 +52,8 @@ LIMITS = [
     Limit("Parameters", "200", lambda: query("/encode", source="", target=["gfx900"] * 200), 400, "bad-parameter"),
     Limit("Line of assembly", "4,096 characters", lambda: _encode("s_nop " + "0+" * 2045 + "0"), 200, "too-long"),
     Limit("Expression depth", "64", lambda: _encode("s_nop " + "(" * 64 + "0" + ")" * 64), 200, "too-deep"),
-    Limit("Symbols defined by later ones", "a chain of 100", lambda: _encode(_chain(102)), 200, "symbol-cycle", "100"),
+    Limit("Nesting of macros", "20", lambda: _encode(".macro m\nm\nm\n.endm\nm"), 200, "too-deep"),
+    Limit("Work of expansions", "2,000,000", lambda: _encode(".rept 10000000000\n.endr"), 400, "too-much-work"),
     Limit(
         "Lines times targets",
         "2,000,000",

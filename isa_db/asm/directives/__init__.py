@@ -2,12 +2,16 @@
 
 from typing import TYPE_CHECKING
 
+from isa_db.asm.declared import declared_target
 from isa_db.asm.directives.base import Directive, Handler, handlers
 from isa_db.asm.directives.blocks import BLOCK_DIRECTIVES
+from isa_db.asm.directives.conditionals import CONDITIONAL_DIRECTIVES
+from isa_db.asm.directives.control import CONTROL_DIRECTIVES, call
 from isa_db.asm.directives.data import DATA_DIRECTIVES
 from isa_db.asm.directives.declarations import SYMBOL_DIRECTIVES, assignment
 from isa_db.asm.directives.switching import SECTION_DIRECTIVES
 from isa_db.asm.statements import Statement
+from isa_db.codec.refusal import Refusal
 
 if TYPE_CHECKING:
     from isa_db.asm.assembly import Assembly
@@ -30,8 +34,12 @@ def _unknown(directive: Directive) -> None:
     raise directive.refusal("unknown-directive", f"unknown directive {name}", help)
 
 
-def _unsupported(directive: Directive) -> None:
-    raise directive.refusal("unsupported-directive", f"{directive.name} is not supported")
+def _check_target(directive: Directive) -> None:
+    if wanted := directive.assembly.options.target_id:
+        start, written = directive.tokens.start, directive.quoted()
+        if declared_target(directive.statement.text) != str(wanted):
+            message = f".amdgcn_target directive's target id {written} does not match the specified target id {wanted}"
+            raise Refusal("declared-target", message, (start, directive.tokens.end))
 
 
 DIRECTIVES: dict[str, Handler] = {
@@ -39,16 +47,29 @@ DIRECTIVES: dict[str, Handler] = {
     **SECTION_DIRECTIVES,
     **SYMBOL_DIRECTIVES,
     **BLOCK_DIRECTIVES,
-    **handlers("file loc loc_label ident addrsig addrsig_sym no_dead_strip symver cg_profile", _ignore),
-    **handlers("amdgcn_target amdhsa_code_object_version hsa_code_object_version hsa_code_object_isa", _ignore),
+    ".amdgcn_target": _check_target,
+    **handlers("file line loc loc_label ident addrsig addrsig_sym no_dead_strip symver cg_profile", _ignore),
+    **handlers("amdhsa_code_object_version hsa_code_object_version hsa_code_object_isa", _ignore),
     **handlers("amd_amdgpu_isa amd_amdgpu_pal_metadata", _ignore),
-    **handlers("macro endm rept irp irpc endr if ifdef ifndef else elseif endif include incbin", _unsupported),
 }
+#: These only steer the reading, so no sink hears of them.
+_STEERING = CONDITIONAL_DIRECTIVES | CONTROL_DIRECTIVES
 
 
-def handle(assembly: "Assembly", statement: Statement) -> None:
-    if statement.name in DATA_DIRECTIVES and assembly.layout.section.name.startswith(".debug"):
+def handle(assembly: "Assembly", statement: Statement) -> bool:
+    """True if the directive is part of the program that comes out."""
+    directive = Directive(assembly, statement, assembly.reporter.location)
+    if statement.kind == "assignment":
+        assignment(directive)
+    elif statement.name in _STEERING:
+        _STEERING[statement.name](directive)
+        return False
+    elif statement.name in DATA_DIRECTIVES and assembly.layout.section.name.startswith(".debug"):
         assembly.reporter.note("section-left-out", "debug information is not read")
     else:
-        handler = assignment if statement.kind == "assignment" else DIRECTIVES.get(statement.name, _unknown)
-        handler(Directive(assembly, statement, assembly.reporter.location))
+        DIRECTIVES.get(statement.name, _unknown)(directive)
+    return True
+
+
+def call_macro(assembly: "Assembly", statement: Statement) -> None:
+    call(assembly.expander.macros[statement.name], Directive(assembly, statement, assembly.reporter.location))

@@ -87,7 +87,7 @@ class Directive:
         if isinstance(value := self.assembly.symbols.value(expression), int):
             return value
         if refusal := self.assembly.symbols.why_unknown(expression):
-            refusal.help = f"The {what} can only use symbols and labels that are defined above it."
+            refusal.help = f"The {what} can only use what is defined above it, or with --defsym or `symbols`."
             raise refusal
         raise Refusal("not-absolute", f"expected absolute expression: the {what} is not a number", expression.span)
 
@@ -98,10 +98,17 @@ class Directive:
     def optional(self, what: str, low: int, high: int) -> int | None:
         return self.number(what, low, high) if self.has_more() else None
 
-    def string(self) -> bytes:
+    def quoted(self) -> str:
+        """A string as it is written between its quotes."""
         if self.tokens.kind != "string":
             raise self.tokens.error("expected a string in double quotes")
-        start, text = self.tokens.start, self.tokens.take()
+        return self.tokens.take()[1:-1]
+
+    def file_name(self) -> str:
+        return self.string().decode(errors="replace")
+
+    def string(self) -> bytes:
+        start, text = self.tokens.start, self.quoted()
 
         def unescaped(escape: re.Match[bytes]) -> bytes:
             if escape[1]:
@@ -113,7 +120,7 @@ class Directive:
                 raise Refusal("syntax", message, (start, self.tokens.end))
             return _ESCAPES[escape[3]]
 
-        return re.sub(rb"\\(?:[xX]([\da-fA-F]+)|([0-7]{1,3})|(.))", unescaped, text[1:-1].encode(errors="replace"))
+        return re.sub(rb"\\(?:[xX]([\da-fA-F]+)|([0-7]{1,3})|(.))", unescaped, text.encode(errors="replace"))
 
 
 Handler = Callable[[Directive], None]

@@ -1,5 +1,6 @@
 """Directives that put bytes in a section: numbers, strings, fills and alignment."""
 
+import binascii
 import math
 import struct
 from collections.abc import Callable
@@ -49,6 +50,34 @@ def _string(is_terminated: bool, directive: Directive) -> bytes:
     while not is_terminated and directive.tokens.kind == "string":
         code += directive.string()
     return code + b"\0" * is_terminated
+
+
+def _octa(directive: Directive) -> bytes:
+    tokens = directive.tokens
+    try:
+        code = int(tokens.text, 8 if tokens.text[:1] == "0" and tokens.text.isdigit() else 0).to_bytes(16, "little")
+    except (ValueError, OverflowError):
+        raise tokens.error("expected a number that fits in 128 bits") from None
+    tokens.take()
+    return code
+
+
+def _base64(directive: Directive) -> bytes:
+    start, text = directive.tokens.start, directive.quoted()
+    try:
+        return binascii.a2b_base64(text, strict_mode=True)
+    except ValueError:
+        raise Refusal("syntax", "failed to base64 decode string data", (start, directive.tokens.end)) from None
+
+
+def _include_binary(directive: Directive) -> None:
+    """`.incbin "file", bytes to skip, bytes to take`."""
+    name, skip = directive.file_name(), directive.optional("number of bytes to skip", 0, _MAX_COUNT) or 0
+    count = directive.optional("number of bytes", 0, _MAX_COUNT)
+    directive.finish()
+    code = directive.assembly.options.files.data(name)
+    directive.assembly.budget.charge(len(code) // 64, "blocks of an included file")
+    directive.assembly.emit.data(code[skip:][:count])
 
 
 def _list_of(read: Callable[[Directive], bytes], directive: Directive) -> None:
@@ -138,14 +167,17 @@ def _align(is_power: bool, size: int, directive: Directive) -> None:
 
 
 DATA_DIRECTIVES: dict[str, Handler] = {
-    **handlers("byte", partial(_integers, 1)),
-    **handlers("short 2byte value hword", partial(_integers, 2)),
-    **handlers("long int 4byte", partial(_integers, 4)),
-    **handlers("quad 8byte", partial(_integers, 8)),
-    **handlers("float single", partial(_list_of, partial(_float, "<f"))),
-    ".double": partial(_list_of, partial(_float, "<d")),
+    **handlers("byte dc.b", partial(_integers, 1)),
+    **handlers("short 2byte value hword dc dc.w", partial(_integers, 2)),
+    **handlers("long int 4byte dc.l", partial(_integers, 4)),
+    **handlers("quad 8byte dc.a", partial(_integers, 8)),
+    **handlers("float single dc.s", partial(_list_of, partial(_float, "<f"))),
+    **handlers("double dc.d", partial(_list_of, partial(_float, "<d"))),
     ".ascii": partial(_list_of, partial(_string, False)),
     **handlers("asciz string", partial(_list_of, partial(_string, True))),
+    ".octa": partial(_list_of, _octa),
+    ".base64": partial(_list_of, _base64),
+    ".incbin": _include_binary,
     ".uleb128": partial(_leb128, False),
     ".sleb128": partial(_leb128, True),
     **handlers("zero space skip", partial(_fill, False)),

@@ -5,8 +5,12 @@ from functools import partial
 from isa_db.asm.directives.base import Directive, Handler, handlers
 from isa_db.asm.directives.data import origin
 from isa_db.asm.directives.switching import section_named
+from isa_db.asm.fixups import relocation_to
+from isa_db.asm.layout import Position
 from isa_db.asm.statements import NAME
+from isa_db.asm.symbols import Address
 from isa_db.codec.refusal import Refusal
+from isa_db.program.sections import RELOCATION_TYPES
 from isa_db.text import lazy_pattern
 
 _ASSIGNED = lazy_pattern(rf'\s*+({NAME}|"[^"]++")\s*+,')
@@ -15,6 +19,8 @@ _TYPES = {
     **{"STT_FUNC": "function", "STT_OBJECT": "object", "STT_NOTYPE": "notype", "STT_TLS": "tls_object"},
     **dict.fromkeys(("common", "STT_COMMON", "gnu_unique_object"), "object"),
 }
+_RELOCATION_NAMES = {*RELOCATION_TYPES.values(), "R_AMDGPU_NONE", "R_AMDGPU_RELATIVE64"}
+_BFD_TYPES = {"BFD_RELOC_NONE": "R_AMDGPU_NONE", "BFD_RELOC_32": "R_AMDGPU_ABS32", "BFD_RELOC_64": "R_AMDGPU_ABS64"}
 _MAX_SIZE = 1 << 40
 
 
@@ -56,6 +62,9 @@ def _type(directive: Directive) -> None:
 
 def _kernel(directive: Directive) -> None:
     directive.assembly.symbols.declare(directive.symbol_name()).type = "kernel"
+    for name in (".kernel.vgpr_count", ".kernel.sgpr_count", ".kernel.agpr_count"):
+        if name in directive.assembly.predefined:
+            directive.assembly.assign(name, directive.statement.span, 0)
 
 
 def _size(directive: Directive) -> None:
@@ -109,6 +118,32 @@ def _local(directive: Directive) -> None:
         directive.assembly.symbols.made_local.add(name)
 
 
+def _relocation(directive: Directive) -> None:
+    """`.reloc offset, type, target`."""
+    assembly, tokens, place = directive.assembly, directive.tokens, directive.expression()
+    tokens.expect(",")
+    if (type := _BFD_TYPES.get(tokens.text, tokens.text)) not in _RELOCATION_NAMES:
+        raise tokens.error("expected the name of a relocation, such as R_AMDGPU_ABS32")
+    tokens.take()
+    target = directive.expression() if tokens.skip(",") else 0
+    directive.finish()
+    section = assembly.layout.section
+
+    def add() -> None:
+        where, what = (it if isinstance(it, int) else assembly.symbols.value(it) for it in (place, target))
+        label = where.plus.value if isinstance(where, Address) and where.plus and not where.minus else None
+        if not isinstance(where, int) and not isinstance(label, Position):
+            raise directive.refusal("not-absolute", ".reloc offset is not relative to a section")
+        if what is None or (isinstance(what, Address) and what.minus):
+            raise directive.refusal("not-absolute", "expected relocatable expression: a label plus a number")
+        offset = where if isinstance(where, int) else where.number + label.offset  # type: ignore[union-attr]
+        address = Address(what, None) if isinstance(what, int) else what
+        relocation = relocation_to(address, offset, type, assembly.emit.final_symbols, by_name=True)
+        (label.chunk.section if isinstance(label, Position) else section).relocations.append(relocation)
+
+    assembly.emit.after_layout(add)
+
+
 SYMBOL_DIRECTIVES: dict[str, Handler] = {
     **handlers("set equ equiv", assignment),
     **handlers("globl global", partial(_attribute, "binding", "global")),
@@ -119,5 +154,6 @@ SYMBOL_DIRECTIVES: dict[str, Handler] = {
     ".type": _type,
     ".amdgpu_hsa_kernel": _kernel,
     ".size": _size,
+    ".reloc": _relocation,
     **handlers("comm common lcomm amdgpu_lds", _common),
 }

@@ -8,7 +8,7 @@ from isa_db.inputs.source.placeholders import find_bare
 from isa_db.results import Diagnostic
 from isa_db.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
 
-__all__ = ["Placeholder", "Source", "has_instructions", "plain", "read_source"]
+__all__ = ["Placeholder", "Source", "has_instructions", "plain", "plain_but_for_strings", "read_source"]
 
 _END_LENGTH = 1 << 15
 _LOST = lazy_pattern(r'[ \t]*+(?:[\w.$]++:[ \t]*+)?(?:\.(?:asci[iz]|string)[ \t]++"(?:[^"\\]|\\.)*?)\ufffd')
@@ -18,7 +18,7 @@ _MNEMONIC = lazy_pattern(rf"\b{MNEMONIC}")
 _STRING_DATA = lazy_pattern(r'(?<=\.)((?:asci[iz]|string)[ \t]++"[^\r\n]*")')
 
 
-def _plain_but_for_strings(text: str) -> str:
+def plain_but_for_strings(text: str) -> str:
     """What stands in the quotes of .ascii is data, typographic or not."""
     if '"' not in text:
         return plain(text)
@@ -74,7 +74,7 @@ def read_source(text: str) -> Source:
     """The assembly in a paste. A line that is not recognised stays, for the assembler to report."""
     if _ONE_INSTRUCTION().fullmatch(text):
         return Source("assembly", text)
-    text = _plain_but_for_strings(text)
+    text = plain_but_for_strings(text)
     if len(text) > inline.MAX_LENGTH and _has_plain_ends(text):
         return Source("assembly", text, _lost_characters(text))
     source = _extract(text)

@@ -65,7 +65,7 @@ def _is_remainder(line: str, operands_start: int, placeholder: Placeholder) -> b
 def find_bare(text: str) -> list[Placeholder]:
     """Those in instructions that were copied out of their string."""
     found: list[Placeholder] = []
-    if "%" not in text and "$" not in text:
+    if ("%" not in text and "$" not in text) or ".altmacro" in text:  # after that, % evaluates a macro's argument
         return found
     scope, number, start, end = OperandScope({}), 1, 0, 0
     while hint := _HINT().search(text, end):
