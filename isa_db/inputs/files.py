@@ -18,6 +18,7 @@ _CONTROL = re.compile(r"[\0-\x07\x0e-\x1a\x1c-\x1f\x7f]")
 _NOT_TEXT = re.compile(rf"({_CONTROL.pattern})\1*|\ufffd")
 #: In compiled code about half of the bytes are such, and in a log a few in a thousand.
 _RAW_SHARE = 0.2
+_WORDS = re.compile(r"[ -~]{5}")
 _WIDE_CHARACTERS = re.compile(rb"(?:[\t\n\r -~]\0){6}|(?:[\t\n\r -~]\0\0\0){4}")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
@@ -37,9 +38,11 @@ def file_kind(head: bytes) -> FileKind:
         raise RequestError("not-utf-8", "it is text in UTF-16 without a byte-order mark, or UTF-32; save it as UTF-8")
     if head.startswith(_UTF16_MARKS):  # an instruction may start with these two bytes
         return "text" if 2 * sum(map(str.isascii, text)) >= len(text) else "raw"
+    if not _WORDS.search(text):  # a few instructions, whose bytes may be nearly all printable
+        return "text" if "".join(text.split()).isprintable() and "\ufffd" not in text else "raw"
+    # Comments in a code page are as far from UTF-8 as code is, but they have no control bytes.
     is_odd = len(_NOT_TEXT.findall(text)) >= _RAW_SHARE * len(_NOT_TEXT.sub(" ", text))
-    # Comments in a code page are as far from UTF-8 as code is, but they have no control bytes, and they have spaces.
-    return "raw" if text and is_odd and (_CONTROL.search(text) or not {" ", "\n"} & set(text)) else "text"
+    return "raw" if is_odd and _CONTROL.search(text) else "text"
 
 
 def file_text(data: bytes, advice: str = "") -> str:

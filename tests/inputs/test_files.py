@@ -21,7 +21,9 @@ def test_text_as_it_is_saved(data):
     assert ([it.text for it in result.instructions], result.diagnostics) == (["s_nop 0", "s_endpgm"], [])
 
 
-@pytest.mark.parametrize("code", ["000081bf", "01050206", "7fc08cbf", "00" * 64, "fffe0002 00004040 000081bf"])
+@pytest.mark.parametrize(
+    "code", ["000081bf", "01050206", "7fc08cbf", "80202086", "0a0b087e", "00" * 64, "fffe0002 00004040 000081bf"]
+)
 def test_machine_code_is_raw(code):
     assert file_kind(bytes.fromhex(code)) == "raw"
     with pytest.raises(RequestError, match="binary data"):

@@ -195,6 +195,7 @@ def test_only_an_address_or_an_index_joins_two_lines():
 @pytest.mark.parametrize(
     "line",
     [
+        "pkg> [build]",
         "page fault at address 0x00001000",
         "shader hash=0xaa6b499c failed to decode",
         "decoder expected 0xbe84407e but found 0xbe84407f",

@@ -145,11 +145,12 @@ def read_code(text: str, format: str = "auto") -> Paste:
         raise RequestError("unknown-format", f"unknown format {format[:40]!r}; choose from {', '.join(FORMATS)}")
     if format == "auto" and (paste := number_lists.read_clean_line(text)):
         return paste
-    text, notes, _ = without_log(plain(text))
+    pasted = plain(text)
+    text, notes, _ = without_log(pasted)
     paste = _read(text, format)
     paste.diagnostics[:0] = notes
     paste.clues = find_clues(text)
-    if not paste.code and text.strip() and not any(it.severity == "error" for it in paste.diagnostics):
+    if not paste.code and pasted.strip() and not any(it.severity == "error" for it in paste.diagnostics):
         message = "there is no machine code here, only comments, headings and other words"
         paste.diagnostics.append(Diagnostic("error", "no-code", message, line=1, column=1, end_column=2))
     return paste
