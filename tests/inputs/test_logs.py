@@ -217,7 +217,11 @@ def test_ligatures():
 
 def test_the_frame_of_a_shader():
     text = f"shader main\n  asic(GFX10)\n  type(CS)\n  sgpr_count(14)\n  {NOP}\nlabel_0004:\n  {END}\nend\n"
-    assert assembled(text) == ([NOP, END], [])
+    assert assembled(text + "; --- CS Data ---\ncodeLenInByte = 8; Bytes\nCOMPUTE_PGM_RSRC2:USER_SGPR = 2") == (
+        [NOP, END],
+        [],
+    )
+    assert assembled(text.replace(NOP, "save_registers(v0, 4)"))[1]
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def _extract(pasted: str) -> Source:
         if quoted is None and (refusal := sp3.refusal(text, lowered)):
             return Source("listing", "\n" * text.count("\n"), [refusal])
         shader = sp3.without_frame(text, lowered)
-        text, passed = log_lines.without_log_lines(shader or text, bare, is_log or bool(quoted or shader))
+        text, passed = log_lines.without_log_lines(shader or text, bare, is_log or bool(quoted))
         notes += passed
     if listing := tool_output.without_listing(text):
         text, pc_line = listing

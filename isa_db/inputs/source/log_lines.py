@@ -34,7 +34,7 @@ _FENCE = lazy_pattern(r"[ \t]*+```")
 
 def without_log_lines(text: str, pasted: str, is_log: bool) -> tuple[str, list[Diagnostic]]:
     """`pasted` is the text before messages were taken out. Of a program, every line stays for the assembler."""
-    if ".macro" in text or ".end_amd" in text:
+    if any(directive in text for directive in (".macro", ".include", ".end_amd")):
         return text, []
     tool = _TOOL_LINE().search("\n" + text)
     if not (is_log or tool or (("..." in text or "snip" in text) and _ELLIPSIS().search(text))):

@@ -5,15 +5,23 @@ from isa_db.text import blanked, lazy_pattern
 
 _SHADER = lazy_pattern(r"^[ \t]*+(?:shader[ \t]++\w++[ \t]*+(?:$|//)|asic\()")
 #: The frame of a shader, and settings such as `type(CS)` and `sgpr_count(14)`.
-_FRAME = lazy_pattern(r"^[ \t]*+(?:shader[ \t]++\w++|end|(?:[a-z]\w*+\([\w ,]*+\)[ \t]*+)++)[ \t]*+(?=$|//)")
+_SETTING = r"(?:asic|type|\w+_(?:count|size|mode|en))\([\w ,]*+\)[ \t]*+"
+_FRAME = lazy_pattern(rf"^[ \t]*+(?:shader[ \t]++\w++|end|(?:{_SETTING})++)[ \t]*+(?=$|//)")
+#: What RGA reports after a shader, such as `NumVgprs = 4;`.
+_STATISTIC = lazy_pattern(r"^[ \t]*+[\w:\[\].]++[ \t]*+=.*+")
 _DECLARATION = lazy_pattern(r"^[ \t]*+(var(?=[ \t]++\w++[ \t]*+(?:[=\[]|$|//))|function(?=[ \t]++\w++[ \t]*+\())")
 _CONTROL = lazy_pattern(r"^[ \t]*+(if|for|while)\b(?![ \t]*+[=:]).*+$")
 _END = lazy_pattern(r"^[ \t]*+end[ \t]*+(?:$|//)")
 
 
+def _may_have_macros(lowered: str) -> bool:
+    """They may be named as SP3's keywords are."""
+    return ".macro" in lowered or ".include" in lowered
+
+
 def refusal(text: str, lowered: str) -> Diagnostic | None:
     """One error, at the first use of SP3's programming language. Every line after it would be another."""
-    if not any(word in lowered for word in ("var", "function ", "end")) or ".macro" in lowered:
+    if not any(word in lowered for word in ("var", "function ", "end")) or _may_have_macros(lowered):
         return None
     uses = [_DECLARATION().search(text), _END().search(text) and _CONTROL().search(text)]
     if not (first := min(filter(None, uses), key=lambda use: use.start(), default=None)):
@@ -28,6 +36,10 @@ def refusal(text: str, lowered: str) -> Diagnostic | None:
 
 def without_frame(text: str, lowered: str) -> str | None:
     """Without `shader`, its settings and `end`. None if the text is no such shader."""
-    if not ("shader" in lowered or "asic(" in lowered or "end" in lowered[-20:]) or ".macro" in lowered:
+    if not ("shader" in lowered or "asic(" in lowered or "end" in lowered[-20:]) or _may_have_macros(lowered):
         return None
-    return _FRAME().sub(blanked, text) if _SHADER().search(text) or _END().search(text) else None
+    end = _END().search(text)
+    if not end and not _SHADER().search(text):
+        return None
+    after = end.end() if end else len(text)
+    return _FRAME().sub(blanked, text[:after] + _STATISTIC().sub(blanked, text[after:]))
