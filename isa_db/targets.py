@@ -11,6 +11,7 @@ from isa_db.store.queries.targets import other_names, titled_targets, traits
 from isa_db.store.target_key import target_key
 
 _LONGEST_NAME = 120
+_MOST_WORDS = 6
 _SUGGESTIONS = 5
 _SHORTEST_RANGE = 4
 # A bundle entry, triple or compiler flag in front of the processor; then the features of a target ID, in the present
@@ -63,16 +64,37 @@ def resolve(name: str) -> Resolved:
     return _resolve(name)
 
 
+def names_within(words: list[str]) -> tuple[list[str], list[str]]:
+    """The words that are no part of a GPU's name, and the processors that the others name. A number alone is none."""
+    rest, named = [], []
+    while words:
+        keys = {count: _key(" ".join(words[:count])) for count in range(min(len(words), _MOST_WORDS), 0, -1)}
+        count = next(
+            (count for count, key in keys.items() if key in _known() and len(key) > 2 and not key.isdigit()), 0
+        )
+        if count:
+            named.append(_known()[keys[count]][1].processor)
+        else:
+            rest.append(words[0])
+        words = words[count or 1 :]
+    return rest, list(dict.fromkeys(named))
+
+
+def _key(name: str) -> str:
+    key = target_key(name)
+    if _MARKETING.search(name):
+        # "Radeon Vega 10 Graphics" is not the chip Vega 10, nor is "Radeon 600 Series" gfx600.
+        return f"rx{key}" if f"rx{key}" in _known() else "" if key.isdigit() else key
+    return key
+
+
 @functools.lru_cache(maxsize=512)
 def _resolve(name: str) -> Resolved:
     if any(name == own for own, _, _ in titled_targets()):  # spares a cold start the table of all names
         return Resolved(name, None)
     parts = _TARGET_ID.fullmatch(name.strip())
     assert parts  # every part of the pattern is optional
-    key = target_key(parts["name"])
-    if _MARKETING.search(name):
-        # "Radeon Vega 10 Graphics" is not the chip Vega 10, nor is "Radeon 600 Series" gfx600.
-        key = f"rx{key}" if f"rx{key}" in _known() else "" if key.isdigit() else key
+    key = _key(parts["name"])
     if key not in _known():
         raise RequestError("unknown-target", f"unknown target {name.strip()!r}; {_advice(parts['name'])}")
     processor, note = _known()[key][1]

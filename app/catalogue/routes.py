@@ -68,6 +68,11 @@ async def format_named(request: Request) -> Response:
     return _answer(request, "format", found)
 
 
+@_route("/glossary")
+async def glossary(request: Request) -> Response:
+    return _answer(request, "glossary", {"sections": catalogue.glossary_sections()})
+
+
 @_route("/targets")
 async def targets(request: Request) -> Response:
     return _answer(request, "targets", {"targets": list(catalogue.target_list().values())})

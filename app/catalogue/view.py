@@ -23,6 +23,7 @@ RELATIONS = {
     "same": "same result",
     "near": "close result",
 }
+TOPICS = {"source": "source modifier", "control": "DPP control", "counter": "wait counter", "target": "GPU"}
 #: What leads to the instruction that a processor has in place of one that it lacks.
 INSTEAD = {
     "earlier": "named",

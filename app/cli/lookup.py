@@ -17,7 +17,10 @@ from isa_db.targets import ranges
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "words", nargs="+", metavar="WORD", help="a mnemonic, an intrinsic, words, or a format and an opcode"
+        "words",
+        nargs="+",
+        metavar="WORD",
+        help="a mnemonic, an intrinsic, a modifier, a GPU, words, or a format and an opcode",
     )
     options.add_targets(parser)
     parser.add_argument("--limit", type=int, default=20, help="of matches to show (default: %(default)s)")
@@ -42,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
             else:
                 found = catalogue.search(query, target=target, limit=max(arguments.limit, 1))
                 lines, page, asked = _matches(found), "instructions", {"q": query}
-                missed |= not found.total and not found.intrinsic_total
+                missed |= not (found.total or found.intrinsic_total or found.topics)
         if arguments.json:
             from app.catalogue.view import as_json
 
@@ -98,11 +101,13 @@ def _intrinsic(found: IntrinsicReference) -> Iterator[str]:
 def _matches(found: SearchResults) -> Iterator[str]:
     if found.note:
         yield found.note
+    yield from (f"{it.name} ({it.kind}): {it.text}" for it in found.topics if it.leads)
     yield from table(
         [(hit.name, " ".join(hit.formats[:2]), hit.reason or hit.description) for hit in found.instructions]
     )
+    yield from (f"{it.name} ({it.kind}): {it.text}" for it in found.topics if not it.leads)
     yield from (hit.name for hit in found.intrinsics)
     if found.total > len(found.instructions):
         yield f"... and {found.total - len(found.instructions):,} more; see --limit"
-    if not found.total and not found.intrinsic_total:
+    if not (found.total or found.intrinsic_total or found.topics):
         yield f"Nothing matches {found.query!r}."

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from isa_db.store.lines import Line
+from isa_db.store.opcodes import read_forms
 from isa_db.store.patterns import Choice, Vocabularies
 
 _SHARED = "shared.txt"
@@ -64,3 +65,10 @@ class Descriptions:
                 raise family.line.error(f"{name} is already described at {other.path.name}:{other.number}")
             self._names[name] = (family, choice)
         self.describe(name)  # one member is enough to find a wrong reference in the family's text
+
+
+def read_descriptions(spec: Path) -> dict[str, Description]:
+    """Those of the instructions that exist, in alphabetical order."""
+    descriptions = Descriptions(spec)
+    mnemonics = sorted({name for row in read_forms(spec)[2] for name in (row.mnemonic, row.partner)})
+    return {name: found for name in mnemonics if (found := descriptions.describe(name))}

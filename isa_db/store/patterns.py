@@ -5,7 +5,7 @@ Descriptions and relations share this grammar; docs/spec-catalogue.md describes 
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,6 +17,8 @@ Choice = dict[str, dict[str, str]]
 _SLOT = re.compile(r"\{(?:(\w+):)?(\w*)(?:=([\w|]*))?\}")
 _REFERENCE = re.compile(r"\{(\w+)(?:\.(\w+))?\}")
 _NESTING = 4
+#: Stands for `*` while a pattern is expanded. No mnemonic has capitals.
+_ANY = "ANY"
 
 
 @dataclass(slots=True)
@@ -46,6 +48,18 @@ class Vocabularies:
                     self.phrases[name] = " ".join(text)
                 case _:
                     yield joined
+
+    def select(self, patterns: Iterable[str], names: Collection[str], line: Line) -> list[str]:
+        """The names that match any of the patterns, in which `*` stands for any text. Each must match something."""
+        found: dict[str, None] = {}
+        listing = "\n".join(names)
+        for pattern in patterns:
+            globs = [name for name, _ in self.expand(pattern.replace("*", _ANY), line)]
+            matching = re.findall(f"^(?:{'|'.join(globs).replace(_ANY, '.*')})$", listing, re.M)
+            if not matching:
+                raise line.error(f"{pattern} matches no instruction")
+            found |= dict.fromkeys(matching)
+        return list(found)
 
     def expand(self, pattern: str, line: Line) -> Iterator[tuple[str, Choice]]:
         """Every name that a pattern spells, with the choice that spells it."""

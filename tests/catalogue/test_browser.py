@@ -10,6 +10,8 @@ EVERY_KIND = [
     "/instructions?q=csub",
     "/instructions/global_atomic_csub",
     "/instructions/v_mad_f23",
+    "/instructions?q=dpp_ctrl+322",
+    "/glossary",
     "/formats",
     "/formats/MTBUF",
     "/targets",

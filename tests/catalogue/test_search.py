@@ -1,5 +1,8 @@
 """Search. Opcodes and availability are those of llvm-mc-22."""
 
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -54,6 +57,59 @@ def test_the_best_match_comes_first(text, first):
 )
 def test_words_find_it_near_the_top(text, wanted):
     assert wanted in names(text)[:10]
+
+
+def first_five(text):
+    found = search(text)
+    return [*(it.name for it in found.topics if it.leads), *(it.name for it in found.instructions)][:5]
+
+
+def test_searches_in_a_users_words():
+    lines = (Path(__file__).parent / "searches.tsv").read_text().splitlines()[1:]
+    cases = [line.split("\t") for line in lines]
+    missed = {
+        text: first_five(text) for text, answer in cases if not any(re.fullmatch(answer, it) for it in first_five(text))
+    }
+    assert missed == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("convert f32 to f16", "v_cvt_f16_f32"),
+        ("convert f16 to f32", "v_cvt_f32_f16"),
+        ("double from float", "v_cvt_f64_f32"),
+        ("int to float", "v_cvt_f32_i32"),
+    ],
+)
+def test_a_conversion_has_its_direction(text, first):
+    assert names(text)[0] == first
+
+
+def test_an_unknown_word_changes_nothing():
+    assert names("square qzqzqz root") == names("square root")
+
+
+def test_a_gpu_in_the_query_filters():
+    found = search("mfma on the AMD Instinct MI300X")
+    assert found.target == "gfx942"
+    assert all("gfx942" in hit.processors for hit in found.instructions)
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [("dpp_ctrl 322", "row_bcast:15 on gfx942, gfx900"), ("SRC0 242", "1.0 on gfx1030"), ("dim 2", "3D on gfx1030")],
+)
+def test_a_value_of_a_field_is_read(text, meaning):
+    assert meaning in search(text).topics[0].text
+
+
+def test_every_topic_leads_to_a_page(client):
+    for text in ("row_shl", "vdata", "MUBUF", "navi31", "vmcnt", "amdgcn_ds_swizzle", "abs", "m0"):
+        path, _, anchor = search(text).topics[0].path.partition("#")
+        page = client.get(path)
+        assert page.status_code == 200
+        assert not anchor or f'id="{anchor}"' in page.text
 
 
 def test_an_old_name_finds_the_new_one_on_a_later_target():

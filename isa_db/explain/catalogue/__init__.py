@@ -3,6 +3,7 @@
 from isa_db.explain.catalogue.comparisons import compare
 from isa_db.explain.catalogue.encodings import ExampleLine
 from isa_db.explain.catalogue.format_pages import format_named, formats
+from isa_db.explain.catalogue.glossary_page import glossary_sections
 from isa_db.explain.catalogue.index import PAGE, UnknownName
 from isa_db.explain.catalogue.instructions import InstructionReference, Opcode, instruction, mnemonic_of
 from isa_db.explain.catalogue.intrinsic_pages import KINDS, IntrinsicReference, intrinsic, intrinsic_list

@@ -96,7 +96,9 @@ def places(
     found: dict[tuple[str, str], list[_Spelling]] = {}
     for row in entry.rows:
         if row.targets & bits()[subtarget.target] and row.half != "Y":
-            found.setdefault((row.format, row.half), []).extend(_spelling("", form) for form in _forms(subtarget, row))
+            found.setdefault((row.format, row.half), []).extend(
+                _spelling("", form) for form in forms_of(subtarget, row)
+            )
     return {format: _places(tuple(syntaxes), half) for (format, half), syntaxes in found.items() if syntaxes}
 
 
@@ -114,7 +116,7 @@ def _encoding(rows: list[OpcodeRow], target: str) -> EncodingReference:
     for row, wave, true16 in variants:
         subtarget = load_subtarget(target, wave, true16)
         setting = f"wave{wave}" if wave else "" if true16 is None else f"true16 {'on' if true16 else 'off'}"
-        for form in _forms(subtarget, row):
+        for form in forms_of(subtarget, row):
             syntaxes.append(_spelling(setting, form))
             restrictions |= dict.fromkeys(filter(None, map(_restriction, form.rules)))
             if made := example(subtarget, form):
@@ -148,7 +150,7 @@ def _restriction(rule: Rule) -> str:
     return text.format(option=either(rule.option.split("/")), limit=limit)
 
 
-def _forms(subtarget: Subtarget, row: OpcodeRow) -> list[Form]:
+def forms_of(subtarget: Subtarget, row: OpcodeRow) -> list[Form]:
     pair = (row.partner, row.mnemonic) if row.half == "Y" else (row.mnemonic, row.partner)
     named = subtarget.named["::".join(filter(None, pair))]
     own = [form for form in named if (form.mnemonic, form.partner) == pair and form.layout.name == row.format]

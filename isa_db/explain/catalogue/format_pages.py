@@ -10,6 +10,7 @@ from isa_db.explain.catalogue.index import UnknownName, closest, format_order, r
 from isa_db.explain.catalogue.target_sets import bits, generation_of, generations, names_in, union, usual_target
 from isa_db.results import Field, Role
 from isa_db.store.layouts import Layout
+from isa_db.store.queries.catalogue import glossary
 from isa_db.store.queries.layouts import layout_of, layouts_of
 from isa_db.targets import resolve
 
@@ -111,6 +112,15 @@ def opcode_space(format: str) -> tuple[str, ...]:
         layouts = {layout.name: selector(layout) for layout in layouts_of(generation)}
         sharing |= {name: None for name, own in layouts.items() if own == layouts.get(format)}
     return tuple(sharing)
+
+
+def successors(format: str) -> list[str]:
+    return glossary("successor").get(format, "").split()
+
+
+def lineage(format: str) -> list[str]:
+    """The formats that it took the place of, itself, and those that took its place."""
+    return [*(it for it in glossary("successor") if format in successors(it)), format, *successors(format)]
 
 
 def format_named(name: str, target: str | None = None) -> FormatReference:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -17,6 +18,7 @@ LONGEST_NAME = 200
 PAGE = 50
 #: Encodings are listed in the order of their suffixes here.
 _SUFFIXES = ("", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
+_TYPE = re.compile(r"_(?:(?:[biuf]|bf|fp|iu)\d+|x2|dword(?:x\d+)?|[us]?(?:byte|short)|\d+x\d+x\w+)(?=_|$)")
 
 
 class UnknownName(RequestError):
@@ -115,6 +117,11 @@ def aliases() -> dict[str, dict[str, int]]:
         if (mnemonic := spelled.removesuffix("_e64")) != name:
             found[name][mnemonic] = found[name].get(mnemonic, 0) | stored_masks().get(targets, 0)
     return dict(found)
+
+
+def family_of(mnemonic: str) -> str:
+    """The name without its unit and its types: "add" for v_add_f32."""
+    return _TYPE.sub("", mnemonic).partition("_")[2] or mnemonic
 
 
 def closest(typed: str, names: Iterable[str], most: int) -> list[str]:

@@ -1,14 +1,21 @@
 """All that is known about one instruction."""
 
 import functools
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 
 from isa_db.explain import intrinsics
 from isa_db.explain.catalogue.differences_of_meaning import DifferenceOfMeaning, differences_of_meaning
 from isa_db.explain.catalogue.encodings import EncodingReference, encodings
-from isa_db.explain.catalogue.index import LONGEST_NAME, IndexEntry, OpcodeRow, UnknownName, aliases, entry_of
+from isa_db.explain.catalogue.index import (
+    LONGEST_NAME,
+    IndexEntry,
+    OpcodeRow,
+    UnknownName,
+    aliases,
+    entry_of,
+    family_of,
+)
 from isa_db.explain.catalogue.searching import search
 from isa_db.explain.catalogue.target_sets import generation_mask, generations, names_in, title_of, usual_target
 from isa_db.explain.relations import Relative, misleading_spelling, relatives
@@ -16,8 +23,6 @@ from isa_db.store.queries.catalogue import descriptions
 from isa_db.store.queries.instructions import shapes_of
 from isa_db.store.shapes import read_shape
 from isa_db.targets import resolve
-
-_TYPE = re.compile(r"_(?:(?:[biuf]|bf|fp|iu)\d+|x2|dword(?:x\d+)?|[us]?(?:byte|short)|\d+x\d+x\w+)(?=_|$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,11 +211,7 @@ def _ways_to_return(signature: int) -> set[bool]:
 
 def _family(mnemonic: str) -> tuple[str, ...]:
     """Those of its own unit first, and then those on its own type."""
-    unit, last, key = mnemonic.partition("_")[0], mnemonic.rpartition("_")[2], _family_key(mnemonic)
+    unit, last, key = mnemonic.partition("_")[0], mnemonic.rpartition("_")[2], family_of(mnemonic)
     word = key.partition("_")[0]
-    others = (other for other in descriptions() if word in other and other != mnemonic and _family_key(other) == key)
+    others = (other for other in descriptions() if word in other and other != mnemonic and family_of(other) == key)
     return tuple(sorted(others, key=lambda other: (not other.startswith(f"{unit}_"), not other.endswith(last))))
-
-
-def _family_key(mnemonic: str) -> str:
-    return _TYPE.sub("", mnemonic).partition("_")[2] or mnemonic

@@ -12,7 +12,7 @@ from isa_db.results import RequestError
 from isa_db.targets import resolve
 
 KINDS = ("intrinsic", "builtin", "retired")
-_PREFIX = re.compile(r"^@?(?:llvm\.amdgcn\.|llvm\.|amdgcn\.|_*builtin_amdgcn_)")
+_PREFIX = re.compile(r"^@?_*(?:(?:llvm|builtin|int)[._])?(?:amdgcn[._])?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +126,15 @@ def intrinsic_list(
     kept = [it for it in names if kind in ("", kinds[it]) and (not target or target in _hit(it).processors)]
     kept.sort(key=lambda name: kinds[name] == "retired" and _key(name) != key and not exact)
     return IntrinsicResults(text, target, kind, note, len(kept), start, tuple(map(_hit, kept[start : start + limit])))
+
+
+def intrinsics_named(text: str) -> list[IntrinsicHit]:
+    """Those whose names stand in the text, with all or some of their prefix."""
+    names = []
+    for word in re.findall(r"[\w.]*(?:amdgcn|llvm\.)[\w.]*", text):
+        found = intrinsics.find(word)
+        names += [found.name] if found else _by_key().get(_key(word), [])
+    return list(map(_hit, dict.fromkeys(names)))
 
 
 def _key(name: str) -> str:

@@ -1,29 +1,31 @@
-"""Search by name, old name, words of a description, or format and opcode."""
+"""One search for instructions, intrinsics, modifiers, fields, formats and GPUs: by name, number or words."""
 
 import functools
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from isa_db.explain import intrinsics
-from isa_db.explain.catalogue.format_pages import find_format, opcode_space
-from isa_db.explain.catalogue.index import LONGEST_NAME, PAGE, aliases, closest, entries, format_order, rows_by_opcode
-from isa_db.explain.catalogue.intrinsic_pages import IntrinsicHit, intrinsic_list
+from isa_db.explain.catalogue.format_pages import find_format
+from isa_db.explain.catalogue.index import LONGEST_NAME, PAGE, aliases, closest, entry_of, format_order, rows_by_opcode
+from isa_db.explain.catalogue.intrinsic_pages import IntrinsicHit, intrinsic_list, intrinsics_named
+from isa_db.explain.catalogue.numbers_in_queries import at_opcode, field_meanings, opcode_asked
+from isa_db.explain.catalogue.ranking import Ranked, ranked
 from isa_db.explain.catalogue.target_sets import bits, generation_mask, generations, names_in
-from isa_db.explain.relations import relatives
+from isa_db.explain.relations import misleading_spelling, relatives
 from isa_db.results import RequestError
-from isa_db.store.queries.catalogue import indexed_stems, mnemonics_with_stem
-from isa_db.store.search_words import stems
-from isa_db.targets import resolve
+from isa_db.store.queries.catalogue import descriptions
+from isa_db.store.queries.search import document_text, documents, search_words
+from isa_db.store.queries.targets import selection
+from isa_db.targets import names_within, resolve
 
 _MOST_INTRINSICS = 8
-_NUMBER = re.compile(
-    r"(?P<decimal>\d{1,6})|0x(?P<hex>[0-9a-f]{1,8})|(?P<bare>[0-9a-f]{1,4})h?|0b(?P<binary>[01]{1,16})"
-)
-_LARGEST_BARE = 0x3FF
-_FILLERS = ("op", "opcode", "on", "in", "for")
-#: Types as C and NumPy name them. A mnemonic keeps the first letter and the width.
-_TYPE = re.compile(r"\b(?=([iuf]))(?:u?int|float)(\d\d?)(?:_t)?\b")
+_MOST_TOPICS, _MOST_LEADING = 8, 3
+#: A topic is listed if its score is at least this share of the best result's.
+_TOPIC_CUT = 0.7
+#: Scores this close are taken as equal.
+_TIE = 0.04
+_MISTYPED = "Nothing matches exactly. These are close."
 _RELATIONS = {
     "earlier": "earlier name of",
     "later": "later name of",
@@ -46,6 +48,20 @@ class SearchHit:
 
 
 @dataclass(frozen=True, slots=True)
+class TopicHit:
+    """A result that is no instruction."""
+
+    #: format, field, target, intrinsic, builtin, or a kind of glossary entry such as modifier.
+    kind: str
+    name: str
+    text: str
+    #: Of its page.
+    path: str
+    #: It answers better than any instruction, and so is shown first.
+    leads: bool
+
+
+@dataclass(frozen=True, slots=True)
 class SearchResults:
     query: str
     #: The filters that were applied, "" for none. A processor in the query counts as one.
@@ -59,11 +75,12 @@ class SearchResults:
     instructions: tuple[SearchHit, ...]
     intrinsic_total: int
     intrinsics: tuple[IntrinsicHit, ...]
+    topics: tuple[TopicHit, ...]
 
 
 @functools.cache
 def categories() -> list[str]:
-    return sorted({entry.category for entry in entries().values() if entry.category}, key=str.lower)
+    return sorted({category for category, _ in descriptions().values()}, key=str.lower)
 
 
 def search(
@@ -72,50 +89,37 @@ def search(
     """The best matches first. Without text, everything that passes the filters. Raises RequestError."""
     if len(text) > LONGEST_NAME:
         raise RequestError("bad-parameter", f"a search has at most {LONGEST_NAME} characters")
-    words = text.lower().replace(",", " ").split()
     target = resolve(target).processor if target else ""
-    mask = bits().get(target, -1)
-    for word in [word for word in words if word in bits() or word in generations()]:
-        words.remove(word)
-        mask &= bits().get(word) or generation_mask(word)
-        target = target or (word if word in bits() else "")
     format, category = _known_format(format), _known_category(category)
-    known = entries()
+    typed, named, mask = _without_targets(re.sub("[,?]", " ", text.lower()))
+    mask &= bits().get(target, -1)
+    target = target or (named[0] if len(named) == 1 else "")
 
-    def passes(name: str) -> bool:
-        entry = known[name]
-        if format:
-            return category in ("", entry.category) and any(r.format == format and r.targets & mask for r in entry.rows)
-        return bool(entry.targets & mask) and category in ("", entry.category)
-
-    typed, note, sources = " ".join(words), "", None
-    asked = _opcode_asked(words, format)
-    numbered = _at_opcode(*asked, mask) if asked else {}
+    asked = opcode_asked(typed, format)
+    numbered = at_opcode(*asked, mask) if asked else {}
     # "global 64" is also two words, and may be meant so.
-    found = {name: reason for name, (reason, _) in numbered.items()} or _matches(typed)
-    if typed and not (format or category or numbered):
-        sources = intrinsic_list(typed, target=target, limit=_MOST_INTRINSICS, forgiving=not (found or asked))
+    found, scores, note = ({name: it[0] for name, it in numbered.items()}, [], "") if numbered else _matches(typed)
     if asked and not numbered:
         note = f"No instruction has {f'{asked[0]} opcode'.strip()} {asked[1]:#x}{f' on {target}' * bool(target)}."
-    elif not found and not (sources and sources.total and not sources.note):
-        found, note = _forgiving(typed)
-    names = [name for name in found if passes(name)]
+        found = {} if re.search(r"0x|\bop", typed) else found
+    passing = _passing(mask, "" if numbered else format, category)
+    names = [name for name in found if name in passing]
     if found and not names:
         note = f"{len(found)} {'instruction matches' if len(found) == 1 else 'instructions match'} without the filters."
-    hits = tuple(
-        SearchHit(
-            name,
-            it.category,
-            it.description,
-            it.formats,
-            names_in(numbered[name][1] if numbered else it.targets),
-            found[name],
-        )
-        for name in names[start : start + limit]
-        for it in (known[name],)
-    )
+    hits = tuple(_hit(name, found[name], numbered.get(name)) for name in names[start : start + limit])
+    if format or category or numbered or start or not text.strip():
+        return SearchResults(text, target, format, category, note, len(names), start, hits, 0, (), ())
+    sources = intrinsic_list(typed, target=target, limit=_MOST_INTRINSICS, forgiving=not found) if typed else None
     listed = (sources.total, sources.intrinsics) if sources else (0, ())
-    return SearchResults(text, target, format, category, note, len(names), start, hits, *listed)
+    topics = _topics(typed, named, target, [it for it in scores if documents()[it.id].targets & mask])
+    return SearchResults(text, target, format, category, note, len(names), start, hits, *listed, topics)
+
+
+def _hit(name: str, reason: str, numbered: tuple[str, int] | None) -> SearchHit:
+    it = entry_of(name)
+    return SearchHit(
+        name, it.category, it.description, it.formats, names_in(numbered[1] if numbered else it.targets), reason
+    )
 
 
 def _known_format(name: str) -> str:
@@ -135,110 +139,140 @@ def _known_category(name: str) -> str:
     return found
 
 
-def _opcode_asked(words: list[str], format: str) -> tuple[str, int] | None:
-    """The format, or "" for any, and the opcode in a query such as "MIMG 0xe6"."""
-    words = [word for word in re.split(r"[\s:=#]+", " ".join(words)) if word not in _FILLERS]
-    named = [name for name in map(find_format, words) if name]
-    numbers = [number for number in map(_NUMBER.fullmatch, words) if number]
-    if len(numbers) != 1 or len(named) != len(words) - 1 or len(named) > 1:
-        return None
-    number, format = numbers[0], named[0] if named else format
-    if not format and (number["bare"] or number["decimal"]):
-        return None  # "64" or "f16" alone is a width or a type
-    if number["bare"] and int(number["bare"], 16) > _LARGEST_BARE:
-        return None  # "ds add" and "ds f32" are words
-    return format, int(number[number.lastgroup or 0], {"decimal": 10, "binary": 2}.get(number.lastgroup or "", 16))
+def _without_targets(text: str) -> tuple[str, list[str], int]:
+    """The other words, the processors that the text names, and all that it names. A generation is all its members."""
+    words, mask = text.split(), 0
+    for word in [word for word in words if word in generations() and word.startswith("gfx")]:
+        words.remove(word)
+        mask |= generation_mask(word)
+    rest, named = names_within(words)
+    for processor in named:
+        mask |= bits()[processor]
+    if named and search_words("ignore").issuperset(rest):  # "which GPU is Navi 31"
+        rest = []
+    return " ".join(rest), named, mask or -1
 
 
-def _at_opcode(format: str, opcode: int, mask: int) -> dict[str, tuple[str, int]]:
-    """Each instruction with that opcode, the reason to show, and the targets on which it has it."""
-    found: dict[str, tuple[str, int]] = {}
-    for name in opcode_space(format) if format else format_order():
-        for row in rows_by_opcode()[name].get(opcode, ()):
-            if row.targets & mask:
-                reason, targets = found.get(row.mnemonic, (f"{name} opcode {opcode:#x} ({opcode})", 0))
-                found[row.mnemonic] = reason, targets | row.targets
-    return found
+def _passing(mask: int, format: str, category: str) -> set[str]:
+    if format:
+        names = {row.mnemonic for rows in rows_by_opcode()[format].values() for row in rows if row.targets & mask}
+    else:
+        names = {it.name for it in documents() if it.kind == "instruction" and it.targets & mask}
+    return {name for name in names if category in ("", descriptions()[name][0])}
 
 
-def _matches(typed: str) -> dict[str, str]:
-    """Mnemonics, the best first, each with its reason."""
+def _matches(typed: str) -> tuple[dict[str, str], list[Ranked], str]:
+    """Mnemonics, the best first, each with its reason; the ranking of the words, if there was one; and a note."""
+    known = descriptions()
     if not typed:
-        return dict.fromkeys(entries(), "")
+        return dict.fromkeys(known, ""), [], ""
+    name = intrinsics.base_mnemonic(re.sub(r"[ -]", "_", typed)) or typed
+    # A line of assembly, or a question with a mnemonic in it, is about that mnemonic.
+    identifiers = [intrinsics.base_mnemonic(word) for word in re.findall(r"[a-z]\w*_\w*", typed)]
+    exact = [it for it in (name, *identifiers) if it in known or it in aliases()]
     found: dict[str, str] = {}
-    for name, reason in _candidates(typed):
-        found.setdefault(name, reason)
-    return found
-
-
-def _candidates(typed: str) -> Iterator[tuple[str, str]]:
-    known = entries()
-    first = intrinsics.base_mnemonic(typed.split()[0])
-    # A whole line of assembly is a question about its mnemonic.
-    is_statement = "_" in first and (first in known or first in aliases())
-    name = first if is_statement else intrinsics.base_mnemonic(re.sub(r"[ -]", "_", typed)) or typed
-    if name in known:
-        yield name, ""
-        yield from ((it.mnemonic, f"{_RELATIONS[it.kind]} {name}") for it in relatives(name) if it.mnemonic in known)
-    yield from ((mnemonic, f"also spelled {name}") for mnemonic in aliases().get(name, ()))
-    if source := intrinsics.find(typed):
-        becomes = {intrinsics.base_mnemonic(each): None for form in source.forms for each in form.instructions}
-        yield from ((mnemonic, f"from {source.name}") for mnemonic in becomes if mnemonic in known)
-        return
+    for mnemonic, reason in (*(pair for it in exact for pair in _named(it)), *_lowered(typed)):
+        found.setdefault(mnemonic, reason)
     if format := find_format(typed):
-        yield from ((entry.name, "") for entry in known.values() if format in entry.formats)
-    holding = [other for other in _shortest_first() if name in other]
-    whole = f"_{name}_"
-    yield from (
-        (other, "") for other in sorted(holding, key=lambda it: (whole not in f"_{it}_", not it.startswith(name)))
-    )
-    for alias, mnemonics in aliases().items():
-        if name in alias:
-            yield from ((mnemonic, f"also spelled {alias}") for mnemonic in mnemonics)
-    if not is_statement:
-        typed = _TYPE.sub(r"\1\2", typed)
-        wanted = {stem: _with_stem(stem) for stem in stems(typed)}
-        yield from ((other, "") for other in _by_words(wanted, names_only="_" in typed))
+        found = dict.fromkeys(sorted(_passing(-1, format, "")), "") | found
+    by_name = _holding(exact[0] if exact else name)
+    if found and identifiers:
+        return _joined(found, by_name), [], ""
+    scores, is_mended = ranked(typed)
+    by_words = {it.name: "" for each in scores if (it := documents()[each.id]).kind == "instruction"}
+    if identifiers == [name] and not by_name and name not in _topic_names():
+        near = closest(name, [*known, *aliases()], 12)
+        by_name = {it: "" for close in near for it in ([close] if close in known else aliases()[close])}
+        is_mended |= bool(by_name)
+    ordered = (by_name, by_words) if identifiers else (by_words, by_name)
+    return _joined(found, *ordered), scores, _MISTYPED * is_mended
+
+
+def _joined(*found: dict[str, str]) -> dict[str, str]:
+    return {name: next(it[name] for it in found if name in it) for each in found for name in each}
+
+
+def _named(name: str) -> Iterator[tuple[str, str]]:
+    if name in descriptions():
+        yield name, ""
+        yield from ((it.mnemonic, f"{_RELATIONS[it.kind]} {name}") for it in relatives(name))
+    for mnemonic in aliases().get(name, ()):
+        yield mnemonic, misleading_spelling(name, mnemonic) or f"also spelled {name}"
+
+
+def _lowered(typed: str) -> Iterator[tuple[str, str]]:
+    """What the intrinsics and builtins in the text become."""
+    for source in intrinsics_named(typed):
+        yield from ((mnemonic, f"from {source.name}") for mnemonic in source.instructions)
+
+
+def _holding(name: str) -> dict[str, str]:
+    """The mnemonics with this in their name: as whole parts, then at the start, then anywhere."""
+    holding = [other for other in descriptions() if name in other]
+    holding.sort(key=lambda it: (f"_{name}_" not in f"_{it}_", not it.startswith(name), len(it)))
+    spelled = {
+        it: f"also spelled {alias}" for alias, mnemonics in aliases().items() if name in alias for it in mnemonics
+    }
+    return _joined(dict.fromkeys(holding, ""), spelled)
 
 
 @functools.cache
-def _shortest_first() -> dict[str, int]:
-    return {name: rank for rank, name in enumerate(sorted(entries(), key=len))}
+def _topic_names() -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for id, document in enumerate(documents()):
+        if document.kind not in ("instruction", "part", "synonyms"):
+            found.setdefault(document.name.lower(), []).append(id)
+    return found
 
 
-@functools.lru_cache(maxsize=512)
-def _with_stem(stem: str) -> frozenset[str]:
-    return frozenset(entries().keys() & mnemonics_with_stem(stem))
+def _topics(typed: str, named: list[str], target: str, scores: list[Ranked]) -> tuple[TopicHit, ...]:
+    """Those that the text names come first, and then those that its words find."""
+    words = re.findall(r"\w+", typed)
+    leading = [id for processor in named if not typed for id in _topic_names()[processor]]
+    # A name without an underscore may be just a word, unless it is all that was asked or has a value after it.
+    is_lookup = len(words) == 1 or (len(words) == 2 and words[1][0].isdecimal())
+    exact = [id for word in words if "_" in word or is_lookup for id in _topic_names().get(word, ())]
+    leading += exact + _topic_names().get((find_format(typed) or "").lower(), [])
+    best = next((it for it in scores if documents()[it.id].kind == "instruction"), Ranked(0, 0, 0))
+    others = [it for it in scores if documents()[it.id].kind != "instruction" and it.score >= _TOPIC_CUT * best.score]
+    leading = list(dict.fromkeys(leading + [it.id for it in others if _leads(it, best)]))[:_MOST_LEADING]
+    ids = dict.fromkeys(leading + [it.id for it in others] + [id for it in named for id in _topic_names()[it]])
+    topics = [_topic(id, id in leading) for id in list(ids)[:_MOST_TOPICS]]
+    if exact and len(words) > 1:
+        topics[0] = _with_value(topics[0], typed, [target] if target else selection("catalogue"))
+    sources = [
+        TopicHit(
+            it.kind,
+            it.name,
+            f"Becomes {', '.join(it.instructions) or 'no instruction'}.",
+            f"/intrinsics/{it.name}",
+            True,
+        )
+        for it in intrinsics_named(typed)
+    ]
+    return (*sources[:_MOST_LEADING], *topics)
 
 
-def _by_words(wanted: dict[str, frozenset[str]], names_only: bool = False) -> list[str]:
-    """`wanted` gives the instructions that each stem finds. Of those that all find, the first have the most stems in
-    their name or category, then in their name alone, and then the briefest description."""
-    if not wanted:
-        return []
-    known = entries()
-    common = frozenset.intersection(*wanted.values())
-    lacking = {name: sum([stem not in name for stem in wanted]) for name in common}
-    kept = [name for name in common if not (names_only and lacking[name])]
-
-    def rank(name: str) -> tuple[int, int, int, str]:
-        heading = f"{name} {known[name].category.lower()}"
-        elsewhere = sum([stem not in heading for stem in wanted]) if lacking[name] else 0
-        return elsewhere, lacking[name], len(known[name].description) + 4 * len(name), name
-
-    return sorted(kept, key=rank)
+def _leads(topic: Ranked, instruction: Ranked) -> bool:
+    """Formats and fields share many words with the instructions that they hold, so a tie is not enough for them."""
+    if documents()[topic.id].kind in ("format", "field", "target"):
+        return topic.coverage > instruction.coverage
+    return topic.score > instruction.score - _TIE
 
 
-def _mended(stem: str) -> tuple[str, frozenset[str]]:
-    """The likeliest reading of a stem, and what any likely reading finds."""
-    readings = [stem] if _with_stem(stem) else closest(stem, indexed_stems(), 3) or [stem]
-    return readings[0], frozenset[str]().union(*map(_with_stem, readings))
+def _topic(id: int, leads: bool) -> TopicHit:
+    (kind, name, _), text = documents()[id], document_text(id)
+    if kind == "field":
+        path = f"/formats/{re.findall('[A-Z][A-Z0-9_]+', text)[0]}"
+    else:
+        path = f"/{kind}s/{name}" if kind in ("format", "target") else f"/glossary#{kind}-{name}"
+    return TopicHit(kind, name, text, path, leads)
 
 
-def _forgiving(typed: str) -> tuple[dict[str, str], str]:
-    """Reads the query as a mistyped name, and then as mistyped words."""
-    name = intrinsics.base_mnemonic(typed.split()[0] if "_" in typed.split()[0] else typed.replace(" ", "_"))
-    near = closest(name, [*entries(), *aliases()], 12)
-    found = {it: "" for close in near for it in ([close] if close in entries() else aliases()[close])}
-    found |= dict.fromkeys(_by_words(dict(map(_mended, stems(typed)))), "")
-    return found, "Nothing matches exactly. These are close." if found else ""
+def _with_value(topic: TopicHit, typed: str, targets: Sequence[str]) -> TopicHit:
+    """Says first what the number in "dpp_ctrl 322" means."""
+    if topic.kind not in ("field", "modifier") or not (found := field_meanings(typed, topic.name.upper(), targets)):
+        return topic
+    value, meanings = found
+    told = "; ".join(f"{meaning or 'nothing'} on {', '.join(where)}" for meaning, where in meanings.items())
+    return replace(topic, text=f"{value} ({value:#x}) means {told}. {topic.text}") if any(meanings) else topic

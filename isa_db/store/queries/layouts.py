@@ -76,3 +76,8 @@ def format_suffixes() -> dict[str, str]:
 def modifier_kinds() -> list[tuple[str, str]]:
     """The name and kind of every modifier of any layout."""
     return query("SELECT DISTINCT name, kind FROM slot WHERE role = 'modifier'")
+
+
+def modifier_formats() -> list[tuple[str, str]]:
+    """Each modifier's name with each format that has it."""
+    return query("SELECT DISTINCT name, format FROM slot WHERE role = 'modifier' ORDER BY format")

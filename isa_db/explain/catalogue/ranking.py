@@ -1,0 +1,147 @@
+"""Ranks what the full-text index finds for some words. No word is required: each adds what it is worth.
+
+SQLite's own BM25 suits prose. Here a name counts for more than a description, a name should have no part that was not
+asked for, and the many variants of one instruction must not crowd out the others.
+"""
+
+import functools
+import itertools
+import math
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from isa_db.explain.catalogue.index import closest, family_of
+from isa_db.explain.catalogue.target_sets import bits
+from isa_db.store.queries.search import Column, documents, documents_with, search_rewrites, search_words
+
+#: What a word is worth in each column, as a share of its weight.
+_WORTH: dict[Column, float] = {"text": 0.6, "keywords": 0.95, "words": 1.0}
+#: What is left of that for a synonym, for a word that was completed or mended, and for one that search.txt calls weak.
+_SYNONYM, _GUESS, _WEAK = 0.85, 0.7, 0.3
+#: The rest are shares of the whole query's weight. For two words that stand together in the query and in the text:
+_PHRASE = 0.06
+#: Against each part of a name that no word asked for, and against one that search.txt calls usual.
+_UNASKED, _UNASKED_USUAL = 0.065, 0.008
+#: For existing on every processor, and for being one that search.txt calls common.
+_WIDESPREAD, _COMMON = 0.04, 0.05
+#: Against each better result of the same family, up to four.
+_REPEATED = 0.03
+#: For, or against, each type on its side of a conversion.
+_DIRECTION = 0.12
+#: Results below this share of the best one's score are dropped.
+_CUT = 0.5
+_MOST_WORDS = 16
+_TYPE = re.compile(r"(?:[iuf]|bf|fp|ubyte)\d+")
+
+
+class Ranked(NamedTuple):
+    score: float
+    #: Of the document.
+    id: int
+    #: The part of the score that says how much of the query it answers.
+    coverage: float
+
+
+class _Word(NamedTuple):
+    #: Rare words weigh more.
+    weight: float
+    #: By document.
+    worth: dict[int, float]
+    #: The parts of names that it stands for.
+    parts: frozenset[str]
+    #: It is not in the index, and was read as a word that is.
+    is_mended: bool
+
+
+def ranked(text: str) -> tuple[list[Ranked], bool]:
+    """The best first; and whether a word was taken for a slip of the keyboard."""
+    text = text.lower()
+    for pattern, replacement in search_rewrites():
+        text = re.sub(pattern, replacement, text)
+    typed = re.findall("[a-z0-9]+", text)[: 2 * _MOST_WORDS]
+    kept = [word for word in typed if word not in search_words("ignore")] or typed
+    words = {name: word for name in list(dict.fromkeys(kept))[:_MOST_WORDS] if (word := _word(name)).worth}
+    sources, results = _conversion(typed, words)
+    if sources and results:
+        words["convert"] = _word("convert")
+    total = sum(word.weight for word in words.values())
+    scores: dict[int, float] = defaultdict(float)
+    for word in words.values():
+        for id, worth in word.worth.items():
+            scores[id] += worth * word.weight / total
+    for pair in dict.fromkeys(itertools.pairwise(word for word in kept if word in words)):
+        for id in {id for column in _WORTH for id in documents_with([" ".join(pair)], column)} & scores.keys():
+            scores[id] += _PHRASE
+    asked = frozenset[str]().union(*(word.parts for word in words.values()))
+    least = _CUT * max(scores.values(), default=0)
+    found = [Ranked(it + _fit(id, asked, sources, results), id, it) for id, it in scores.items() if it >= least]
+    return _varied(found), any(word.is_mended for word in words.values())
+
+
+@functools.lru_cache(maxsize=512)
+def _word(word: str) -> _Word:
+    known = documents()
+    groups = [known[id].name for id in documents_with([word], "words") if known[id].kind == "synonyms"]
+    worth = _worth(" ".join(groups).split(), _SYNONYM)
+    worth |= {id: own for id, own in _worth([word], 1).items() if own > worth.get(id, 0)}
+    # What is no word finds the words that it begins, so that there are answers while it is being typed.
+    worth = worth or _worth([word], _GUESS, as_prefix=True)
+    if is_mended := not worth:
+        worth = _worth(closest(word, search_words("known"), 2), _GUESS)
+    parts = frozenset(known[id].name for id in worth if known[id].kind == "part")
+    worth = {id: own for id, own in worth.items() if known[id].kind not in ("part", "synonyms")}
+    families = {_family(id) for id in worth}
+    weight = math.log(len(known) / (len(families) + 3))
+    if word in search_words("weak"):
+        weight, parts = weight * _WEAK, frozenset()
+    return _Word(weight, worth, parts, is_mended)
+
+
+def _worth(words: list[str], share: float, as_prefix: bool = False) -> dict[int, float]:
+    return {
+        id: it * share for column, it in _WORTH.items() for id in documents_with(words, column, as_prefix=as_prefix)
+    }
+
+
+def _conversion(typed: list[str], words: dict[str, _Word]) -> tuple[set[str], set[str]]:
+    """The types before and after the "to" of "float to int", or after and before a "from"."""
+
+    def types(some: list[str]) -> set[str]:
+        named = [{part for part in words[it].parts if _TYPE.fullmatch(part)} for it in some if it in words]
+        named = [each for each in named if each]
+        return (set.intersection(*named) or named[0]) if named else set()
+
+    for joint in ("to", "into", "from"):
+        if joint in typed:
+            before, after = types(typed[: typed.index(joint)]), types(typed[typed.index(joint) :])
+            if before and after:
+                return (after, before) if joint == "from" else (before, after)
+    return set(), set()
+
+
+def _fit(id: int, asked: frozenset[str], sources: set[str], results: set[str]) -> float:
+    kind, name, targets = documents()[id]
+    parts, usual = name.lower().split("_"), search_words("usual")
+    fit = _WIDESPREAD * targets.bit_count() / len(bits()) if kind == "instruction" else 0
+    fit += _COMMON * (name in search_words("common"))
+    fit -= sum(_UNASKED_USUAL if part in usual else _UNASKED for part in parts if part not in asked)
+    if sources and len(types := [part for part in parts if _TYPE.fullmatch(part)]) == 2:  # the result comes first
+        fit += sum(_DIRECTION if it else -_DIRECTION for it in (types[0] in results, types[1] in sources))
+    return fit
+
+
+def _varied(found: list[Ranked]) -> list[Ranked]:
+    seen: Counter[str] = Counter()
+    varied = []
+    for score, id, coverage in sorted(found, key=lambda it: (-it.score, it.id)):
+        varied.append(Ranked(score - _REPEATED * min(seen[_family(id)], 4), id, coverage))
+        seen[_family(id)] += 1
+    return sorted(varied, key=lambda it: (-it.score, it.id))
+
+
+@functools.cache
+def _family(id: int) -> str:
+    """The unit and the start of the operation: all of v_movrel* are one family."""
+    name = documents()[id].name
+    return name.partition("_")[0] + "_" + re.sub(r"\d", "", family_of(name))[:6]
