@@ -19,6 +19,8 @@ from isa_db.targets import resolve
 router = APIRouter(include_in_schema=False)
 
 _TWIN = ".json"
+_KEPT_COMPARISONS = 8
+_comparisons: dict[tuple[str, str], catalogue.Comparison] = {}
 Handler = Callable[[Request], Awaitable[Response]]
 
 
@@ -75,7 +77,8 @@ async def glossary(request: Request) -> Response:
 
 @_route("/targets")
 async def targets(request: Request) -> Response:
-    return _answer(request, "targets", {"targets": list(catalogue.target_list().values())})
+    text = _given(request).get("q", "")
+    return _answer(request, "targets", {"targets": catalogue.targets_matching(text)}, query=text)
 
 
 @_route("/targets/{name}")
@@ -89,16 +92,24 @@ async def target(request: Request) -> Response:
 async def choose_comparison(request: Request) -> Response:
     """Where the form with two targets is sent."""
     given = _given(request)
-    before, after = (_processor(given.get(side) or usual) for side, usual in zip("ab", DEFAULT_TARGETS, strict=True))
+    names = [given.get(side, "").strip() or usual for side, usual in zip("ab", DEFAULT_TARGETS, strict=True)]
+    # A console keeps its name, so that the page can say that the processor only stands in for it.
+    before, after = (quote(it) if _processor(it) and "nearest" in (resolve(it).note or "") else _processor(it) for it in names)
     return RedirectResponse(f"{root_of(request)}/compare/{before}/{after}", 302)
 
 
 @_route("/compare/{first}/{name}")
 async def compare(request: Request) -> Response:
     """Worked out in a job process: a comparison binds every form of both targets."""
-    names = request.path_params["first"], _name(request)
-    found = await jobs.MEDIUM.run(request, catalogue.compare, *map(_processor, names))
-    return _answer(request, "comparison", found, notes=[note for name in names if (note := resolve(name).note)])
+    names, text = (request.path_params["first"], _name(request)), _given(request).get("q", "").strip()
+    pair = _processor(names[0]), _processor(names[1])
+    # Taken out and put back, so that the one used longest ago is first.
+    found = _comparisons.pop(pair, None) or await jobs.MEDIUM.run(request, catalogue.compare, *pair)
+    _comparisons[pair] = found
+    if len(_comparisons) > _KEPT_COMPARISONS:
+        del _comparisons[next(iter(_comparisons))]
+    notes = [note for name in names if (note := resolve(name).note)]
+    return _answer(request, "comparison", catalogue.narrowed(found, text) if text else found, notes=notes, query=text)
 
 
 @_route("/intrinsics")

@@ -2,19 +2,20 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import orjson
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from app.exports import pasteable
 from app.permalinks import State, link_query
-from isa_db import Field
-from isa_db.explain.catalogue import KINDS, PAGE, ExampleLine, Opcode, categories, formats, generations
+from isa_db import DEFAULT_TARGETS, Field
+from isa_db.explain.catalogue import KINDS, PAGE, ExampleLine, Opcode, Presence, categories, formats, generations
 from isa_db.explain.intrinsics import base_mnemonic
 from isa_db.targets import processors, ranges
 
-__all__ = ["PAGE", "base_mnemonic", "generations", "ranges"]
+__all__ = ["DEFAULT_TARGETS", "PAGE", "base_mnemonic", "generations", "ranges"]
 
 RELATIONS = {
     "earlier": "earlier name",
@@ -53,6 +54,25 @@ def by_opcode(opcodes: Iterable[Opcode]) -> list[tuple[int, str]]:
         names = groups.setdefault((it.opcode, base), [])
         names.append(f"{it.format} {it.half}" if it.half else extension if names else it.format)
     return [(number, ", ".join(names)) for (number, _), names in groups.items()]
+
+
+def compact(availability: Iterable[Presence]) -> list[Presence]:
+    """Neighbours that lack an instruction in the same way become one."""
+    merged: list[Presence] = []
+    for it in availability:
+        names = [other.name for other in it.instead]
+        if merged and not (it.opcodes or merged[-1].opcodes) and names == [other.name for other in merged[-1].instead]:
+            last = merged.pop()
+            it = replace(it, title=last.title, processors=last.processors + it.processors)
+        merged.append(it)
+    return merged
+
+
+@functools.lru_cache(maxsize=256)
+def instruction_links(root: str, target: str, names: tuple[str, ...]) -> Markup:
+    """List items. A comparison has thousands, which a template's loop would make ten times as slowly."""
+    start = f'<li><a href="{escape(root)}/instructions/'
+    return Markup("".join([f'{start}{name}?target={target}">{name}</a></li>' for name in names]))
 
 
 def example_query(example: ExampleLine, target: str) -> str | None:
@@ -100,3 +120,12 @@ kind_options = functools.partial(_options, lambda: KINDS)
 def processor_options(chosen: str) -> Markup:
     option = Markup('<option value="{0}"{1}>{0} · {2}</option>')
     return Markup().join(option.format(it.name, " selected" * (it.name == chosen), it.title) for it in processors())
+
+
+@functools.cache
+def gpu_names() -> Markup:
+    """The options of a datalist: every processor, code name and product."""
+    option = Markup('<option value="{}">{}</option>')
+    own = (option.format(it.name, it.title) for it in processors())
+    others = (option.format(name, it.name) for it in processors() for name in (*it.code_names, *it.products))
+    return Markup().join((*own, *others))

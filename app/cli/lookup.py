@@ -61,7 +61,11 @@ def run(arguments: argparse.Namespace) -> int:
 def _reference(found: InstructionReference) -> Iterator[str]:
     yield f"{found.name} ({found.category})"
     yield from wrap(f"{found.description} ({found.description_source})", 100)
-    yield ""
+    usage = found.usage
+    facts = [*usage.operands.items(), *(("address" * (not at), line) for at, line in enumerate(usage.address))]
+    yield from (f"    {line}".rstrip() for line in ("", *usage.syntax, *table(facts), ""))
+    for values in usage.tables:
+        yield from (f"    {line}".rstrip() for line in (f"{values.title}:", *table(list(values.rows.items())), ""))
     rows = []
     for group in found.availability:
         opcodes = ", ".join(f"{it.format}{it.half and ' ' + it.half} {it.opcode:#x}" for it in group.opcodes)
@@ -74,7 +78,8 @@ def _reference(found: InstructionReference) -> Iterator[str]:
     for encoding in found.encodings:
         yield from ("", f"{found.target}, {encoding.format} {encoding.opcode:#x}, {encoding.size} bytes:")
         yield from (f"    {it.text}{it.setting and f'  ; {it.setting}'}" for it in encoding.examples)
-        places = [(it.name, it.bits, "; ".join(it.takes)) for it in (*encoding.operands, *encoding.modifiers)]
+        places = [(it.name, it.bits, "; ".join(it.takes)) for it in encoding.operands]
+        places += [(it.name, it.bits, f"{'; '.join(it.takes)}. {it.meaning}") for it in encoding.modifiers]
         yield from (f"    {line}".rstrip() for line in ("", *figure(encoding.fields), "", *table(places)))
     if found.others or found.intrinsics:
         yield ""
@@ -84,7 +89,7 @@ def _reference(found: InstructionReference) -> Iterator[str]:
 
 def _intrinsic(found: IntrinsicReference) -> Iterator[str]:
     yield f"{found.name} ({found.kind})"
-    yield from wrap(found.retirement, 100)
+    yield from wrap(found.retirement, 100) or [found.signature]
     if found.unprobed:
         yield f"It was not measured: {found.unprobed}."
         return

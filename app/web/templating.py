@@ -17,6 +17,7 @@ NAVIGATION = [
     ("Instructions", "/instructions"),
     ("Formats", "/formats"),
     ("Targets", "/targets"),
+    ("Compare", "/compare"),
     ("Intrinsics", "/intrinsics"),
     ("API", "/docs"),
 ]

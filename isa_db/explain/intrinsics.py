@@ -54,6 +54,8 @@ class Intrinsic(NamedTuple):
     #: What to write for a retired name, and whether today's LLVM does so by itself as it reads old IR.
     replacements: tuple[str, ...]
     rewritten: bool
+    #: An intrinsic's declaration in LLVM IR, or a builtin's C prototype; "" for a retired name.
+    signature: str
 
 
 class Availability(NamedTuple):
@@ -150,9 +152,10 @@ def _processors(release: int, mask: int) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=512)
 def _load(name: str) -> Intrinsic:
-    kind, release, unprobed, ir, rewritten, replacements, outcomes = stored_intrinsic(name)
+    kind, release, unprobed, ir, signature, rewritten, replacements, outcomes = stored_intrinsic(name)
     forms = tuple(
         Lowering(overload, result, wave64, tuple(instructions), _processors(release, mask))
         for overload, result, wave64, instructions, mask in outcomes
     )
-    return Intrinsic(name, kind, "", True, forms, release, unprobed, ir, replacements, rewritten)
+    declared = (signature or "").replace("NAME", name)
+    return Intrinsic(name, kind, "", True, forms, release, unprobed, ir, replacements, rewritten, declared)

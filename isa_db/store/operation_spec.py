@@ -73,7 +73,9 @@ class OperationSpec:
         self._slots: dict[str, tuple[str, ...]] = {}
         self._types: dict[str, int] = {}
         self._entries: dict[str, _Entry] = {}
-        self._meanings: dict[str, list[_Entry]] = defaultdict(list)
+        self._meaning_lines: list[tuple[list[str], Vocabularies, Line]] = []
+        #: By mnemonic and operand.
+        self._meanings: dict[tuple[str, str], str] = {}
         self._parsed: dict[str, _Fact] = {}
         self._facts = functools.cache(self._read_facts)
         folder, shared = spec / "operations", Vocabularies()
@@ -81,6 +83,8 @@ class OperationSpec:
         for path in sorted(folder.glob("*.txt")):
             if path.name != _SHARED:
                 self._read(path, shared.copy())
+        for entry in self._meaning_lines:
+            self._read_meanings(*entry)
 
     def line_of(self, mnemonic: str) -> Line | None:
         return self._entries[mnemonic].line if mnemonic in self._entries else None
@@ -107,8 +111,7 @@ class OperationSpec:
                 case ["default", *words]:
                     defaults = words
                 case ["meaning", *words]:
-                    for name, choice in self._spelled([it for it in words if " " not in it], vocabularies, line):
-                        self._meanings[name] += [_Entry(it, choice, vocabularies, line) for it in words if " " in it]
+                    self._meaning_lines.append((words, vocabularies, line))
                 case words:
                     patterns = list(itertools.takewhile(_PATTERN.fullmatch, words))
                     template = " ".join(defaults + words[len(patterns) :])
@@ -116,6 +119,19 @@ class OperationSpec:
                         if other := self.line_of(name):
                             raise line.error(f"{name} already has an operation, at {other.path.name}:{other.number}")
                         self._entries[name] = _Entry(template, choice, vocabularies, line)
+
+    def _read_meanings(self, words: list[str], vocabularies: Vocabularies, line: Line) -> None:
+        """A sentence is for those of the instructions that have the operand, which some must."""
+        mnemonics = vocabularies.select([it for it in words if not vocabularies.is_text(it)], self._entries, line)
+        for text in filter(vocabularies.is_text, words):
+            names, _, sentence = vocabularies.fill(text, {}, line).partition(": ")
+            for name in names.split(","):
+                if not any(name in self._operand_names(mnemonic) for mnemonic in mnemonics):
+                    raise line.error(f'expected "OPERAND: SENTENCE", but none of these instructions has {name}')
+                self._meanings |= {(mnemonic, name): sentence for mnemonic in mnemonics}
+
+    def _operand_names(self, mnemonic: str) -> list[str]:
+        return [fact.value.name for fact in self._facts(mnemonic) if fact.key == "operand"]
 
     def _spelled(self, patterns: list[str], vocabularies: Vocabularies, line: Line) -> Iterator[tuple[str, Choice]]:
         if not patterns:
@@ -133,11 +149,6 @@ class OperationSpec:
         names = {fact.value.name for fact in facts if fact.key == "operand"}
         if unknown := {name for fact in facts if fact.key == "indexed" for name in fact.value} - names:
             raise entry.line.error(f"{mnemonic} has no operand {min(unknown)}")
-        for meaning in self._meanings[mnemonic]:
-            name, _, sentence = meaning.text().partition(": ")
-            if name not in names:
-                raise meaning.line.error(f'expected "OPERAND: SENTENCE", with an operand of {mnemonic}')
-            facts.append(_Fact("meaning", [(name, sentence)], frozenset(self._conditions.generations), None, True))
         return facts
 
     def _read_fact(self, word: str, line: Line) -> _Fact:
@@ -177,9 +188,8 @@ class OperationSpec:
             operands["vdst"] = operands["vdst"]._replace(partial=True)
         for name in operands.keys() & said["indexed"]:
             operands[name] = operands[name]._replace(indexed=True)
-        for name, sentence in said["meaning"]:
-            if name in operands:
-                operands[name] = operands[name]._replace(meaning=sentence)
+        for name in operands:
+            operands[name] = operands[name]._replace(meaning=self._meanings.get((mnemonic, name), ""))
         return Operation(
             mnemonic,
             switches,

@@ -49,6 +49,10 @@ class Vocabularies:
                 case _:
                     yield joined
 
+    def is_text(self, word: str) -> bool:
+        """As against a pattern: it has a space, or is a phrase in braces."""
+        return " " in word or word.strip("{}") in self.phrases
+
     def select(self, patterns: Iterable[str], names: Collection[str], line: Line) -> list[str]:
         """The names that match any of the patterns, in which `*` stands for any text. Each must match something."""
         found: dict[str, None] = {}

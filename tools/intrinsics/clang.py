@@ -28,6 +28,7 @@ _BASES = {
     "Qb": "__amdgpu_buffer_rsrc_t",
     "Qt": "__amdgpu_texture_t",
 }
+_VECTOR = "__typeof__({} __attribute__((ext_vector_type({}))))"
 _MODIFIERS = {"U": "unsigned ", "S": "signed ", "L": "long ", "W": "long long ", "Z": ""}
 
 #: Constant arguments, by position, where the definition does not mark them or zero will not do.
@@ -68,12 +69,13 @@ class Builtin:
     folded_on: list[str]
     #: Whether the caller can pass anything that is not a constant.
     has_variables: bool
+    prototype: str
 
 
-def _c_type(lanes: str, modifiers: str, base: str, suffixes: str) -> str:
+def _c_type(lanes: str, modifiers: str, base: str, suffixes: str, vector: str = _VECTOR) -> str:
     spelled = "".join(_MODIFIERS[letter] for letter in modifiers) + _BASES[base]
     if lanes:
-        spelled = f"__typeof__({spelled} __attribute__((ext_vector_type({lanes}))))"
+        spelled = vector.format(spelled, lanes)
     for suffix in re.findall(r"[CD]|\*\d*", suffixes):
         space = f" __attribute__((address_space({suffix[1:]})))" if suffix[1:] else ""
         spelled += {"C": " const", "D": " volatile"}.get(suffix, f"{space} *")
@@ -86,6 +88,7 @@ class _Call:
     result: str
     variables: list[str]
     expression: str
+    prototype: str
 
     def statement(self) -> str:
         return "{ " + "".join(f"{variable}; " for variable in self.variables) + self.expression + "; }"
@@ -106,7 +109,18 @@ def _call(name: str, encoded_types: str) -> _Call:
         else:
             variables.append(f"{_c_type(*parts)} a{position}")
             arguments.append(f"a{position}")
-    return _Call(name, _c_type(*result), variables, f"{PREFIX}{name}({', '.join(arguments)})")
+    return _Call(name, _c_type(*result), variables, f"{PREFIX}{name}({', '.join(arguments)})", prototype(encoded_types))
+
+
+def prototype(encoded_types: str) -> str:
+    """For people to read, with NAME for the name."""
+    types = []
+    for constant, lanes, modifiers, base, suffixes in _TYPE.findall(encoded_types):
+        spelled = _c_type(lanes, modifiers, base, suffixes, "vector<{}, {}>")
+        spelled = spelled.replace("long long unsigned", "unsigned long long").replace("long int", "long")
+        types.append(re.sub(r"__attribute__\(\((.*?\))\)\)", r"\1", spelled) + " /* constant */" * bool(constant))
+    types += ["..."] * encoded_types.endswith(".")
+    return f"{types[0]} NAME({', '.join(types[1:]) or 'void'})"
 
 
 class _Clang:
@@ -166,4 +180,4 @@ def builtins(release: int, processors: list[str], with_wave64: list[str], only: 
             compiled = modules[call.name]
             first = next(iter(compiled.values()), "")
             folded_on = [name for name, module in compiled.items() if "@llvm." in first and "@llvm." not in module]
-            yield Builtin(call.name, wave64, list(compiled), first, folded_on, bool(call.variables))
+            yield Builtin(call.name, wave64, list(compiled), first, folded_on, bool(call.variables), call.prototype)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from tools.intrinsics import choices, clang
 from tools.intrinsics.cache import remembered
 from tools.intrinsics.llc import HSA_TRIPLE, TRIPLE
-from tools.intrinsics.probes import Probe, attributes, probes
+from tools.intrinsics.probes import Probe, attributes, declaration, probes
 from tools.intrinsics.signatures import PREFIX, Signature, signatures
 
 RELEASE = 22
@@ -98,7 +98,12 @@ def current(processors: list[str], with_wave64: list[str], only: str) -> tuple[l
     """The intrinsics, and the builtins that match `only`."""
     known = signatures(RELEASE)
     intrinsics = {name: _intrinsic(signature) for name, signature in known.items()}
-    builtins = [_builtin(it, known, intrinsics) for it in clang.builtins(RELEASE, processors, with_wave64, only)]
+    builtins = []
+    for builtin in clang.builtins(RELEASE, processors, with_wave64, only):
+        builtins.append(_builtin(builtin, known, intrinsics))
+        builtins[-1].facts["signature"] = builtin.prototype
+    for name, entry in intrinsics.items():
+        entry.facts["signature"] = declaration(known[name])
     return list(intrinsics.values()), builtins
 
 

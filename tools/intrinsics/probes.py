@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from tools.intrinsics import choices
 from tools.intrinsics.signatures import PREFIX, Signature, Type
 
-_SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "MetadataVT": "metadata"}
+_SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "MetadataVT": "metadata", "isVoid": "..."}
+_KINDS = {"any": "any type", "anyint": "integer", "anyfloat": "float", "anyvector": "vector", "anyptr": "pointer"}
 _POINTER_BITS = {"p2": 32, "p3": 32, "p5": 32, "p8": 128}
 
 
@@ -69,6 +70,18 @@ def _uniform(signature: Signature, parameters: list[str]) -> set[int]:
 
 def _struct(types: list[str]) -> str:
     return "void" if not types else types[0] if len(types) == 1 else "{" + ", ".join(types) + "}"
+
+
+def declaration(signature: Signature) -> str:
+    """As in LLVM IR, with NAME for the name and T1, T2… for the overloaded types."""
+    variables = [f"T{number + 1}" for number in range(len(signature.overloaded))]
+
+    def spelled(types: list[Type]) -> list[str]:
+        return [variables[it] if isinstance(it, int) else _ir_type(it).replace(" addrspace(0)", "") for it in types]
+
+    parameters = [it + " immarg" * (at in signature.immediates) for at, it in enumerate(spelled(signature.parameters))]
+    kinds = ", ".join(f"{name}: {_KINDS[kind]}" for name, kind in zip(variables, signature.overloaded, strict=True))
+    return f"declare {_struct(spelled(signature.results))} @NAME({', '.join(parameters)})" + f"  ; {kinds}" * bool(kinds)
 
 
 def attributes(wave64: bool) -> str:

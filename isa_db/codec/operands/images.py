@@ -196,5 +196,9 @@ class Ray(ImageAddress):
     def count(self, word: int) -> int:
         return sum(self._parts(word))
 
+    def expects(self) -> str:
+        short = f" ({self.count(self._a16.mask)} with a16)" * (self.count(self._a16.mask) != self.count(0))
+        return f"{self.count(0)} VGPRs{short}, in a {'list' if self._always_list else 'tuple or a list'}"
+
     def list_widths(self, word: int) -> list[int]:
         return self._parts(word) if "address_list_tail" in self.subtarget.features else [1] * self.count(word)

@@ -1,17 +1,19 @@
 """What changes from one target to another."""
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from isa_db.explain.catalogue.differences_of_meaning import DifferenceOfMeaning, differences_of_meaning
-from isa_db.explain.catalogue.format_pages import FieldChange, layout_changes, layout_fields
-from isa_db.explain.catalogue.index import entries
+from isa_db.explain.catalogue.format_pages import FieldChange, layout_changes, layout_fields, lineage
+from isa_db.explain.catalogue.index import LONGEST_NAME, entries
 from isa_db.explain.catalogue.instructions import Opcode, targets_of
 from isa_db.explain.catalogue.syntax_changes import SyntaxChange, syntax_changes
 from isa_db.explain.catalogue.target_pages import TargetReference, TargetSummary, target
 from isa_db.explain.catalogue.target_sets import bits, generation_of
 from isa_db.explain.relations import relatives, renames
 from isa_db.results import Field
+from isa_db.store.queries.catalogue import descriptions
 from isa_db.targets import resolve
 
 
@@ -44,7 +46,10 @@ class Renumbered:
 
 @dataclass(frozen=True, slots=True)
 class ChangedLayout:
+    #: On the second target.
     format: str
+    #: On the first: the same, or one that it succeeds or precedes.
+    format_before: str
     before: tuple[Field, ...]
     after: tuple[Field, ...]
     changes: tuple[FieldChange, ...]
@@ -106,6 +111,35 @@ def _compare(before: str, after: str) -> Comparison:
     )
 
 
+def narrowed(whole: Comparison, text: str) -> Comparison:
+    """Only what has every word of `text` in its names, or in an instruction's category."""
+    words = text[:LONGEST_NAME].lower().split()
+
+    def wanted(*names: str) -> bool:
+        categories = (descriptions()[name][0] for name in names if name in descriptions())
+        searched = " ".join((*names, *categories)).lower()
+        return all(word in searched for word in words)
+
+    def among(instructions: Iterable[str], *names: str) -> tuple[str, ...]:
+        return tuple(it for it in instructions if wanted(it, *names))
+
+    syntax = (replace(it, instructions=among(it.instructions, *it.names, *it.formats)) for it in whole.syntax)
+    meanings = (replace(it, instructions=among(it.instructions)) for it in whole.meanings)
+    return replace(
+        whole,
+        added=tuple(it for it in whole.added if wanted(it.name)),
+        removed=tuple(it for it in whole.removed if wanted(it.name)),
+        renamed=tuple(it for it in whole.renamed if wanted(it.before, it.after)),
+        renumbered=tuple(it for it in whole.renumbered if wanted(it.name)),
+        formats_added=among(whole.formats_added),
+        formats_removed=among(whole.formats_removed),
+        layouts=tuple(it for it in whole.layouts if wanted(it.format, it.format_before, *(c.field for c in it.changes))),
+        traits=tuple(it for it in whole.traits if wanted(it.name)),
+        syntax=tuple(it for it in syntax if it.instructions),
+        meanings=tuple(it for it in meanings if it.instructions),
+    )
+
+
 def _opcodes(processor: str) -> dict[str, set[tuple[str, str, int]]]:
     bit = bits()[processor]
     return {
@@ -145,10 +179,11 @@ def _renumbered(name: str, old: set[tuple[str, str, int]], new: set[tuple[str, s
 
 def _layouts(first: TargetReference, second: TargetReference) -> tuple[ChangedLayout, ...]:
     found = []
-    for name in (name for name in first.formats if name in second.formats):
-        before, after = (layout_fields(side.summary.generation, name) for side in (first, second))
-        if changes := layout_changes(before, after):
-            found.append(ChangedLayout(name, before, after, changes))
+    for old in first.formats:
+        for new in [old] if old in second.formats else [it for it in lineage(old) if it in second.formats]:
+            before, after = layout_fields(first.summary.generation, old), layout_fields(second.summary.generation, new)
+            if changes := layout_changes(before, after):
+                found.append(ChangedLayout(new, old, before, after, changes))
     return tuple(found)
 
 

@@ -1,18 +1,18 @@
 """How one target encodes an instruction: each format's operands, modifiers and examples."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from isa_db.analysis.differences import bit_range
 from isa_db.codec.fields import describe
 from isa_db.codec.forms import Form, Syntax
 from isa_db.codec.operands.base import Element, Operand
 from isa_db.codec.operands.images import ImageAddress
-from isa_db.codec.operands.shuffles import Swizzle
 from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.operation import operation_of
 from isa_db.codec.refusal import either
-from isa_db.codec.rules import RULES, ConstantBus, Rule
+from isa_db.codec.rules import RULES, ConstantBus, Rule, VectorSecondSource
 from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.explain.catalogue.example_lines import example
 from isa_db.explain.catalogue.index import IndexEntry, OpcodeRow
@@ -21,15 +21,26 @@ from isa_db.results import Field
 from isa_db.store.bits import Bits
 from isa_db.store.queries.catalogue import glossary
 from isa_db.store.queries.instructions import shapes_of
+from isa_db.store.queries.operations import operation_variants
+from isa_db.store.queries.usage import usage_notes
 
 _RULE_NAMES = {kind: name for name, kind in RULES.items()}
 _SOURCE_MODIFIERS = {"neg": "-x", "abs": "|x|", "sext": "sext(x)"}
 #: The kinds of operand whose names a target's page lists, and under which topic.
-_PLACES_BYTES = 3000
 _TOPICS = {"hwreg": "hwreg", "message": "message", "delay": "instid"}
+_ELEMENTS_BYTES = 3000
 
-#: A setting, a way to write the instruction under it, and the role of each of its operands.
-_Spelling = tuple[str, Syntax, tuple[tuple[Element, str], ...]]
+
+class _Spelling(NamedTuple):
+    """One shape of an encoding. Many instructions share one, and so share the work of describing it."""
+
+    #: Such as "wave64"; "" for the target's default.
+    setting: str
+    syntax: Syntax
+    #: The name and role of each operand of the instruction, or of its half of a dual one.
+    operands: tuple[tuple[Operand, str, str], ...]
+    #: A rule leaves only VGPRs for src1.
+    needs_vector_src1: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +70,7 @@ class ElementReference:
     takes: tuple[str, ...]
     #: The source modifiers that it has bits for, such as "|x|".
     wrappers: tuple[str, ...]
-    #: What a modifier does; model-written.
+    #: Model-written.
     meaning: str = ""
     #: The table of the target's page that lists its names.
     topic: str = ""
@@ -83,23 +94,22 @@ class EncodingReference:
     fields: tuple[Field, ...]
 
 
+Elements = tuple[tuple[ElementReference, ...], tuple[ElementReference, ...]]
+
+
 def encodings(entry: IndexEntry, target: str) -> tuple[EncodingReference, ...]:
     rows = [row for row in entry.rows if row.targets & bits()[target]]
     groups = itertools.groupby(rows, lambda row: (row.format, row.half, row.opcode))
     return tuple(_encoding(list(group), target) for _, group in groups)
 
 
-def places(
-    entry: IndexEntry, subtarget: Subtarget
-) -> dict[str, tuple[tuple[ElementReference, ...], tuple[ElementReference, ...]]]:
-    """By format, the operands and the modifiers. It makes no examples, so it is quick."""
-    found: dict[tuple[str, str], list[_Spelling]] = {}
+def elements_by_format(entry: IndexEntry, subtarget: Subtarget) -> dict[str, Elements]:
+    """The operands and the modifiers, without their meanings. It makes no examples, so it is quick."""
+    found: dict[str, list[_Spelling]] = {}
     for row in entry.rows:
         if row.targets & bits()[subtarget.target] and row.half != "Y":
-            found.setdefault((row.format, row.half), []).extend(
-                _spelling("", form) for form in forms_of(subtarget, row)
-            )
-    return {format: _places(tuple(syntaxes), half) for (format, half), syntaxes in found.items() if syntaxes}
+            found.setdefault(row.format, []).extend(_spelling("", it, row.half) for it in forms_of(subtarget, row))
+    return {format: _elements(tuple(spellings)) for format, spellings in found.items() if spellings}
 
 
 def _encoding(rows: list[OpcodeRow], target: str) -> EncodingReference:
@@ -111,27 +121,32 @@ def _encoding(rows: list[OpcodeRow], target: str) -> EncodingReference:
         on = "true16" in row.modes
         variants.append((row, wave, on if has_true16 and on != usual.true16 else None))
     variants.sort(key=lambda variant: variant[1:] != (None, None))
-    syntaxes, examples, fields = list[_Spelling](), list[ExampleLine](), list[Field]()
+    spellings, examples, fields = list[_Spelling](), list[ExampleLine](), list[Field]()
     restrictions: dict[str, None] = {}
     for row, wave, true16 in variants:
         subtarget = load_subtarget(target, wave, true16)
         setting = f"wave{wave}" if wave else "" if true16 is None else f"true16 {'on' if true16 else 'off'}"
         for form in forms_of(subtarget, row):
-            syntaxes.append(_spelling(setting, form))
+            spellings.append(_spelling(setting, form, row.half))
             restrictions |= dict.fromkeys(filter(None, map(_restriction, form.rules)))
             if made := example(subtarget, form):
-                examples.append(ExampleLine(made.text, made.code.hex(), wave, true16, setting, form.synopsis()))
+                synopsis = ", ".join(name for _, name, _ in spellings[-1].operands)
+                examples.append(ExampleLine(made.text, made.code.hex(), wave, true16, setting, synopsis))
                 fields = fields or describe(form, made.word, made.size)
-    row, layout = rows[0], syntaxes[0][1].layout
-    operands, modifiers = _places(tuple(syntaxes), row.half)
+    row, layout = rows[0], spellings[0].syntax.layout
+    operands, modifiers = _elements(tuple(spellings))
+    defined = {
+        it.name: it for each in operation_variants(row.mnemonic, row.generation).values() for it in each.operands
+    }
+    notes = usage_notes(row.mnemonic, target)
     return EncodingReference(
         format=row.format,
         title=layout.title,
         half=row.half,
         opcode=row.opcode,
         size=layout.size,
-        operands=operands,
-        modifiers=modifiers,
+        operands=tuple(replace(it, meaning=defined[it.name].meaning) for it in operands),
+        modifiers=tuple(replace(it, meaning=notes.get(("modifier", it.name), [it.meaning])[0]) for it in modifiers),
         restrictions=tuple(restrictions),
         examples=tuple(examples),
         fields=tuple(fields),
@@ -140,6 +155,8 @@ def _encoding(rows: list[OpcodeRow], target: str) -> EncodingReference:
 
 def _restriction(rule: Rule) -> str:
     limit = 0
+    if isinstance(rule, VectorSecondSource):
+        return ""  # where it holds, it shows in what src1 takes
     if isinstance(rule, ConstantBus):
         scalars = sum(
             not isinstance(it, RegisterOrConstant) or "s" in it.options for it in rule.readers if it.kind != "second"
@@ -161,42 +178,36 @@ def forms_of(subtarget: Subtarget, row: OpcodeRow) -> list[Form]:
     return sorted(own, key=lambda form: sum(modifier.required for modifier in form.syntax.modifiers))  # plainest first
 
 
-def _spelling(setting: str, form: Form) -> _Spelling:
-    return setting, form.syntax, tuple(operation_of(form, form.fixed).roles.items())
-
-
-def _places(
-    syntaxes: tuple[_Spelling, ...], half: str
-) -> tuple[tuple[ElementReference, ...], tuple[ElementReference, ...]]:
-    """The operands and the modifiers of all the shapes of an encoding, each of which comes with its setting."""
-    return syntaxes[0][1].subtarget.cache.memo(_find_places, _PLACES_BYTES)[syntaxes, half]
-
-
-def _find_places(
-    _: Subtarget, key: tuple[tuple[_Spelling, ...], str]
-) -> tuple[tuple[ElementReference, ...], tuple[ElementReference, ...]]:
-    syntaxes, half = key
-    operands: dict[tuple[str, bool], list[tuple[str, Element]]] = {}
-    modifiers: dict[str, list[tuple[str, Element]]] = {}
-    roles = {operand: role for *_, pairs in syntaxes for operand, role in pairs}
-    for setting, syntax, _roles in sorted(syntaxes, key=lambda pair: -len(pair[1].operands)):
-        own = syntax.operands
-        if half:
-            joint = [operand.kind for operand in own].index("second")
-            own = own[:joint] if half == "X" else own[joint + 1 :]
-        for operand in own:
-            name = operand.label if operand.name == "-" else operand.name.lower()
-            operands.setdefault((name, "read" in operand.options), []).append((setting, operand))
-        for modifier in syntax.modifiers:
-            modifiers.setdefault(modifier.name, []).append((setting, modifier))
-    return (
-        tuple(_place(name, alike, roles[alike[0][1]]) for (name, _), alike in operands.items()),
-        tuple(_place(name, alike, "modifier") for name, alike in modifiers.items()),
+def _spelling(setting: str, form: Form, half: str) -> _Spelling:
+    operation = operation_of(form, form.fixed)
+    operands = tuple(
+        (operand, it.name.removesuffix(half.lower()), operation.roles[operand])
+        for operand, it in operation.definitions.items()
+        if it.name.endswith(half.lower())
     )
+    has_rule = any(isinstance(rule, VectorSecondSource) for rule in form.rules)
+    return _Spelling(setting, form.syntax, operands, has_rule and "scalar_dpp_src1" not in form.subtarget.features)
 
 
-def _place(name: str, alike: list[tuple[str, Element]], role: str) -> ElementReference:
-    first = alike[0][1]
+def _elements(spellings: tuple[_Spelling, ...]) -> Elements:
+    """The operands and the modifiers of all the shapes of an encoding."""
+    return spellings[0].syntax.subtarget.cache.memo(_find_elements, _ELEMENTS_BYTES)[spellings]
+
+
+def _find_elements(_: Subtarget, spellings: tuple[_Spelling, ...]) -> Elements:
+    operands: dict[tuple[str, str], list[tuple[_Spelling, Element]]] = {}
+    modifiers: dict[tuple[str, str], list[tuple[_Spelling, Element]]] = {}
+    roles: dict[str, str] = {}
+    for spelling in sorted(spellings, key=lambda it: -len(it.operands)):
+        for operand, name, role in spelling.operands:
+            operands.setdefault((name, roles.setdefault(name, role)), []).append((spelling, operand))
+        for modifier in spelling.syntax.modifiers:
+            modifiers.setdefault((modifier.name, "modifier"), []).append((spelling, modifier))
+    return tuple(_element(*it) for it in operands.items()), tuple(_element(*it) for it in modifiers.items())
+
+
+def _element(key: tuple[str, str], alike: list[tuple[_Spelling, Element]]) -> ElementReference:
+    (name, role), first = key, alike[0][1]
     mask = first.bits.mask or first.owned
     if isinstance(first, ImageAddress):
         mask = first.owned & (1 << 8 * first.layout.size) - 1
@@ -207,13 +218,20 @@ def _place(name: str, alike: list[tuple[str, Element]], role: str) -> ElementRef
     if isinstance(first, Operand):
         topic = _TOPICS.get(first.kind) or first.options.get("table", "")
     else:
-        meaning = glossary("modifier").get("swizzle" if isinstance(first, Swizzle) else name, "")
+        meaning = glossary("modifier").get(name, "")
     takes: dict[str, str] = {}
-    for setting, element in alike:
-        phrase = element.expects() + " (VGPRs up to v127)" * ("low" in element.options or _is_narrow_half(element))
-        takes.setdefault(phrase, f"with {setting}, {phrase}" if setting else phrase)
+    for spelling, element in alike:
+        phrase = _takes(element, spelling)
+        takes.setdefault(phrase, f"with {spelling.setting}, {phrase}" if spelling.setting else phrase)
     wrappers = [text for option, text in _SOURCE_MODIFIERS.items() if option in first.options]
     return ElementReference(name, role, fields, _runs(mask), tuple(takes.values()), tuple(wrappers), meaning, topic)
+
+
+def _takes(element: Element, spelling: _Spelling) -> str:
+    phrase = element.expects()
+    if spelling.needs_vector_src1 and element.name == "SRC1":
+        phrase = "".join(phrase.partition("VGPR")[:2])
+    return phrase + " (VGPRs up to v127)" * ("low" in element.options or _is_narrow_half(element))
 
 
 def _is_narrow_half(element: Element) -> bool:

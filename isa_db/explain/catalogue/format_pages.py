@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from isa_db.analysis.differences import differences
@@ -76,6 +76,10 @@ class FormatReference:
     target: str
     #: One, or for dual instructions one for each half.
     maps: tuple[OpcodeMap, ...]
+    #: The formats that it took the place of.
+    predecessors: tuple[str, ...]
+    #: The formats that took its place, each with its first layout, as changed from this format's last.
+    successors: dict[str, LayoutFigure]
 
 
 def find_format(name: str) -> str | None:
@@ -132,9 +136,14 @@ def format_named(name: str, target: str | None = None) -> FormatReference:
     summary = formats()[format]
     real = [processor for processor in summary.processors if "generic" not in processor]
     shown = resolve(target).processor if target else usual_target(real) or real[-1]
-    return FormatReference(
-        summary, _figures(format), shown, _maps(format, shown) if shown in summary.processors else ()
-    )
+    maps = _maps(format, shown) if shown in summary.processors else ()
+    figures, before = _figures(format), lineage(format)[: lineage(format).index(format)]
+    onward = {}
+    for successor in successors(format):
+        first = _figures(successor)[0]
+        changes = layout_changes(figures[-1].fields, first.fields)
+        onward[successor] = replace(first, base=f"{format} on {figures[-1].generations[-1]}", changes=changes)
+    return FormatReference(summary, figures, shown, maps, tuple(before), onward)
 
 
 @functools.cache
@@ -170,6 +179,7 @@ def _figures(format: str) -> tuple[LayoutFigure, ...]:
     return tuple(figures)
 
 
+@functools.lru_cache(maxsize=32)
 def _maps(format: str, target: str) -> tuple[OpcodeMap, ...]:
     layout = layout_of(generation_of(target), format)
     if second := layout.second_opcode_width:

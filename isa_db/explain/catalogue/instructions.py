@@ -17,9 +17,11 @@ from isa_db.explain.catalogue.index import (
     family_of,
 )
 from isa_db.explain.catalogue.searching import search
-from isa_db.explain.catalogue.target_sets import generation_mask, generations, names_in, title_of, usual_target
+from isa_db.explain.catalogue.target_sets import generation_mask, generation_of, generations, names_in, title_of, usual_target
 from isa_db.explain.relations import Relative, misleading_spelling, relatives
-from isa_db.store.queries.catalogue import descriptions
+from isa_db.store.queries.catalogue import descriptions, glossary
+from isa_db.store.queries.operations import operation_variants
+from isa_db.store.queries.usage import usage_notes
 from isa_db.store.queries.instructions import shapes_of
 from isa_db.store.shapes import read_shape
 from isa_db.targets import resolve
@@ -63,6 +65,32 @@ class Presence:
 
 
 @dataclass(frozen=True, slots=True)
+class ValueTable:
+    """What the values of a mask or a selector mean. Model-written."""
+
+    title: str
+    rows: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """How an instruction is written on one processor, and what it touches."""
+
+    #: Such as "v_add_f32 vdst, src0, src1".
+    syntax: tuple[str, ...]
+    #: Each operand's meaning; model-written.
+    operands: dict[str, str]
+    #: The registers that no operand names.
+    reads: tuple[str, ...]
+    writes: tuple[str, ...]
+    #: The wait counters that may count it.
+    counters: tuple[str, ...]
+    #: The lines of its address formula; model-written.
+    address: tuple[str, ...]
+    tables: tuple[ValueTable, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class InstructionReference:
     name: str
     category: str
@@ -74,6 +102,8 @@ class InstructionReference:
     #: The processor that `encodings` is about. They are empty if it lacks the instruction.
     target: str
     encodings: tuple[EncodingReference, ...]
+    #: On `target` or, if that lacks it, on a processor that has it.
+    usage: Usage
     others: tuple[OtherInstruction, ...]
     #: The same operation on other types, or in another kind of memory.
     family: tuple[str, ...]
@@ -98,7 +128,14 @@ def instruction(name: str, target: str | None = None) -> InstructionReference:
     """`target` is any name of a processor; left out, a common one that has the instruction is chosen."""
     entry = entry_of(mnemonic_of(name))
     having = names_in(entry.targets)
-    shown = resolve(target).processor if target else usual_target(having) or having[0]
+    usual = usual_target(having) or having[0]
+    return _instruction(entry.name, resolve(target).processor if target else usual, usual)
+
+
+@functools.lru_cache(maxsize=64)
+def _instruction(name: str, shown: str, usual: str) -> InstructionReference:
+    entry = entry_of(name)
+    having, encoded = names_in(entry.targets), encodings(entry, shown)
     related = relatives(entry.name)
     return InstructionReference(
         name=entry.name,
@@ -109,11 +146,29 @@ def instruction(name: str, target: str | None = None) -> InstructionReference:
         formats=entry.formats,
         availability=_availability(entry, related),
         target=shown,
-        encodings=encodings(entry, shown),
+        encodings=encoded,
+        usage=_usage(name, shown, encoded) if encoded else _instruction(name, usual, usual).usage,
         others=_others(entry, related),
         family=_family(entry.name),
         intrinsics=tuple(intrinsics.becoming(entry.name)),
         meanings=differences_of_meaning([(entry.name, _mnemonics(entry, related))]),
+    )
+
+
+def _usage(name: str, target: str, encoded: tuple[EncodingReference, ...]) -> Usage:
+    notes, variants = usage_notes(name, target), operation_variants(name, generation_of(target))
+    plain = variants[frozenset()]
+    lacking = glossary("modifier").keys() - {it.name for encoding in encoded for it in encoding.modifiers}
+    tables = [texts for (kind, subject), texts in notes.items() if kind == "table" and subject not in lacking]
+    lines = (f"{name} {it.synopsis}".strip() for encoding in encoded for it in encoding.examples)
+    return Usage(
+        syntax=tuple(dict.fromkeys(lines)),
+        operands={it.name: it.meaning for each in sorted(encoded, key=lambda it: -len(it.operands)) for it in each.operands},
+        reads=tuple(it for it in plain.reads if it != "mode"),
+        writes=plain.writes,
+        counters=tuple({counter: None for it in variants.values() for counter in it.counters if "gds" not in it.switches}),
+        address=tuple(notes.get(("address", ""), ())),
+        tables=tuple(ValueTable(title, dict(row.split(": ", 1) for row in rows)) for title, *rows in tables),
     )
 
 

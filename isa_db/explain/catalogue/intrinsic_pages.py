@@ -54,6 +54,7 @@ class IntrinsicPresence:
 class IntrinsicReference:
     name: str
     kind: str
+    signature: str
     #: The suffix that was asked for, and whether that very overload was measured.
     overload: str
     exact: bool
@@ -89,6 +90,7 @@ def intrinsic(name: str) -> IntrinsicReference:
     return IntrinsicReference(
         name=found.name,
         kind=found.kind,
+        signature=found.signature,
         overload=found.overload,
         exact=found.exact,
         release=found.release,

@@ -121,9 +121,9 @@ def _conversion(typed: list[str], words: dict[str, _Word]) -> tuple[set[str], se
 
 
 def _fit(id: int, asked: frozenset[str], sources: set[str], results: set[str]) -> float:
-    kind, name, targets = documents()[id]
+    _, name, targets = documents()[id]
     parts, usual = name.lower().split("_"), search_words("usual")
-    fit = _WIDESPREAD * targets.bit_count() / len(bits()) if kind == "instruction" else 0
+    fit = _WIDESPREAD * targets.bit_count() / len(bits())
     fit += _COMMON * (name in search_words("common"))
     fit -= sum(_UNASKED_USUAL if part in usual else _UNASKED for part in parts if part not in asked)
     if sources and len(types := [part for part in parts if _TYPE.fullmatch(part)]) == 2:  # the result comes first

@@ -5,11 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from isa_db.codec.subtarget import load_subtarget
-from isa_db.explain.catalogue.encodings import ElementReference, places
+from isa_db.explain.catalogue.encodings import ElementReference, elements_by_format
 from isa_db.explain.catalogue.index import entries
-
-#: Before gfx10, a scalar load may hold its offset register in either of two fields.
-_SAME_OPERAND = {"offset_sgpr": "soffset"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +32,7 @@ def syntax_changes(before: str, after: str, pairs: Iterable[tuple[str, str]]) ->
     wave = next((size for size in waves[0] if size in waves[1]), None)
     first, second = (load_subtarget(target, wave, True) for target in (before, after))
     for old_name, new_name in pairs:
-        old, new = places(entries()[old_name], first), places(entries()[new_name], second)
+        old, new = elements_by_format(entries()[old_name], first), elements_by_format(entries()[new_name], second)
         formats = [(name, name) for name in new if name in old]
         if len(old) == len(new) == 1:  # perhaps a format's successor, as VGLOBAL is to GLOBAL
             formats = list(zip(old, new, strict=True))
@@ -54,8 +51,8 @@ def syntax_changes(before: str, after: str, pairs: Iterable[tuple[str, str]]) ->
 def _differing(
     old: tuple[ElementReference, ...], new: tuple[ElementReference, ...], by_position: bool
 ) -> Iterator[tuple[str, str, str]]:
-    """An operand is named after its field, so one that keeps its position is the same under any name."""
-    was, now = ({_SAME_OPERAND.get(it.name, it.name): _takes(it) for it in side} for side in (old, new))
+    """An operand that keeps its position is the same under any name."""
+    was, now = ({it.name: _takes(it) for it in side} for side in (old, new))
     if by_position and len(was) == len(now) and was.keys() != now.keys():
         was = dict(zip(now, was.values(), strict=True))
     for name in was | now:

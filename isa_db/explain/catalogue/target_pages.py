@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from isa_db.codec.numbers import INLINE_INTEGERS, LITERAL, LITERAL64
 from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.explain.catalogue.format_pages import formats
-from isa_db.explain.catalogue.index import entries
+from isa_db.explain.catalogue.index import LONGEST_NAME, entries
 from isa_db.explain.catalogue.target_sets import bits, mask_of, union
 from isa_db.store.queries.catalogue import capabilities, glossary
 from isa_db.store.queries.layouts import layouts_of
 from isa_db.store.queries.targets import other_names, traits
-from isa_db.targets import processors, resolve
+from isa_db.store.target_key import target_key
+from isa_db.targets import names_within, processors, resolve
 
 _CODES = 512
 #: The tables of symbols.txt that a target's page lists, each with the instructions that use it.
@@ -87,6 +88,19 @@ def target_list() -> dict[str, TargetSummary]:
         it.name: TargetSummary(*it, instruction_count=sum([bool(mask & bit) for mask in masks]))
         for it, bit in zip(processors(), bits().values(), strict=True)
     }
+
+
+def targets_matching(text: str) -> list[TargetSummary]:
+    """Those that the text names, or else those with each of its words in one of their names."""
+    words = text[:LONGEST_NAME].split()
+    rest, named = names_within(words)
+    names = {it.name: [it.name, it.generation, it.title] for it in target_list().values()}
+    for it in other_names():
+        names[it.target].append(it.name)
+    keys = {name: " ".join(map(target_key, own)) for name, own in names.items()}
+    found = [name for name, key in keys.items() if target_key("".join(words)) in key]
+    found = found or (named if not rest else [name for name, key in keys.items() if all(target_key(it) in key for it in words)])
+    return [target_list()[name] for name in found or named]
 
 
 def target(name: str) -> TargetReference:

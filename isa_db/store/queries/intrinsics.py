@@ -14,6 +14,7 @@ class StoredIntrinsic(NamedTuple):
     release: int
     unprobed: str | None
     ir: str | None
+    signature: str | None
     rewritten: bool
     replacements: tuple[str, ...]
     outcomes: list[Any]
@@ -26,8 +27,8 @@ def intrinsic_kinds() -> list[tuple[str, Kind]]:
 
 def stored_intrinsic(name: str) -> StoredIntrinsic:
     sql = f"SELECT {', '.join(StoredIntrinsic._fields)} FROM intrinsic WHERE name = ?"
-    [(kind, release, unprobed, ir, rewritten, uses, outcomes)] = query(sql, name)
-    return StoredIntrinsic(kind, release, unprobed, ir, bool(rewritten), tuple(json.loads(uses)), json.loads(outcomes))
+    [(*facts, rewritten, uses, outcomes)] = query(sql, name)
+    return StoredIntrinsic._make((*facts, bool(rewritten), tuple(json.loads(uses)), json.loads(outcomes)))
 
 
 def names_becoming(mnemonic: str) -> list[str]:

@@ -17,7 +17,7 @@ _FILES = {
     "builtin": ("builtins.txt", "__builtin_amdgcn_"),
     "retired": ("retired.txt", "llvm.amdgcn."),
 }
-_FACTS = {"unprobed", "ir", "llvm", "rewritten", "use"}
+_FACTS = {"unprobed", "ir", "llvm", "rewritten", "use", "signature"}
 
 
 class IntrinsicRelease(Table):
@@ -39,6 +39,8 @@ class IntrinsicRow(Table):
     unprobed: Mapped[str | None]
     #: What Clang turns a builtin into.
     ir: Mapped[str | None]
+    #: An intrinsic's declaration, or a builtin's C prototype, with NAME in place of the name.
+    signature: Mapped[str | None]
     #: Whether today's LLVM replaces a retired name by itself.
     rewritten: Mapped[bool]
     replacements: Mapped[list[str]] = mapped_column(JSON)
@@ -97,6 +99,7 @@ def _entries(path: Path, kind: str, prefix: str, releases: dict[int, list[str]])
                     release=int(facts["llvm"]),
                     unprobed=facts.get("unprobed"),
                     ir=facts.get("ir"),
+                    signature=facts.get("signature"),
                     rewritten=facts.get("rewritten") == "yes",
                     replacements=facts["use"].split(",") if "use" in facts else [],
                     outcomes=[],
