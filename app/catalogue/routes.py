@@ -94,7 +94,9 @@ async def choose_comparison(request: Request) -> Response:
     given = _given(request)
     names = [given.get(side, "").strip() or usual for side, usual in zip("ab", DEFAULT_TARGETS, strict=True)]
     # A console keeps its name, so that the page can say that the processor only stands in for it.
-    before, after = (quote(it) if _processor(it) and "nearest" in (resolve(it).note or "") else _processor(it) for it in names)
+    before, after = (
+        quote(it) if _processor(it) and "nearest" in (resolve(it).note or "") else _processor(it) for it in names
+    )
     return RedirectResponse(f"{root_of(request)}/compare/{before}/{after}", 302)
 
 

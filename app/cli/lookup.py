@@ -62,8 +62,8 @@ def _reference(found: InstructionReference) -> Iterator[str]:
     yield f"{found.name} ({found.category})"
     yield from wrap(f"{found.description} ({found.description_source})", 100)
     usage = found.usage
-    facts = [*usage.operands.items(), *(("address" * (not at), line) for at, line in enumerate(usage.address))]
-    yield from (f"    {line}".rstrip() for line in ("", *usage.syntax, *table(facts), ""))
+    meanings = [*usage.operands.items(), *(("address" * (not at), line) for at, line in enumerate(usage.address))]
+    yield from (f"    {line}".rstrip() for line in ("", *usage.syntax, *table(meanings), ""))
     for values in usage.tables:
         yield from (f"    {line}".rstrip() for line in (f"{values.title}:", *table(list(values.rows.items())), ""))
     rows = []

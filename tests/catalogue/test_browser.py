@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 EVERY_KIND = [
     "/instructions?q=csub",
     "/instructions/global_atomic_csub",
+    "/instructions/v_perm_b32",
     "/instructions/v_mad_f23",
     "/instructions?q=dpp_ctrl+322",
     "/glossary",
@@ -38,10 +39,8 @@ def test_find_which_gpus_have_an_instruction(page):
     expect(page).to_have_url(re.compile(r"q=atomic_csub&"))
     expect(page.get_by_role("link", name="This page as JSON")).to_have_attribute("href", re.compile("q=atomic_csub&"))
     page.get_by_role("link", name="global_atomic_csub", exact=True).first.click()
-    expect(page.locator("#availability .present td:first-of-type")).to_have_text(
-        ["gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036 gfx10-3-generic"]
-    )
-    expect(page.locator("#availability tr", has_text="RDNA 3")).to_contain_text("named global_atomic_csub_u32")
+    expect(page.locator("#availability .present small")).to_have_text(["gfx1030 to gfx1036"])
+    expect(page.locator("#availability li", has_text="gfx1100")).to_contain_text("named global_atomic_csub_u32")
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("atomic_csub")
 
@@ -51,9 +50,9 @@ def test_see_that_an_atomic_cannot_return_without_scripts(new_page):
     look_for(page, "buffer_atomic_add_f32\n")
     expect(page).to_have_url(re.compile(r"q=buffer_atomic_add_f32"))
     page.get_by_role("link", name="buffer_atomic_add_f32", exact=True).first.click()
-    expect(page.locator("#availability tr", has_text="gfx908")).to_contain_text("only without a returned value")
-    expect(page.locator("#availability tr", has_text="gfx90a")).to_contain_text("with or without a returned value")
-    page.get_by_role("link", name="gfx908", exact=True).click()
+    expect(page.locator("#availability li", has_text="gfx908")).to_contain_text("only without a returned value")
+    expect(page.locator("#availability li", has_text="gfx90a")).to_contain_text("with or without a returned value")
+    page.get_by_role("link", name="CDNA 1", exact=True).click()
     expect(page.locator(".places").last.locator("tbody th")).to_have_text(["idxen", "offen", "offset", "slc"])
 
 
@@ -73,12 +72,40 @@ def test_name_an_opcode(page):
 def test_list_what_a_target_dropped(page):
     go(page, "Targets")
     page.get_by_role("link", name="gfx1010", exact=True).click()
-    page.get_by_label("To", exact=True).press_sequentially("gfx1030")
+    page.get_by_label("To", exact=True).fill("Radeon RX 6800")
     page.get_by_role("button", name="Compare").click()
     page.get_by_role("link", name="removed").click()
+    expect(page.locator("#removed")).to_be_visible()
     removed = set(page.locator("#removed a").all_inner_texts())
     assert removed >= {"v_mac_f32", "v_mad_f32", "s_store_dword", "ds_add_src2_u32", "s_get_waveid_in_workgroup"}
     assert not removed & {"v_fmac_f32", "global_atomic_csub"}
+
+
+def test_filter_a_comparison_and_reload(page):
+    go(page, "Compare")
+    expect(page.locator("#renumbered")).to_be_hidden()
+    page.get_by_role("searchbox", name="Filter").fill("global_load_dwordx4")
+    for _ in range(2):
+        expect(page.locator("#renumbered tbody a")).to_have_text(["global_load_dwordx4"])
+        expect(page.locator("#renumbered")).to_be_visible()
+        expect(page).to_have_url(re.compile("q=global_load_dwordx4"))
+        page.reload()
+
+
+def test_find_a_target_by_its_product(page):
+    go(page, "Targets")
+    page.get_by_role("searchbox").fill("7900 xt")
+    expect(page.locator("#results tbody a")).to_have_text(["gfx1100"])
+
+
+def test_encodings_are_tabs_without_scripts(new_page):
+    page = new_page(java_script_enabled=False)
+    page.goto("/instructions/v_add_f32")
+    expect(page.locator(".encoding-card:visible h3")).to_have_text(["VOP2"])
+    page.locator(".tabs > label", has_text="VOP3").click()
+    expect(page.locator(".encoding-card:visible h3")).to_have_text(["VOP3"])
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".encoding-card:visible h3")).to_have_text(["VOP2_SDWA"])
 
 
 def test_open_an_example_flip_glc_and_come_back(page):

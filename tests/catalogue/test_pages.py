@@ -102,7 +102,18 @@ def test_unknown_names_get_advice(client, path, advice):
     assert advice in twin.json()["error"]["message"]
 
 
-@pytest.mark.parametrize("area", ["instructions?q=", "intrinsics?q=", "instructions/", "formats/", "intrinsics/"])
+@pytest.mark.parametrize(
+    "area",
+    [
+        "instructions?q=",
+        "intrinsics?q=",
+        "targets?q=",
+        "compare/gfx1030/gfx1031?q=",
+        "instructions/",
+        "formats/",
+        "intrinsics/",
+    ],
+)
 def test_typed_text_stays_text(client, area):
     page = client.get(f'/{area}"><img src=x>').text
     assert "&lt;img src=x&gt;" in page
@@ -184,9 +195,31 @@ def test_a_target_accounts_for_every_operand_code(client, target, m0, last_sgpr)
     assert [starts[name] for name in ("m0", f"s0 to s{last_sgpr}", "-1 to -16", "1.0")] == [m0, 0, 193, 242]
 
 
+def test_a_format_leads_to_its_successor(client):
+    assert "/formats/VFLAT" in client.get("/formats/FLAT").text
+    assert catalogue.format_named("VBUFFER").predecessors == ("MUBUF", "MTBUF")
+    assert ("FLAT", "VFLAT") in [
+        (it.format_before, it.format) for it in catalogue.compare("gfx1100", "gfx1200").layouts
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("MI300", ["gfx942"]),
+        ("AMD Radeon RX 6800 XT", ["gfx1030"]),
+        ("cdna 5", ["gfx1250", "gfx1251"]),
+        ("strix", ["gfx1150", "gfx1151"]),
+        ("geforce", []),
+    ],
+)
+def test_targets_can_be_searched(client, text, found):
+    assert [it["name"] for it in client.get("/targets.json", params={"q": text}).json()["targets"]] == found
+
+
 def test_a_stand_in_is_called_one(client):
     assert "only the nearest" in client.get("/targets/ps5").text
-    assert "only the nearest" in client.get("/compare/ps5/gfx1030").text
+    assert "only the nearest" in client.get("/compare?a=ps5&b=gfx1030").text
 
 
 def test_a_reused_name_is_both_renamed_and_added():

@@ -81,7 +81,9 @@ def declaration(signature: Signature) -> str:
 
     parameters = [it + " immarg" * (at in signature.immediates) for at, it in enumerate(spelled(signature.parameters))]
     kinds = ", ".join(f"{name}: {_KINDS[kind]}" for name, kind in zip(variables, signature.overloaded, strict=True))
-    return f"declare {_struct(spelled(signature.results))} @NAME({', '.join(parameters)})" + f"  ; {kinds}" * bool(kinds)
+    return f"declare {_struct(spelled(signature.results))} @NAME({', '.join(parameters)})" + f"  ; {kinds}" * bool(
+        kinds
+    )
 
 
 def attributes(wave64: bool) -> str:

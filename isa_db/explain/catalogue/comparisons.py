@@ -133,7 +133,9 @@ def narrowed(whole: Comparison, text: str) -> Comparison:
         renumbered=tuple(it for it in whole.renumbered if wanted(it.name)),
         formats_added=among(whole.formats_added),
         formats_removed=among(whole.formats_removed),
-        layouts=tuple(it for it in whole.layouts if wanted(it.format, it.format_before, *(c.field for c in it.changes))),
+        layouts=tuple(
+            it for it in whole.layouts if wanted(it.format, it.format_before, *(c.field for c in it.changes))
+        ),
         traits=tuple(it for it in whole.traits if wanted(it.name)),
         syntax=tuple(it for it in syntax if it.instructions),
         meanings=tuple(it for it in meanings if it.instructions),

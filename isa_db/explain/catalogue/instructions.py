@@ -17,12 +17,19 @@ from isa_db.explain.catalogue.index import (
     family_of,
 )
 from isa_db.explain.catalogue.searching import search
-from isa_db.explain.catalogue.target_sets import generation_mask, generation_of, generations, names_in, title_of, usual_target
+from isa_db.explain.catalogue.target_sets import (
+    generation_mask,
+    generation_of,
+    generations,
+    names_in,
+    title_of,
+    usual_target,
+)
 from isa_db.explain.relations import Relative, misleading_spelling, relatives
 from isa_db.store.queries.catalogue import descriptions, glossary
+from isa_db.store.queries.instructions import shapes_of
 from isa_db.store.queries.operations import operation_variants
 from isa_db.store.queries.usage import usage_notes
-from isa_db.store.queries.instructions import shapes_of
 from isa_db.store.shapes import read_shape
 from isa_db.targets import resolve
 
@@ -163,10 +170,14 @@ def _usage(name: str, target: str, encoded: tuple[EncodingReference, ...]) -> Us
     lines = (f"{name} {it.synopsis}".strip() for encoding in encoded for it in encoding.examples)
     return Usage(
         syntax=tuple(dict.fromkeys(lines)),
-        operands={it.name: it.meaning for each in sorted(encoded, key=lambda it: -len(it.operands)) for it in each.operands},
+        operands={
+            it.name: it.meaning for each in sorted(encoded, key=lambda it: -len(it.operands)) for it in each.operands
+        },
         reads=tuple(it for it in plain.reads if it != "mode"),
         writes=plain.writes,
-        counters=tuple({counter: None for it in variants.values() for counter in it.counters if "gds" not in it.switches}),
+        counters=tuple(
+            {counter: None for it in variants.values() for counter in it.counters if "gds" not in it.switches}
+        ),
         address=tuple(notes.get(("address", ""), ())),
         tables=tuple(ValueTable(title, dict(row.split(": ", 1) for row in rows)) for title, *rows in tables),
     )

@@ -99,7 +99,9 @@ def targets_matching(text: str) -> list[TargetSummary]:
         names[it.target].append(it.name)
     keys = {name: " ".join(map(target_key, own)) for name, own in names.items()}
     found = [name for name, key in keys.items() if target_key("".join(words)) in key]
-    found = found or (named if not rest else [name for name, key in keys.items() if all(target_key(it) in key for it in words)])
+    found = found or (
+        named if not rest else [name for name, key in keys.items() if all(target_key(it) in key for it in words)]
+    )
     return [target_list()[name] for name in found or named]
 
 
