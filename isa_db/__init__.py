@@ -8,10 +8,11 @@ import importlib
 from typing import TYPE_CHECKING
 
 _EXPORTS = {
+    "analysis.checks": "CheckedFunction CheckResult",
     "analysis.differences": "Difference bit_range differences raw_value",
     "analysis.meaning": "MeaningChange meaning_changes",
     "analysis.porting": "PortedInstruction PortingReport",
-    "api": "DEFAULT_TARGETS check_database decode encode export mnemonics open_program port",
+    "api": "DEFAULT_TARGETS check check_database check_program decode encode export mnemonics open_program port",
     "asm.byte_lists": "disassemble_byte_list",
     "asm.declared": "declared_target",
     "asm.printer": "TextSink",
@@ -36,10 +37,22 @@ _EXPORTS = {
 }
 
 if TYPE_CHECKING:
+    from isa_db.analysis.checks import CheckedFunction, CheckResult
     from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
     from isa_db.analysis.meaning import MeaningChange, meaning_changes
     from isa_db.analysis.porting import PortedInstruction, PortingReport
-    from isa_db.api import DEFAULT_TARGETS, check_database, decode, encode, export, mnemonics, open_program, port
+    from isa_db.api import (
+        DEFAULT_TARGETS,
+        check,
+        check_database,
+        check_program,
+        decode,
+        encode,
+        export,
+        mnemonics,
+        open_program,
+        port,
+    )
     from isa_db.asm.byte_lists import disassemble_byte_list
     from isa_db.asm.declared import declared_target
     from isa_db.asm.printer import TextSink

@@ -1,6 +1,7 @@
 """The library's public functions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 from isa_db.budget import Budget
@@ -12,8 +13,10 @@ from isa_db.results import Diagnostic, ProgramOptions, RequestError
 from isa_db.store.queries.targets import generation_titles, selection
 
 if TYPE_CHECKING:
+    from isa_db.analysis.checks import CheckResult
     from isa_db.analysis.porting import PortingReport
     from isa_db.inputs.evidence import ChosenSettings
+    from isa_db.inputs.objects import Selection
     from isa_db.inputs.source import Source
 
 DEFAULT_TARGETS = selection("default")
@@ -42,7 +45,9 @@ def encode(
     chosen = choose_for_source(pasted, source, targets, wave, true16)
     budget = budget or Budget()
     budget.charge(pasted.text.count("\n"), "lines", len(chosen))
-    results = [_answer(_assembled(pasted, settings, source, budget, options), notes) for settings, notes in chosen]
+    results = [
+        Result(_noted(_assembled(pasted, settings, source, budget, options), notes)) for settings, notes in chosen
+    ]
     warn_of_differences(results, source)
     return results
 
@@ -67,7 +72,7 @@ def decode(
     paste = read_code(data, format) if isinstance(data, str) else read_raw(bytes(data))
     chosen = choose_for_code(paste, targets, wave, true16)
     (budget or Budget()).charge(len(paste.code) // 4, "dwords", len(chosen))
-    return [_answer(decode_paste(paste, settings), notes) for settings, notes in chosen]
+    return [Result(_noted(decode_paste(paste, settings), notes)) for settings, notes in chosen]
 
 
 def open_program(
@@ -85,6 +90,23 @@ def open_program(
     `format` is "auto", "assembly" or one that `decode` takes. With no target named or shown by the input, the program
     has the note `assumed-target`. Instructions that assembly writes as numbers are decoded.
     """
+    if target:
+        _one_target(target)
+    chosen, read = _reader(given, [target] if target else None, format, wave, true16, budget or Budget(), options)
+    settings, notes = _first(chosen)
+    return _noted(read(settings), notes)
+
+
+def _reader(
+    given: str | bytes | Function,
+    targets: Sequence[str] | None,
+    format: str,
+    wave: int | None,
+    true16: bool | None,
+    budget: Budget,
+    options: ProgramOptions,
+) -> tuple["ChosenSettings", Callable[[Settings], Program]]:
+    """The settings to read the input under, and the function that reads it."""
     from isa_db.explain.decoding import decode_paste
     from isa_db.inputs.evidence import choose_for_code, choose_for_source
     from isa_db.inputs.pastes import is_machine_code, read_code, read_raw
@@ -92,28 +114,65 @@ def open_program(
     from isa_db.program.data_words import with_data_decoded
     from isa_db.program.disassembly import disassemble_function
 
-    targets, budget = [target] if target else None, budget or Budget()
-    if target:
-        _one_target(target)
     if not isinstance(given, str):
         function = given if isinstance(given, Function) else Function.of_bytes(given)
-        settings, notes = _first(
-            choose_for_code(read_raw(bytes(function.code)), targets, wave or function.wave, true16)
-        )
-        budget.charge(function.size // 4, "dwords")
-        program = disassemble_function(function, settings)
+        chosen = choose_for_code(read_raw(bytes(function.code)), targets, wave or function.wave, true16)
+        work, unit, make = function.size // 4, "dwords", partial(disassemble_function, function)
     elif is_machine_code(given, format):
         paste = read_code(given, format)
-        settings, notes = _first(choose_for_code(paste, targets, wave, true16))
-        budget.charge(len(paste.code) // 4, "dwords")
-        program = with_data_decoded(decode_paste(paste, settings))
+        chosen = choose_for_code(paste, targets, wave, true16)
+        work, unit, make = len(paste.code) // 4, "dwords", partial(decode_paste, paste)
     else:
         pasted = read_source(given)
-        settings, notes = _first(choose_for_source(pasted, given, targets, wave, true16))
-        budget.charge(pasted.text.count("\n"), "lines")
-        program = with_data_decoded(_assembled(pasted, settings, given, budget, options))
-    program.diagnostics[:0] = notes
-    return program
+        chosen = choose_for_source(pasted, given, targets, wave, true16)
+        work, unit = pasted.text.count("\n"), "lines"
+        make = partial(_assembled, pasted, paste=given, budget=budget, options=options)
+
+    def read(settings: Settings) -> Program:
+        budget.charge(work, unit)
+        return with_data_decoded(make(settings))
+
+    return chosen, read
+
+
+def check(
+    given: "str | bytes | Function | Iterable[Selection]",
+    targets: Sequence[str] | None = None,
+    *,
+    format: str = "auto",
+    wave: int | None = None,
+    true16: bool | None = None,
+    live: bool = False,
+    budget: Budget | None = None,
+    **options: Unpack[ProgramOptions],
+) -> list["CheckResult"]:
+    """Finds missing waits, hazards and undeclared registers, and gives the resources of each function.
+
+    It takes what `open_program` takes; the bytes of a code object, a bundle or a library; or what
+    `objects.choose_functions` has chosen. With `live`, each function has the registers live at each instruction.
+    """
+    from isa_db.analysis import checks
+    from isa_db.inputs import objects
+
+    budget = budget or Budget()
+    if isinstance(given, bytearray | memoryview):
+        given = bytes(given)
+    if isinstance(given, bytes) and format == "auto" and objects.is_code_object(given):
+        named = [it.target for it in settings_for(targets, None, None)] if targets else []
+        given = objects.choose_functions(partial(objects.read_code_objects, given), named, [])
+    if not isinstance(given, str | bytes | Function):
+        return checks.check_code_objects(given, lambda name: _one_target(name, wave, true16), budget, live)
+    if isinstance(given, bytes) and format == "auto":
+        objects.refuse_other_file(given)
+    chosen, read = _reader(given, targets, format, wave, true16, budget, options)
+    return [checks.check_program(_noted(read(settings), notes), budget, live) for settings, notes in chosen]
+
+
+def check_program(program: Program, *, live: bool = False, budget: Budget | None = None) -> "CheckResult":
+    """`check`, for a program that is already open."""
+    from isa_db.analysis import checks
+
+    return checks.check_program(program, budget or Budget(), live)
 
 
 def _assembled(source: "Source", settings: Settings, paste: str, budget: Budget, options: ProgramOptions) -> Program:
@@ -140,9 +199,9 @@ def _one_target(name: str, wave: int | None = None, true16: bool | None = None) 
     return settings
 
 
-def _answer(program: Program, notes: list[Diagnostic]) -> Result:
+def _noted(program: Program, notes: list[Diagnostic]) -> Program:
     program.diagnostics[:0] = notes
-    return Result(program)
+    return program
 
 
 def port(program: Program, target: str, *, wave: int | None = None, name: str = "") -> "PortingReport":

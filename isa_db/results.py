@@ -84,6 +84,10 @@ class Diagnostic:
     canonical: bytes | None = None
     #: With this, `line` and the columns are those of the call in the user's own text, and `fixes` is empty.
     expansion: Expansion | None = None
+    #: In a finding of `check`: its function, and the line or offset of the instruction that it must wait for.
+    function: str | None = None
+    cause_line: int | None = None
+    cause_offset: int | None = None
 
 
 @dataclass(slots=True)

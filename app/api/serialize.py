@@ -34,7 +34,7 @@ def results_json(
             yield _items([_instruction(it, with_fields, with_operands) for it in batch], start)
         yield b'],"diagnostics":['
         for start in range(0, len(result.diagnostics), _BATCH):
-            yield _items([_diagnostic(d, with_fields) for d in result.diagnostics[start : start + _BATCH]], start)
+            yield _items([diagnostic_json(d, with_fields) for d in result.diagnostics[start : start + _BATCH]], start)
         yield b"],%s" % orjson.dumps(_reading(result.reading))[1:] if result.reading else b"]}"
     yield b'],"groups":%s}' % orjson.dumps([_group(group) for group in grouped(results)]) if with_groups else b"]}"
 
@@ -124,12 +124,15 @@ def _fields(fields: Sequence[Field]) -> list[dict[str, Any]]:
     return entries
 
 
-def _diagnostic(diagnostic: Diagnostic, with_fields: bool) -> dict[str, Any]:
+def diagnostic_json(diagnostic: Diagnostic, with_fields: bool) -> dict[str, Any]:
     entry = {
         "line": diagnostic.line,
         "column": diagnostic.column,
         "end_column": diagnostic.end_column,
         "offset": diagnostic.offset,
+        "function": diagnostic.function,
+        "cause_line": diagnostic.cause_line,
+        "cause_offset": diagnostic.cause_offset,
         "severity": diagnostic.severity,
         "code": diagnostic.code,
         "message": diagnostic.message,

@@ -18,6 +18,7 @@ from isa_db import RequestError
 COMMANDS = {
     "encode": "assemble an instruction or a program",
     "decode": "disassemble a paste, raw bytes or a code object",
+    "check": "find missing waits, hazards and undeclared registers, and give occupancy",
     "port": "report how code for one GPU encodes on another",
     "lookup": "show an instruction, or search for one",
     "export": "print a target's formats, opcodes and operations as JSON",

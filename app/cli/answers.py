@@ -32,7 +32,7 @@ def show(results: Sequence[Result], arguments: argparse.Namespace, name: str, te
         write_lines(_rows(result, targets, draws, arguments.operands, base), sys.stdout)
         sys.stdout.flush()
         for diagnostic in result.diagnostics:
-            write_lines(_diagnostic(diagnostic, targets, name, lines, base), sys.stderr)
+            write_lines(diagnostic_lines(diagnostic, targets, name, lines, base), sys.stderr)
     if not any(result.instructions or result.diagnostics for result in results):
         write_lines([f"{name}: note: there are no instructions"], sys.stderr)
     if draws and single:
@@ -76,7 +76,7 @@ def _origin(location: Location | None) -> str:
     return f"  ; {' from '.join(places)}"
 
 
-def _diagnostic(diagnostic: Diagnostic, target: str, name: str, lines: Sequence[str], base: int) -> Iterator[str]:
+def diagnostic_lines(diagnostic: Diagnostic, target: str, name: str, lines: Sequence[str], base: int) -> Iterator[str]:
     line, column = diagnostic.line, diagnostic.column
     fixes, at = diagnostic.fixes, None
     text, end = lines[line - 1] if line and line <= len(lines) else None, diagnostic.end_column

@@ -18,3 +18,5 @@ class Finding(NamedTuple):
     insert: tuple[str, ...] = ()
     help: str = ""
     severity: Severity = "warning"
+    #: `insert` goes after the instruction, which is the last of its asm statement.
+    is_after: bool = False

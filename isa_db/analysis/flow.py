@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from isa_db.analysis.steps import FILLERS, UNKNOWN, Step, steps_of
+from isa_db.analysis.steps import UNKNOWN, Step, is_padding, steps_of, with_real_vgprs
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.subtarget import Subtarget
 from isa_db.program.fragments import Fragment
@@ -56,7 +56,7 @@ class FlowGraph:
         self.subtarget = subtarget
         #: None for code that no symbol names, such as a snippet.
         self.function = function
-        self.steps = steps
+        self.steps = with_real_vgprs(steps) if subtarget.named["s_set_vgpr_msb"] else steps
         self.offsets = offsets
         #: If it was made from a Program: for each step, the fragment, and its index there.
         self.fragments: Sequence[Fragment] = ()
@@ -129,8 +129,11 @@ class FlowGraph:
         return blocks
 
 
-def flow_graphs(program: Program) -> Iterator[FlowGraph]:
-    """One for each function, and one for each stretch of code between them that is more than padding."""
+def flow_graphs(program: Program, breaks: Sequence[int] = ()) -> Iterator[FlowGraph]:
+    """One for each function, and one for each stretch of code between them that is more than padding.
+
+    No path crosses one of `breaks`, which are offsets.
+    """
     by_section: dict[str | None, list[int]] = defaultdict(list)
     for index, fragment in enumerate(program.fragments):
         by_section[fragment.section].append(index)
@@ -140,13 +143,13 @@ def flow_graphs(program: Program) -> Iterator[FlowGraph]:
     for section, indices in by_section.items():
         indices.sort(key=lambda index: program.fragments[index].offset)
         offsets = [program.fragments[index].offset for index in indices]
-        for function, start, end in function_ranges(functions[section], offsets):
-            graph = _graph(program, function, indices[start:end], offsets[start:end])
-            if function or not is_padding_only(graph.distinct_steps) or len(graph.steps) == len(program.fragments):
+        for function, start, end in _function_ranges(functions[section], offsets):
+            graph = _graph(program, function, indices[start:end], offsets[start:end], breaks or program.breaks)
+            if function or not all(map(is_padding, graph.distinct_steps)) or len(graph.steps) == len(program.fragments):
                 yield graph
 
 
-def function_ranges(
+def _function_ranges(
     functions: Sequence[Function], offsets: Sequence[int]
 ) -> Iterator[tuple[Function | None, int, int]]:
     """Shares out `offsets`, by index. Of functions that overlap, the first has the code."""
@@ -162,11 +165,9 @@ def function_ranges(
         yield None, done, len(offsets)
 
 
-def is_padding_only(steps: Collection[Step]) -> bool:
-    return all(not it.instruction or not it.instruction.word or it.operation.mnemonic in FILLERS for it in steps)
-
-
-def _graph(program: Program, function: Function | None, indices: list[int], offsets: list[int]) -> FlowGraph:
+def _graph(
+    program: Program, function: Function | None, indices: list[int], offsets: list[int], breaks: Sequence[int]
+) -> FlowGraph:
     settings = program.settings
     if function and function.wave and not program.reading:
         settings = settings._replace(wave=function.wave)
@@ -177,6 +178,6 @@ def _graph(program: Program, function: Function | None, indices: list[int], offs
         for index, step in enumerate(steps)
         if step.distance is not None and isinstance(it := fragments[index], Instruction) and it.destination is None
     }
-    graph = FlowGraph(settings.subtarget, function, steps, offsets, unlinked, program.breaks)
+    graph = FlowGraph(settings.subtarget, function, steps, offsets, unlinked, breaks)
     graph.fragments, graph.fragment_indices = fragments, indices
     return graph

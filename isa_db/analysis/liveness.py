@@ -5,6 +5,7 @@ from isa_db.codec.register_sets import RegisterSet
 
 #: Every register, for code that is not known.
 EVERYTHING: RegisterSet = -1
+_INDEXING = ("v_movrel", "v_swaprel", "s_movrel", "s_set_gpr_idx_on")
 
 
 def live_after(graph: FlowGraph, outside: RegisterSet = 0) -> list[RegisterSet]:
@@ -19,6 +20,17 @@ def live_after(graph: FlowGraph, outside: RegisterSet = 0) -> list[RegisterSet]:
             live[index], step = registers, steps[index]
             registers = (registers | step.kills) ^ step.kills | step.reads
     return live
+
+
+def live_before(graph: FlowGraph) -> list[RegisterSet]:
+    """The same as each instruction starts, with code that is not known reading nothing."""
+    return [after & ~step.kills | step.reads for step, after in zip(graph.steps, live_after(graph), strict=True)]
+
+
+def indexes_registers(graph: FlowGraph) -> int | None:
+    """The first instruction that makes M0 choose a register, so that the sets here may be wrong. None if none does."""
+    indexing = {it for it in graph.distinct_steps if it.operation.mnemonic.startswith(_INDEXING)}
+    return next(index for index, it in enumerate(graph.steps) if it in indexing) if indexing else None
 
 
 def _live_out(graph: FlowGraph, outside: RegisterSet) -> list[RegisterSet]:

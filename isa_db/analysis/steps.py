@@ -1,12 +1,18 @@
 """What the analyses need to know of an instruction. It is worked out once for each distinct one."""
 
+from collections.abc import Iterable
+from functools import cache, reduce
+from operator import or_
 from typing import Any
 
 from isa_db.codec.cache import LARGE_ENTRY
 from isa_db.codec.disassembler import disassemble
 from isa_db.codec.instruction import Instruction
+from isa_db.codec.operand_values import OperandValue
 from isa_db.codec.operation import operation_of
+from isa_db.codec.register_sets import RegisterSet
 from isa_db.codec.subtarget import Subtarget
+from isa_db.program.annotations import added_to_vgprs, vgpr_high_bits
 from isa_db.program.fragments import Data, Fragment
 from isa_db.store.operations import Flow, Operation
 
@@ -18,11 +24,16 @@ FILLERS = ("s_nop", "s_code_end")
 class Step:
     """An instruction apart from its place: many places share one, so `instruction.offset` and `.line` mean nothing."""
 
-    __slots__ = ("distance", "flow", "hazards", "instruction", "kills", "operation", "reads", "uses", "waits", "writes")
+    __slots__ = (
+        "distance", "flow", "hazards", "high_bits", "instruction", "kills", "operation", "reads", "uses", "waits",
+        "writes",
+    )  # fmt: skip
 
-    def __init__(self, instruction: Instruction | None) -> None:
+    def __init__(self, instruction: Instruction | None, high_bits: int = 0) -> None:
         #: None only in UNKNOWN.
         self.instruction = instruction
+        #: What `s_set_vgpr_msb` has set where it stands. `operands` and the sets of registers allow for it.
+        self.high_bits = high_bits
         #: For a branch, the bytes from its own start to its destination.
         self.distance: int | None = None
         #: Each of these analyses keeps here what it has worked out about the instruction.
@@ -35,12 +46,37 @@ class Step:
             bound = operation_of(form, word)
             self.operation = bound.operations[0]
             self.reads, self.writes, partial = bound.effects(word, instruction.echoes)
+            if high_bits:
+                operands = self.operands
+                self.reads = bound.implicit_reads | _union(it for it in operands if it.access != "write")
+                self.writes = bound.implicit_writes | _union(it for it in operands if it.access != "read")
+                partial = _union(it for it in operands if it.partial)
             if form.branch:
                 self.distance = instruction.size + form.branch.distance(word)
         self.flow: Flow = self.operation.flow
         #: The registers that it reads or writes, and those whose old value it wholly replaces.
         self.uses = self.reads | self.writes
         self.kills = self.writes & ~partial if partial else self.writes
+
+    @classmethod
+    def reading(cls, registers: RegisterSet) -> "Step":
+        """Stands for code that is not shown, and that reads these registers."""
+        step = cls(None)
+        step.reads = step.uses = registers
+        return step
+
+    @property
+    def operands(self) -> list[OperandValue]:
+        """Worked out on each use."""
+        operands = self.instruction.operands if self.instruction else []
+        if not (self.instruction and self.high_bits):
+            return operands
+        added = iter(added_to_vgprs(self.instruction, self.high_bits))
+        return [it._replace(registers=it.registers << next(added, 0)) if it.file == "vgpr" else it for it in operands]
+
+
+def _union(operands: Iterable[OperandValue]) -> RegisterSet:
+    return reduce(or_, (it.registers for it in operands), 0)
 
 
 #: Whatever did not assemble or decode. It may do anything, so no check looks across it.
@@ -56,6 +92,18 @@ def steps_of(fragments: list[Fragment], subtarget: Subtarget) -> list[Step]:
             step = keep(known, key, _step(it, subtarget), 2 * LARGE_ENTRY)
         steps.append(step)
     return steps
+
+
+def with_real_vgprs(steps: list[Step]) -> list[Step]:
+    """The same code, with the VGPRs past 255 that `s_set_vgpr_msb` makes it use."""
+    variant = cache(lambda step, high_bits: Step(step.instruction, high_bits))
+    settings = vgpr_high_bits(it.instruction for it in steps)
+    return [variant(it, high_bits) if high_bits else it for it, high_bits in zip(steps, settings, strict=True)]
+
+
+def is_padding(step: Step) -> bool:
+    """Zeros pad code too, though they decode as an instruction with operands."""
+    return not (step.instruction and step.instruction.word) or step.operation.mnemonic in FILLERS
 
 
 def _known_steps(subtarget: Subtarget, _: None) -> dict[object, Step]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from isa_db.codec.registers import AGPR, VGPR, scalar_alignment, tuple_name
+from isa_db.codec.registers import VGPR, scalar_alignment, tuple_name
 from isa_db.store.bits import Bits
 
 if TYPE_CHECKING:
@@ -17,9 +17,11 @@ RegisterFile = Literal["vgpr", "agpr", "sgpr", "ttmp", "special"]
 SCALAR_CODES = 128
 SCC: RegisterSet = 1 << 253
 MODE: RegisterSet = 1 << 255
+#: With `s_set_vgpr_msb`. Where there are AGPRs, they take the place of those from v256.
+MOST_VGPRS = 1024
 #: The SGPRs, VCC, the trap temporaries, M0 and EXEC; and the VGPRs and AGPRs.
 SCALARS: RegisterSet = (1 << SCALAR_CODES) - 1
-VECTORS: RegisterSet = (1 << AGPR + 256) - (1 << VGPR)
+VECTORS: RegisterSet = (1 << VGPR + MOST_VGPRS) - (1 << VGPR)
 
 _FILES: dict[str, RegisterFile] = {"v": "vgpr", "a": "agpr", "s": "sgpr", "ttmp": "ttmp"}
 #: The register that a read-only source is worked out from.
@@ -56,7 +58,7 @@ def names_of(subtarget: Subtarget, registers: RegisterSet) -> list[str]:
     names = []
     for name, bank in subtarget.registers.banks.items():
         # Without AGPRs, a tuple can run on past v255.
-        size = 512 if name == "v" and "a" not in subtarget.registers.banks else bank.size
+        size = MOST_VGPRS if name == "v" and "a" not in subtarget.registers.banks else bank.size
         for mask in Bits.of_mask(registers >> bank.first_code & run(0, size)).masks:
             names.append(tuple_name(name, (mask & -mask).bit_length() - 1, mask.bit_count()))
         registers &= ~run(bank.first_code, size)

@@ -1,7 +1,9 @@
 """What an instruction's own bits do not tell: operands that a linker fills in, and VGPRs past 255."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.subtarget import Subtarget
@@ -29,24 +31,19 @@ def may_set_vgpr_msb(code: bytes | memoryview, subtarget: Subtarget) -> bool:
     return bool(subtarget.named["s_set_vgpr_msb"] and _SET_VGPR_MSB.search(code))
 
 
-def show_real_vgprs(program: Program) -> None:
-    """Follows `s_set_vgpr_msb` down the listing, and adds the real registers as llvm-objdump does: v1 /*v257*/."""
-    high_bits, breaks = 0, set(program.breaks)
-    for it in program.fragments:
-        if it.offset in breaks:
-            high_bits = 0
-        if not isinstance(it, Instruction):
-            continue
-        if it.form.mnemonic == "s_set_vgpr_msb":
+def vgpr_high_bits(code: Iterable[Instruction | None]) -> Iterator[int]:
+    """Follows `s_set_vgpr_msb` down a listing, and gives the setting that applies to each instruction."""
+    high_bits = 0
+    for it in code:
+        yield high_bits if it and not it.form.mnemonic.startswith(("s_", "v_wmma_ld_scale")) else 0
+        if it and it.form.mnemonic == "s_set_vgpr_msb":
             high_bits = it.word & 0xFF
-        elif high_bits and it.operation.flow in _NEVER_FALL_THROUGH:
+        elif it and high_bits and it.operation.flow in _NEVER_FALL_THROUGH:
             high_bits = 0
-        elif high_bits and not it.form.mnemonic.startswith("v_wmma_ld_scale"):
-            text = _with_real_vgprs(it, high_bits)
-            it.annotated = text if text != it.text else None
 
 
-def _with_real_vgprs(instruction: Instruction, high_bits: int) -> str:
+def added_to_vgprs(instruction: Instruction, high_bits: int) -> list[int]:
+    """What is added to the number of each VGPR operand, in the order of the text."""
     text, groups = instruction.text, {}
     for field in instruction.fields:
         if field.span and field.name in _MSB_GROUPS and (register := _VGPR.search(text, *field.span)):
@@ -54,13 +51,28 @@ def _with_real_vgprs(instruction: Instruction, high_bits: int) -> str:
             operation = text[: register.start()].rpartition("::")[2].split()[0]
             group = _MSB_GROUPS[field.name]
             groups[register.start()] = _SRC2 if group == _SRC1 and "fmamk" in operation else group
+    starts = (register.start() for register in _VGPR.finditer(text))
+    return [(high_bits >> 2 * groups[start] & 3) << 8 if start in groups else 0 for start in starts]
+
+
+def show_real_vgprs(program: Program) -> None:
+    """Adds the real registers as llvm-objdump does: v1 /*v257*/."""
+    for _, stretch in groupby(program.fragments, lambda it: bisect_right(program.breaks, it.offset)):
+        code = [it for it in stretch if isinstance(it, Instruction)]
+        for it, high_bits in zip(code, vgpr_high_bits(code), strict=True):
+            if high_bits and (text := _with_real_vgprs(it, high_bits)) != it.text:
+                it.annotated = text
+
+
+def _with_real_vgprs(instruction: Instruction, high_bits: int) -> str:
+    additions = iter(added_to_vgprs(instruction, high_bits))
 
     def with_real(register: re.Match[str]) -> str:
-        added = (high_bits >> 2 * groups[register.start()] & 3) << 8 if register.start() in groups else 0
+        added = next(additions)
         real = re.sub(r"\d+", lambda number: str(int(number[0]) + added), register[0])
         return f"{register[0]} /*{real}*/" if added else register[0]
 
-    return _VGPR.sub(with_real, text)
+    return _VGPR.sub(with_real, instruction.text)
 
 
 def show_relocations(program: Program, relocations: Sequence[Relocation]) -> None:

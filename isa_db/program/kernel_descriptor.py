@@ -30,3 +30,13 @@ def declared_registers(descriptor: bytes, target: str) -> DeclaredRegisters:
         (fields[SGPR_BLOCKS] + 1) * layout.fields[SGPR_BLOCKS].block or None,
         (fields["ACCUM_OFFSET"] + 1) * layout.fields["ACCUM_OFFSET"].block if has_offset else None,
     )
+
+
+def declared_memory(descriptor: bytes, target: str) -> tuple[int, int]:
+    """The bytes of LDS for each workgroup, and of scratch memory for each lane."""
+    if len(descriptor) == (layout := descriptor_layout("kernel", target)).size:
+        names = "GROUP_SEGMENT_FIXED_SIZE", "PRIVATE_SEGMENT_FIXED_SIZE"
+    else:
+        layout = descriptor_layout("kernel_code", target)
+        names = "WORKGROUP_GROUP_SEGMENT_BYTE_SIZE", "WORKITEM_PRIVATE_SEGMENT_BYTE_SIZE"
+    return layout.read(descriptor, names[0]), layout.read(descriptor, names[1])

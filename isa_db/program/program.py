@@ -1,7 +1,7 @@
 """A program on one target, as the assembler, the disassembler or a code object gives it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
 from isa_db.program.fragments import Data, Fragment, Invalid
 from isa_db.program.functions import Function, find_functions
+from isa_db.program.kernel_descriptor import DeclaredRegisters
 from isa_db.program.sections import Section, Symbol
 from isa_db.results import Diagnostic, Reading
 
@@ -32,6 +33,8 @@ class Program:
     sections: Sequence[Section] = field(default=(), compare=False)
     #: Labels too, in the order of their definitions.
     symbols: Sequence[Symbol] = field(default=(), compare=False)
+    #: By kernel, as its directives gave them: a descriptor's bytes have them only rounded up.
+    declared_registers: Mapping[str, DeclaredRegisters] = field(default_factory=dict, compare=False)
 
     @cached_property
     def functions(self) -> list[Function]:

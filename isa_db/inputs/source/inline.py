@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
-from isa_db.inputs.source.mapped import Anchor, Source
-from isa_db.inputs.source.placeholders import AsmOperand, OperandScope, check_count
+from isa_db.inputs.source.mapped import Anchor, AsmOperand, AsmStatement, Source
+from isa_db.inputs.source.placeholders import OperandScope, check_count
 from isa_db.results import Diagnostic, RequestError, Severity
 from isa_db.text import BLOCK_COMMENT, MAX_REPORTS, MNEMONIC, lazy_pattern
 
@@ -54,6 +54,7 @@ _ESCAPES = {
 _C_OPERAND = lazy_pattern(rf'[:,]{_GAP}(?:\[\s*+(\w++)\s*+\]{_GAP})?"([^"\n]{{0,100}})"{_GAP}\(')
 _CLOBBER = lazy_pattern(r'[:,]|"[^"\n]*+"|\w++(?=\s*+[,)])')
 _IR_OPERANDS = lazy_pattern(r',\s*+(?:constraints ?= ?)?\(?\s*+"([^"\n]*+)"(?:\((.*)\))?')
+_IR_CONSTRAINT = lazy_pattern(r"[^,\s]++")
 _PARENTHESIS = lazy_pattern(r"[()]")
 _WORD = lazy_pattern(r"\w")
 
@@ -155,10 +156,14 @@ class _InlineReader:
         operands, position = self._c_operands(position) if is_c else self._ir_operands(position)
         if len(operands) > MAX_OPERANDS:
             raise RequestError("operand-limit", f"an asm statement has more than {MAX_OPERANDS} operands")
-        scope = OperandScope(self._numbers, statement, operands)
+        scope, first_line = OperandScope(self._numbers, statement, operands), len(self._lines) + 1
         for index, pieces in enumerate(lines):
             if index not in spoiled:
                 self._add_line(pieces, scope)
+        if operands:  # strings without any may be the pieces of one statement
+            self._source.statements.append(
+                AsmStatement(range(first_line, len(self._lines) + 1), scope.named_operands())
+            )
         return position
 
     def _pieces(self, string: re.Match[str], is_c: bool, unique: int) -> Iterator[tuple[int, str]]:
@@ -185,7 +190,7 @@ class _InlineReader:
             if operand := _C_OPERAND().match(self._paste, position):
                 position = self._closing_parenthesis(operand.end())
                 expression = self._paste[operand.end() : position - 1].strip()
-                operands.append(AsmOperand(operand[2], expression, operand[1] or ""))
+                operands.append(AsmOperand(operand[2], expression, operand[1] or "", self._place(operand.start(2))))
             elif clobber := _CLOBBER().match(self._paste, position):
                 position = clobber.end()
             else:
@@ -203,10 +208,10 @@ class _InlineReader:
         if not (found := _IR_OPERANDS().match(self._paste, position)):
             return [], position
         arguments = iter((found[2] or "").split(","))
-        constraints = [constraint.strip() for constraint in found[1].split(",") if "~" not in constraint]
+        constraints = (it for it in _IR_CONSTRAINT().finditer(self._paste, *found.span(1)) if "~" not in it[0])
         return [
-            AsmOperand(constraint, "" if constraint.startswith("=") else next(arguments, "").strip())
-            for constraint in constraints
+            AsmOperand(it[0], "" if it[0][0] == "=" else next(arguments, "").strip(), place=self._place(it.start()))
+            for it in constraints
         ], found.end()
 
     def _add_line(self, pieces: list[tuple[int, str]], scope: OperandScope) -> None:

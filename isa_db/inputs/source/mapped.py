@@ -27,6 +27,22 @@ class Placeholder(NamedTuple):
         return self.column + len(self.text)
 
 
+class AsmOperand(NamedTuple):
+    #: As it was written, such as "=&v".
+    constraint: str
+    expression: str = ""
+    name: str = ""
+    #: The line and column in the paste at which its constraint starts.
+    place: tuple[int, int] = (0, 0)
+
+
+class AsmStatement(NamedTuple):
+    #: In `Source.text`.
+    lines: range
+    #: Those that a placeholder names, by `Placeholder.operand`.
+    operands: dict[int, AsmOperand]
+
+
 class Anchor(NamedTuple):
     """From `column` on, a line of the assembly runs in step with the paste from the given place."""
 
@@ -48,6 +64,7 @@ class Source:
     pc_line: int | None = None
     #: For each line of `text` that may not stand where it stood in the paste. Empty for most pastes.
     anchors: dict[int, list[Anchor]] = field(default_factory=dict)
+    statements: list[AsmStatement] = field(default_factory=list)
 
     def locate(self, line: int, column: int = 1) -> tuple[int, int]:
         """The line and column in the paste of a place in `text`."""

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from isa_db.inputs.source.mapped import Placeholder
+from isa_db.inputs.source.mapped import AsmOperand, Placeholder
 from isa_db.results import RequestError
 from isa_db.text import MNEMONIC, lazy_pattern
 
@@ -16,12 +15,6 @@ _PLACEHOLDER = lazy_pattern(
 _HINT = lazy_pattern(r"[%$][a-z]?[\d\[{]")
 _INSTRUCTION = lazy_pattern(rf"[ \t]*+(?:[\w.$]++:[ \t]*+)?{MNEMONIC}(?P<operands>(?:[^;/\n]++|/(?![/*]))*+)")
 _COMMENT = lazy_pattern(r";|//")
-
-
-class AsmOperand(NamedTuple):
-    constraint: str
-    expression: str = ""
-    name: str = ""
 
 
 @dataclass(slots=True)
@@ -38,6 +31,11 @@ class OperandScope:
             if reference == operand.name or (reference.isdigit() and int(reference) == index):
                 return str(index), operand
         return reference, AsmOperand("")
+
+    def named_operands(self) -> dict[int, AsmOperand]:
+        """Those that a placeholder has named, by their numbers."""
+        numbers = (self.numbers.get((self.statement, str(index))) for index in range(len(self.operands)))
+        return {number: it for number, it in zip(numbers, self.operands, strict=True) if number is not None}
 
     def placeholders(self, line: str, number: int, start: int = 0, end: int | None = None) -> Iterator[Placeholder]:
         comment = _COMMENT().search(line)
