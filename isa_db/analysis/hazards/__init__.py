@@ -1,0 +1,47 @@
+"""Finds instructions that come too soon after another. spec/hazards/ has the rules, and docs/hazards.md lists them."""
+
+from collections.abc import Iterator
+
+from isa_db.analysis.findings import Finding
+from isa_db.analysis.flow import FlowGraph
+from isa_db.analysis.hazards.classes import ANY_REGISTER
+from isa_db.analysis.hazards.search import Hit, find_hits
+from isa_db.codec.register_sets import names_of
+from isa_db.codec.subtarget import Subtarget
+from isa_db.store.queries.hazards import unchecked_hazards_of
+
+
+def find_hazards(graph: FlowGraph) -> Iterator[Finding]:
+    return (_finding(graph, hit) for hit in find_hits(graph))
+
+
+def unchecked_hazards(subtarget: Subtarget) -> list[str]:
+    """The hazards that the target is known to have and that are not looked for, each as a noun phrase."""
+    return list(unchecked_hazards_of(subtarget.target))
+
+
+def _finding(graph: FlowGraph, hit: Hit) -> Finding:
+    hazard, cause = hit.stage.hazard, hit.cause
+    message = f"{graph.text(hit.at).partition(' ')[0]} comes too soon after {graph.describe(cause)}"
+    if hit.registers != ANY_REGISTER:
+        verb = "writes" if hit.registers & graph.steps[cause].writes else "reads"
+        message += f", which {verb} {', '.join(names_of(graph.subtarget, hit.registers))}"
+    if hazard.distances:
+        opened = graph.steps[cause].hazards.opens
+        distance = hit.stage.opening.within or next(n for stage, n in opened if stage.hazard is hazard)
+        needed = distance - hit.lowered
+        message += f": {_amount(needed - hit.missing, hazard.counted_name or 'wait state')} between them, "
+        message += f"and {needed} {'is' if needed == 1 else 'are'} needed"
+    else:
+        message += f": it needs {' and '.join(hazard.fix)} first"
+    insert = hazard.fix * (hit.missing if hazard.repeats_fix else 1) or _nops(graph.subtarget, hit.missing)
+    return Finding("hazard", hit.at, message, cause, insert, f"{hazard.title}. Source: {hazard.source}.")
+
+
+def _amount(count: int, noun: str) -> str:
+    return f"there is 1 {noun}" if count == 1 else f"there are {count} {noun}s"
+
+
+def _nops(subtarget: Subtarget, wait_states: int) -> tuple[str, ...]:
+    longest = subtarget.limits["longest_nop"]
+    return tuple(f"s_nop {min(left, longest) - 1}" for left in range(wait_states, 0, -longest))

@@ -1,0 +1,193 @@
+"""Follows the open stages of hazards through a function, along every path, to the consumers that come too early."""
+
+from collections.abc import Hashable, Iterator
+from heapq import heappop, heappush
+from typing import Any, NamedTuple
+
+from isa_db.analysis.flow import BasicBlock, FlowGraph
+from isa_db.analysis.hazards.classes import ANY_REGISTER, field_bits
+from isa_db.analysis.hazards.stages import COUNTER_MASK, Part, Stage, stages_of
+from isa_db.analysis.steps import Step
+from isa_db.codec.register_sets import RegisterSet
+
+#: Registers at risk, and who put them there: an instruction's index, or the two `AtRisk` that this one unites.
+#: Plain tuples, since one is made for most producers.
+AtRisk = tuple[RegisterSet, Any]
+#: For an open stage: by the count at which the risk ends, and by what the hazard's relation compares.
+Risks = dict[tuple[int, Hashable], AtRisk]
+#: By the stage's bit. Counters start from 0 in each block.
+State = dict[int, Risks]
+
+
+class Hit(NamedTuple):
+    at: int
+    stage: Stage
+    #: Those that the two instructions have in common.
+    registers: RegisterSet
+    at_risk: AtRisk
+    #: What the distance lacks, and what the consumer's own field has taken off it.
+    missing: int
+    lowered: int
+
+    @property
+    def cause(self) -> int:
+        origin = self.at_risk[1]
+        while not isinstance(origin, int):
+            origin = origin[0 if origin[0][0] & self.registers else 1][1]
+        return origin
+
+
+def find_hits(graph: FlowGraph) -> Iterator[Hit]:
+    """In the order of the code. A block is walked again only when more is at risk at its start."""
+    stages = stages_of(graph.subtarget)
+    opened = closed = 0
+    for part in stages.assign_parts(graph.distinct_steps):
+        opened, closed = opened | part.opened, closed | part.closed
+    if not (possible := sum(chain for chain in stages.chains if chain & opened and chain & closed == chain)):
+        return
+    walker = _Walker(graph.steps, {stage.bit: stage for stage in stages.all}, possible)
+    states: list[State] = [{} for _ in graph.blocks]
+    hits: dict[int, list[Hit]] = {}
+    queue = [(0, number) for number in range(len(states))]
+    queued = set(range(len(states)))
+    while queue:
+        round_, number = heappop(queue)
+        queued.remove(number)
+        block = graph.blocks[number]
+        state, hits[number] = walker.walk(block, states[number])
+        for successor in block.successors if state and block.exit not in ("call", "unknown") else ():
+            if _join(states[successor.number], state) and successor.number not in queued:
+                queued.add(successor.number)
+                heappush(queue, (round_ + (successor.number <= number), successor.number))
+    for found in hits.values():
+        yield from found
+
+
+def _join(state: State, other: State) -> bool:
+    """Returns whether `state` grew."""
+    has_grown = False
+    for bit, others in other.items():
+        risks = state.setdefault(bit, {})
+        for key, at_risk in others.items():
+            if (known := risks.get(key)) is None or at_risk[0] & ~known[0]:
+                risks[key], has_grown = _unite(at_risk, known), True
+    return has_grown
+
+
+def _unite(newer: AtRisk, older: AtRisk | None) -> AtRisk:
+    return (newer[0] | older[0], (newer, older)) if older and older[0] & ~newer[0] else newer
+
+
+class _Walker:
+    def __init__(self, steps: list[Step], stages: dict[int, Stage], possible: int) -> None:
+        self._steps = steps
+        self._stages = stages
+        #: The stages of the hazards whose every instruction is somewhere in the function.
+        self._possible = possible
+        self._state: State = {}
+        self._hits: list[Hit] = []
+
+    def walk(self, block: BasicBlock, at_start: State) -> tuple[State, list[Hit]]:
+        """What is at risk at the block's end, and the hits in it."""
+        state = self._state = {bit: dict(risks) for bit, risks in at_start.items()}
+        self._hits = []
+        possible, is_open, counters = self._possible, sum(state), 0
+        for index, step in enumerate(self._steps[block.start : block.end], block.start):
+            if (part := step.hazards) is None:
+                break
+            if part.touched & is_open:
+                self._touch(index, step, part, counters)
+                is_open = sum(state)
+            counters += part.counts
+            if part.opened & possible:
+                for stage, distance in part.opens:
+                    if stage.bit & possible and (registers := stage.opened_on.of(step)):
+                        mark = stage.hazard.relation and _mark(stage, step, registers)
+                        end = (counters >> stage.counter & COUNTER_MASK) + distance
+                        risks = state.setdefault(stage.bit, {})
+                        risks[end, mark] = _unite((registers, index), risks.get((end, mark)))
+                        is_open |= stage.bit
+        at_end = {}
+        for bit, risks in state.items():
+            now = counters >> self._stages[bit].counter & COUNTER_MASK
+            if left := {(end - now, mark): it for (end, mark), it in risks.items() if end > now}:
+                at_end[bit] = left
+        return at_end, self._hits
+
+    def _touch(self, index: int, step: Step, part: Part, counters: int) -> None:
+        """The instruction closes or ends a stage that is open."""
+        state, hits, moved = self._state, [], []
+        for stage in part.closes:
+            if not (risks := state.get(stage.bit)):
+                continue
+            now = counters >> stage.counter & COUNTER_MASK
+            for key, at_risk in list(risks.items()):
+                if key[0] <= now:
+                    del risks[key]
+                elif stage.following:
+                    moved += _moved(stage.following, index, step, key, at_risk, counters + part.counts)
+                elif at_risk[0] & step.uses or at_risk[0] == ANY_REGISTER or not stage.closed_on.is_given:
+                    hits += _hit(stage, index, step, key[1], at_risk, key[0] - now)
+            if not risks:
+                del state[stage.bit]
+        if hits:
+            self._report(hits, counters)
+        for stage, selection in part.ends:
+            if risks := state.pop(stage.bit, None):
+                kept = ~selection.of(step)
+                if left := {key: (it[0] & kept, it[1]) for key, it in risks.items() if it[0] & kept}:
+                    state[stage.bit] = left
+        for stage, key, at_risk in moved:
+            risks = state.setdefault(stage.bit, {})
+            risks[key] = _unite(at_risk, risks.get(key))
+
+    def _report(self, hits: list[Hit], counters: int) -> None:
+        """Keeps the worst hit for each fix, and forgets the risks that the fix ends, so that one fault is one hit."""
+        for hit in {it.stage.hazard.fix: it for it in sorted(hits, key=lambda it: it.missing)}.values():
+            self._hits.append(hit)
+            fix, pads = hit.stage.hazard.fix, hit.stage.hazard.repeats_fix or not hit.stage.hazard.fix
+            for bit, risks in self._state.items():
+                if (stage := self._stages[bit]).hazard.fix == fix and not stage.following:
+                    then = (counters >> stage.counter & COUNTER_MASK) + hit.missing
+                    self._state[bit] = {key: it for key, it in risks.items() if pads and key[0] > then}
+
+
+def _mark(stage: Stage, step: Step, registers: RegisterSet) -> Hashable:
+    """What the hazard's relation compares of two instructions."""
+    if stage.hazard.relation.endswith("opcode"):
+        return step.operation.mnemonic
+    return _field(step, "id") if stage.hazard.relation == "same-hardware-register" else registers
+
+
+def _field(step: Step, name: str) -> int:
+    return bits.get(step.instruction.word) if step.instruction and (bits := field_bits(step.instruction, name)) else 0
+
+
+def _moved(
+    stage: Stage, index: int, step: Step, key: tuple[int, Any], at_risk: AtRisk, counters: int
+) -> list[tuple[Stage, tuple[int, Hashable], AtRisk]]:
+    """What is at risk in `stage`, once an instruction in the middle of a sequence has opened it."""
+    end, mark = key
+    if stage.opening.within:
+        end = (counters >> stage.counter & COUNTER_MASK) + stage.opening.within
+    if stage.opened_on.is_given:
+        own, earlier = stage.opened_on.of(step), at_risk[0]
+        if stage.hazard.relation == "both-registers":
+            mark, own = own, own and earlier & ~own and own | earlier
+        else:
+            own &= earlier
+        at_risk = own, index
+    return [(stage, (end, mark), at_risk)] if at_risk[0] else []
+
+
+def _hit(stage: Stage, index: int, step: Step, mark: Any, at_risk: AtRisk, missing: int) -> list[Hit]:
+    hazard, own = stage.hazard, stage.closed_on.of(step)
+    if not (common := own & at_risk[0]):
+        return []
+    if hazard.relation == "both-registers":
+        if not (common & mark and common & ~mark):
+            return []
+    elif hazard.relation and (mark == _mark(stage, step, own)) != hazard.relation.startswith("same"):
+        return []
+    lowered = max(hazard.distances[""] - _field(step, hazard.lowered_by), 0) if hazard.lowered_by else 0
+    return [Hit(index, stage, common, at_risk, missing - lowered, lowered)] if missing > lowered else []

@@ -1,0 +1,43 @@
+"""The hazards of a processor. tables/hazards.py documents the columns."""
+
+import functools
+from collections import defaultdict
+
+from isa_db.store.database import query
+from isa_db.store.hazards import Event, Hazard
+
+_IS_ON = "instr(' ' || processors || ' ', ' ' || ? || ' ')"
+
+
+@functools.cache
+def hazards_of(processor: str) -> list[Hazard]:
+    events = defaultdict(list)
+    sql = "SELECT hazard, role, tests, selectors, groups, in_pairs, within FROM hazard_event ORDER BY id"
+    for hazard, role, tests, selectors, groups, in_pairs, within in query(sql):
+        events[hazard].append(Event(role, _words(tests), _words(selectors), _words(groups), bool(in_pairs), within))
+    sql = f"""SELECT hazard.id, title, source, distances, relation, counted, counted_name, lowered_by, fix, repeats_fix,
+              wave FROM hazard JOIN hazard_distance ON hazard.id = hazard WHERE {_IS_ON} ORDER BY hazard.id"""
+    hazards = []
+    for number, title, source, distances, relation, counted, name, field, fix, repeats, wave in query(sql, processor):
+        by_class = {it.rpartition("=")[0]: int(it.rpartition("=")[2]) for it in distances.split()}
+        sequence, lines = tuple(events[number]), tuple(fix.splitlines())
+        hazards.append(Hazard(title, source, sequence, by_class, relation, counted, name, field, lines, repeats, wave))
+    return hazards
+
+
+@functools.cache
+def instruction_classes(processor: str) -> dict[str, list[tuple[str, ...]]]:
+    """For each class, the lists of tests of which one must hold. A class that is empty there has none."""
+    classes: dict[str, list[tuple[str, ...]]] = {}
+    for name, tests, applies in query(f"SELECT name, tests, {_IS_ON} FROM instruction_class ORDER BY id", processor):
+        classes.setdefault(name, []).extend([_words(tests)] if applies else [])
+    return classes
+
+
+@functools.cache
+def unchecked_hazards_of(processor: str) -> list[str]:
+    return [text for (text,) in query(f"SELECT text FROM unchecked_hazard WHERE {_IS_ON} ORDER BY id", processor)]
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
