@@ -37,6 +37,7 @@ class HazardSpec:
         self.classes: list[tuple[str, Processors, list[str]]] = []
         self.hazards: list[tuple[Hazard, list[tuple[Processors, list[str]]]]] = []
         self.unchecked: list[tuple[Processors, str]] = []
+        self.longest_nops: list[tuple[Processors, int]] = []
         for path in sorted((spec / "hazards").glob("*.txt"), key=lambda it: (it.name != "classes.txt", it.name)):
             self._read(path)
 
@@ -54,6 +55,8 @@ class HazardSpec:
                     self.classes.append((name, self._conditions.targets(where, head), tests))
                 case ["unchecked", where, text] if not lines:
                     self.unchecked.append((self._conditions.targets(where, head), text))
+                case ["longest-nop", where, count] if count.isdigit() and not lines:
+                    self.longest_nops.append((self._conditions.targets(where, head), int(count)))
                 case ["hazard", title]:
                     self._read_hazard(title, head, lines)
                 case _:

@@ -8,7 +8,7 @@ from isa_db.analysis.hazards.classes import ANY_REGISTER
 from isa_db.analysis.hazards.search import Hit, find_hits
 from isa_db.codec.register_sets import names_of
 from isa_db.codec.subtarget import Subtarget
-from isa_db.store.queries.hazards import unchecked_hazards_of
+from isa_db.store.queries.hazards import longest_nop, unchecked_hazards_of
 
 
 def find_hazards(graph: FlowGraph) -> Iterator[Finding]:
@@ -43,5 +43,5 @@ def _amount(count: int, noun: str) -> str:
 
 
 def _nops(subtarget: Subtarget, wait_states: int) -> tuple[str, ...]:
-    longest = subtarget.limits["longest_nop"]
+    longest = longest_nop(subtarget.target)
     return tuple(f"s_nop {min(left, longest) - 1}" for left in range(wait_states, 0, -longest))

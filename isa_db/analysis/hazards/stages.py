@@ -18,7 +18,7 @@ from isa_db.codec.operation import switch_masks
 from isa_db.codec.register_sets import VECTORS
 from isa_db.codec.subtarget import Subtarget
 from isa_db.store.hazards import Event, Hazard
-from isa_db.store.queries.hazards import hazards_of
+from isa_db.store.queries.hazards import hazards_of, longest_nop
 
 #: Wait states and each class that a distance counts have a counter of this many bits, side by side in one integer.
 COUNTER_BITS = 40
@@ -99,7 +99,13 @@ class Stages:
                     continue
                 form, reads, writes, text = instruction.form, step.reads, step.writes, instruction.text
                 # All that a test can ask beside the bits. Only the text tells a special source from a plain one.
-                facts = reads & named, writes & named, not reads & numbered, not writes & numbered, "src_" in text and text
+                facts = (
+                    reads & named,
+                    writes & named,
+                    not reads & numbered,
+                    not writes & numbered,
+                    "src_" in text and text,
+                )
                 bits = deciding.get(form, 0)
                 part = known.get((form, bits, instruction.word & bits, facts)) or self._keep(step, instruction, facts)
                 step.hazards = part
@@ -107,7 +113,11 @@ class Stages:
         return parts
 
     def _keep(self, step: Step, instruction: Instruction, facts: object) -> Part:
-        classifier, form, keep = Classifier(step, instruction, self._groups), instruction.form, self._subtarget.cache.keep
+        classifier, form, keep = (
+            Classifier(step, instruction, self._groups),
+            instruction.form,
+            self._subtarget.cache.keep,
+        )
         part = self._part(step, instruction, classifier)
         bits = self._deciding.get(form, 0) | classifier.deciding | sum(switch_masks(form).values())
         keep(self._deciding, form, bits, 0)
@@ -122,7 +132,7 @@ class Stages:
 
         part = Part()
         if instruction.form.mnemonic == "s_nop":
-            part.counts += (classifier.field("SIMM16") or 0) % self._subtarget.limits["longest_nop"]
+            part.counts += (classifier.field("SIMM16") or 0) % longest_nop(self._subtarget.target)
         for number, counted in enumerate(self._counted[1:], 1):
             part.counts += classifier.holds(counted) << COUNTER_BITS * number
         for stage in self.all:

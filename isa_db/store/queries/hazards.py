@@ -39,5 +39,11 @@ def unchecked_hazards_of(processor: str) -> list[str]:
     return [text for (text,) in query(f"SELECT text FROM unchecked_hazard WHERE {_IS_ON} ORDER BY id", processor)]
 
 
+@functools.cache
+def longest_nop(processor: str) -> int:
+    """The most wait states that one s_nop gives. The hardware ignores the higher bits of its operand."""
+    return int(query("SELECT wait_states FROM longest_nop WHERE processor = ?", processor)[0][0])
+
+
 def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())

@@ -71,8 +71,17 @@ class UncheckedHazard(Table):
     text: Mapped[str]
 
 
+class LongestNop(Table):
+    __tablename__ = "longest_nop"
+
+    processor: Mapped[str] = mapped_column(primary_key=True)
+    wait_states: Mapped[int]
+
+
 def rows(spec: Path) -> Iterator[Table]:
     read = HazardSpec(spec)
+    for processors, wait_states in read.longest_nops:
+        yield from (LongestNop(processor=it, wait_states=wait_states) for it in sorted(processors))
     for name, processors, tests in read.classes:
         yield InstructionClass(name=name, processors=" ".join(sorted(processors)), tests=" ".join(tests))
     for processors, text in read.unchecked:
