@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
+import anyio
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
@@ -14,8 +15,8 @@ from app.explorer import routes as explorer
 from app.explorer.examples import EXAMPLES
 from app.explorer.view import build_view
 from app.listing import routes as listing
-from app.web import errors, service
-from app.web.middleware import Compression, DirectRoutes, Policy
+from app.web import errors, jobs, service
+from app.web.middleware import Compression, DirectRoutes, LateErrors, Policy
 from app.web.templating import STATIC, environment
 from isa_db import Budget
 from isa_db.explain import catalogue as reference
@@ -44,6 +45,9 @@ async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     gc.freeze()
     gc.set_threshold(*gc.get_threshold()[:2], _YOUNG_COLLECTIONS_BETWEEN_FULL)
     yield
+    for pool in jobs.POOLS:
+        pool.close()
+    await anyio.sleep(0.1)  # lets the requests that the shutdown has cancelled send their answers
 
 
 site = FastAPI(
@@ -61,4 +65,5 @@ for kind in (*errors.EXPECTED, Exception):
 site.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
 site.mount("/static", StaticFiles(directory=STATIC))
 
-app = Compression(Policy(DirectRoutes(site, {"/encode": api.encode, "/decode": api.decode, "/": explorer.show})))
+_BUSIEST = {"/encode": api.encode, "/decode": api.decode, "/": explorer.show}
+app = Compression(Policy(LateErrors(DirectRoutes(site, _BUSIEST))))

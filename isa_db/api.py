@@ -44,7 +44,7 @@ def encode(
     pasted = read_source(source)
     chosen = choose_for_source(pasted, source, targets, wave, true16)
     budget = budget or Budget()
-    budget.charge(pasted.text.count("\n"), "lines", len(chosen))
+    budget.charge(pasted.text.count("\n", 0, -1) + 1, "lines", len(chosen))
     results = [
         Result(_noted(_assembled(pasted, settings, source, budget, options), notes)) for settings, notes in chosen
     ]
@@ -71,8 +71,12 @@ def decode(
 
     paste = read_code(data, format) if isinstance(data, str) else read_raw(bytes(data))
     chosen = choose_for_code(paste, targets, wave, true16)
-    (budget or Budget()).charge(len(paste.code) // 4, "dwords", len(chosen))
-    return [Result(_noted(decode_paste(paste, settings), notes)) for settings, notes in chosen]
+    budget, results = budget or Budget(), []
+    budget.charge(len(paste.code) // 4, "dwords", len(chosen))
+    for settings, notes in chosen:
+        budget.check()
+        results.append(Result(_noted(decode_paste(paste, settings), notes)))
+    return results
 
 
 def open_program(
@@ -125,7 +129,7 @@ def _reader(
     else:
         pasted = read_source(given)
         chosen = choose_for_source(pasted, given, targets, wave, true16)
-        work, unit = pasted.text.count("\n"), "lines"
+        work, unit = pasted.text.count("\n", 0, -1) + 1, "lines"
         make = partial(_assembled, pasted, paste=given, budget=budget, options=options)
 
     def read(settings: Settings) -> Program:
@@ -176,6 +180,7 @@ def check_program(program: Program, *, live: bool = False, budget: Budget | None
 
 
 def _assembled(source: "Source", settings: Settings, paste: str, budget: Budget, options: ProgramOptions) -> Program:
+    budget.check()
     if source.form == "machine-ir":
         from isa_db.explain.ir_encoding import encode_machine_ir
 

@@ -30,8 +30,13 @@ class Budget:
             what = f"{amount:,} {unit}" + f" on {targets} targets" * (targets > 1)
             raise OverBudget("too-much-work", f"with {what}, the work passes the limit of {self.work:,} in all")
 
+    def check(self) -> None:
+        """Call it between steps that are paid for. A subclass that watches the time stops the work here."""
+        self.charge(0, "")
+
     def may_search(self, line: str) -> bool:
         """Whether a refused line gets a search for fixes. Past the limit, it gets its cause alone."""
+        self.check()
         if len(self._searched) < self.searches:
             self._searched.add(line)
         return line in self._searched

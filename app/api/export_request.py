@@ -7,7 +7,7 @@ import orjson
 import isa_db
 from app import parameters
 from app.api.schema import ExportRequest
-from app.web.jobs import HEAVIEST_MEDIUM, Reply, Visit
+from app.web.jobs import Reply, Visit
 from isa_db import Budget, RequestError
 
 
@@ -17,8 +17,7 @@ class Export:
     wave: int | None
     true16: bool | None
 
-    def weight(self) -> int:
-        return HEAVIEST_MEDIUM  # it binds every form of the target
+    size = 0
 
     def run(self, budget: Budget) -> Reply:
         exported = isa_db.export(self.target, wave=self.wave, true16=self.true16)

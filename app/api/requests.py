@@ -11,7 +11,7 @@ import isa_db
 from app import parameters
 from app.api.schema import DecodeRequest, EncodeRequest
 from app.api.serialize import results_json
-from app.web.jobs import Reply, Visit, weigh
+from app.web.jobs import Reply, Visit
 from isa_db import Budget, RequestError
 
 #: The parameter that holds the input: "source" is encoded and "data" is decoded.
@@ -31,10 +31,9 @@ class Translation:
     #: Keyword arguments for the library, which knows their defaults.
     options: dict[str, Any]
 
-    def weight(self) -> int:
-        files = self.options.get("files")
-        given = "\n".join([self.given, *files.values()]) if files else self.given
-        return weigh(given, self.options.get("targets", ("default", "default")))
+    @property
+    def size(self) -> int:
+        return len(self.given) + sum(map(len, self.options.get("files", {}).values()))
 
     def run(self, budget: Budget) -> Reply:
         translate = isa_db.encode if self.subject == "source" else isa_db.decode

@@ -70,4 +70,4 @@ async def decode(request: Request) -> Response:
     openapi_extra=_in_query(ExportRequest),
 )
 async def export(request: Request) -> Response:
-    return await jobs.respond(request, export_request.read)
+    return await jobs.respond(request, export_request.read, inline=False)

@@ -2,18 +2,12 @@
 
 A subcommand is a module here with `configure(parser)` and `run(arguments) -> exit status`, and a row in COMMANDS.
 Only the module that was asked for is imported, so that no command pays for another's libraries.
-The status is 1 for errors in the input. For a RequestError or an OSError, `main` prints the cause and gives 2.
+The status is 1 for errors in the input. If the command cannot do its work, `main` prints the cause and gives 2.
+All else is imported inside `main`, so that Ctrl-C during the imports is quiet too.
 """
 
-import argparse
-import gc
-import importlib
-import io
 import os
 import sys
-
-from app.cli.terminal import write_lines
-from isa_db import RequestError
 
 COMMANDS = {
     "encode": "assemble an instruction or a program",
@@ -30,10 +24,50 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    try:
+        if sys.stderr is None:  # Python's mark for a stream that was closed at the start
+            sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+        return _run(argv)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # `| head`
+        cause = ""
+    except MemoryError:
+        cause = "out of memory"
+    except OSError as error:
+        cause = f"{f'{error.filename}: ' if error.filename else ''}{error.strerror}"
+    return _fail(argv, cause)
+
+
+def _fail(argv: list[str], cause: str) -> int:
+    from contextlib import suppress
+
+    from app.cli.terminal import write_lines
+
+    with suppress(OSError):
+        write_lines([f"gfxlens {argv[0]}: {cause}"] if cause else [], sys.stderr)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it exits, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return 2
+
+
+def _run(argv: list[str]) -> int:
+    import argparse
+    import gc
+    import importlib
+    import io
+
+    from isa_db import RequestError
+
     if not argv or argv[0] not in COMMANDS:
         return _overview(argv)
     name = argv[0]
     if name != "serve":
+        if sys.stdout is None:
+            return _fail(argv, "standard output is closed")
         # These commands make many lasting objects and no matrices: collections and NumPy's threads only cost time.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(200_000)
@@ -48,18 +82,12 @@ def main(argv: list[str] | None = None) -> int:
         gc.freeze()  # spares the collections at exit
         return status
     except RequestError as error:
-        write_lines([f"gfxlens {name}: {error.message}"], sys.stderr)
-    except BrokenPipeError:  # `| head`; Python would try the pipe again as it exits
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        write_lines([f"gfxlens {name}: {f'{error.filename}: ' if error.filename else ''}{error.strerror}"], sys.stderr)
-    except KeyboardInterrupt:
-        return 130
-    return 2
+        return _fail(argv, error.message)
 
 
 def _overview(argv: list[str]) -> int:
     """Answers --help and --version, and refuses everything else."""
+    import argparse
     from importlib.metadata import version
 
     parser = argparse.ArgumentParser(prog="gfxlens", description="Explore AMD GPU instruction encodings.")

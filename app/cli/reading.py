@@ -54,6 +54,8 @@ class Given(NamedTuple):
 
 def file_named(name: str) -> Given:
     if name == "-":
+        if sys.stdin is None:
+            raise RequestError("missing-parameter", "standard input is closed; name a file")
         return Given("<stdin>", sys.stdin.buffer.read())
     return Given(name) if os.path.isfile(name) else Given(name, Given(name).read())  # a pipe is read once
 

@@ -2,6 +2,9 @@
 
 import argparse
 
+#: What requests under way get after SIGTERM. Those that are left are answered with 503.
+SHUTDOWN_SECONDS = 8
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: %(default)s)")
@@ -36,8 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
         server_header=False,
         # Every link is relative to the host and nothing depends on the client's address.
         proxy_headers=False,
-        http="app.web.protocol:BoundedHeads",
+        http="app.web.protocol:BoundedProtocol",
         ws="none",
-        timeout_graceful_shutdown=8,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     return 0

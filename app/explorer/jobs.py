@@ -12,7 +12,7 @@ from app.explorer.examples import EXAMPLES
 from app.explorer.sources import build_source_view
 from app.explorer.view import build_view, gist
 from app.permalinks import State, link_query, read_state
-from app.web.jobs import Reply, Visit, weigh
+from app.web.jobs import Reply, Visit
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
 from isa_db import DEFAULT_TARGETS, Budget, RequestError
@@ -41,8 +41,9 @@ class Page:
     def _has_strip(self) -> bool:
         return "strip" in self.form and len(self.state.text) <= strip.LONGEST_TEXT
 
-    def weight(self) -> int:
-        return weigh(self.state.text, [*self.state.targets, "all"] if self._has_strip else self.state.targets)
+    @property
+    def size(self) -> int:
+        return len(self.state.text)
 
     def run(self, budget: Budget) -> Reply:
         root = self.visit.root
@@ -99,8 +100,9 @@ class Strip:
         if len(self.state.text) > strip.LONGEST_TEXT:
             raise RequestError("input-too-long", f"all processors are tried on up to {strip.LONGEST_TEXT} characters")
 
-    def weight(self) -> int:
-        return weigh(self.state.text, ["all"])
+    @property
+    def size(self) -> int:
+        return len(self.state.text)
 
     def run(self, budget: Budget) -> Reply:
         html = render("explorer/strip.html", self.root, state=self.state, verdicts=strip.verdicts(self.state, budget))
@@ -114,8 +116,9 @@ class Picture:
         state = read_state(parameters.pairs(visit.query))
         self.state = replace(state, targets=state.targets[:1])
 
-    def weight(self) -> int:
-        return weigh(self.state.text, self.state.targets)
+    @property
+    def size(self) -> int:
+        return len(self.state.text)
 
     def run(self, budget: Budget) -> Reply:
         panel = build_view(self.state, budget).panels[0]

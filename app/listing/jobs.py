@@ -11,7 +11,7 @@ from app.listing.requests import Upload, read_request
 from app.listing.state import ListingState, Subject, read_state
 from app.permalinks import LONGEST_QUERY, as_typed
 from app.web.bodies import LARGEST_BODY
-from app.web.jobs import HEAVIEST_MEDIUM, Job, Reply, Visit, weigh
+from app.web.jobs import Job, Reply, Visit
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import render
 from isa_db import Budget, PortingReport, RequestError, file_kind, file_text, port
@@ -68,10 +68,9 @@ class Show:
     #: What to say if there is no input.
     problem: str = "paste a program or choose a file"
 
-    def weight(self) -> int:
-        given = self.state.subject.contents
-        # Explaining refusals is most of a report's work.
-        return 2 * weigh(given, ["source", "destination"]) if _wants_report(self.visit) else weigh(given, ["source"])
+    @property
+    def size(self) -> int:
+        return len(self.state.subject.contents)
 
     def run(self, budget: Budget) -> Reply:
         visit, given = self.visit, self.state.subject.given
@@ -114,8 +113,9 @@ class Browse:
     upload: Upload
     containing: str
 
-    def weight(self) -> int:
-        return HEAVIEST_MEDIUM  # nothing is decoded, and the answer is bounded
+    @property
+    def size(self) -> int:
+        return len(self.upload.data)
 
     def run(self, budget: Budget) -> Reply:
         try:

@@ -13,4 +13,6 @@ router = APIRouter(include_in_schema=False)
 @router.api_route("/listing/port", methods=["GET", "POST"])
 @router.api_route("/listing/port.json", methods=["GET", "POST"])
 async def show(request: Request) -> Response:
-    return await jobs.respond(request, read_listing, unpacks=True)
+    return await jobs.respond(
+        request, read_listing, inline=request.method == "GET" and not request.scope["query_string"]
+    )

@@ -1,31 +1,89 @@
-"""Reading a request's body within a limit. Starlette's own limit answers in plain text, not in our error shape."""
+"""Bodies of requests and answers, within limits on each and on all that the server holds at once."""
 
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import ClassVar, Self
+
+import anyio
 from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
-from app.web.status import StatusError
+from app.web.status import StatusError, unavailable
 
 LARGEST_BODY = 32 << 20
-#: Of all the bodies that are being received. Bodies up to _SMALL are taken regardless.
-MOST_ARRIVING, _SMALL = 128 << 20, 64 << 10
-_arriving = 0
+#: Seconds in which a whole body must arrive, so that slow senders cannot keep the room from others.
+SLOWEST_BODY = 120
+#: Of bodies that are arriving, waiting or being worked on, and of answers that their clients have yet to read.
+MOST_HELD = 192 << 20
+#: One up to this size is taken regardless, so that large jobs never shut small ones out.
+_SMALL = 64 << 10
+#: An answer is handed to the connection in slices of this size, each once the client has taken the last.
+_SLICE = 256 << 10
 
 
-async def read_body(request: Request, limit: int = LARGEST_BODY) -> bytes:
-    global _arriving
-    too_large = StatusError(413, "body-too-large", f"the request body is larger than the limit of {limit >> 20} MiB")
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise too_large
+class Reservation:
+    """Counts bytes against MOST_HELD until its `with` block ends."""
+
+    held: ClassVar[int] = 0
+
+    def __init__(self) -> None:
+        self._size = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        Reservation.held -= self._size
+
+    def add(self, size: int) -> None:
+        if self._size + size > _SMALL and Reservation.held + size > MOST_HELD:
+            raise unavailable("busy", "the server holds too many large requests and answers; try again shortly")
+        self._size += size
+        Reservation.held += size
+
+
+async def read_body(request: Request, reservation: Reservation) -> bytes:
+    """Starlette's own limit would answer in plain text, not in our error shape."""
+    message = f"the request body is larger than the limit of {LARGEST_BODY >> 20} MiB"
+    if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
+        raise StatusError(413, "body-too-large", message)
     if request.headers.get("content-encoding", "identity") != "identity":
         raise StatusError(415, "unsupported-media-type", "send the body uncompressed, with no Content-Encoding")
     body = bytearray()
-    try:
+    with anyio.move_on_after(SLOWEST_BODY):
         async for chunk in request.stream():
             body += chunk
-            _arriving += len(chunk)
-            if len(body) > limit:
-                raise too_large
-            if _arriving > MOST_ARRIVING and len(body) > _SMALL:
-                raise StatusError(503, "busy", "too many large requests are arriving; try again", {"Retry-After": "5"})
+            if len(body) > LARGEST_BODY:
+                raise StatusError(413, "body-too-large", message)
+            reservation.add(len(chunk))
         return bytes(body)
-    finally:
-        _arriving -= len(body)
+    raise StatusError(408, "body-too-slow", f"the request body did not arrive within {SLOWEST_BODY} seconds")
+
+
+class HeldResponse(Response):
+    """A long answer, which counts against MOST_HELD until its client has read it. Its chunks may be compressed."""
+
+    def __init__(self, chunks: Iterable[bytes], compressed: bool, head: Response) -> None:
+        self._chunks, self._compressed, self._head = list(chunks), compressed, head
+        self.background = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with Reservation() as reservation:
+            reservation.add(sum(map(len, self._chunks)))
+            headers = [header for header in self._head.raw_headers if header[0] != b"content-length"]
+            await send({"type": "http.response.start", "status": self._head.status_code, "headers": headers})
+            for piece in self._slices():
+                await send({"type": "http.response.body", "body": piece, "more_body": True})
+                await anyio.sleep(0)  # lets other requests run
+            await send({"type": "http.response.body"})
+
+    def _slices(self) -> Iterator[bytes]:
+        for chunk in self._chunks:
+            if self._compressed:
+                inflater = zlib.decompressobj()
+                while piece := inflater.decompress(chunk, _SLICE):
+                    chunk = inflater.unconsumed_tail
+                    yield piece
+            else:
+                yield from (chunk[start : start + _SLICE] for start in range(0, len(chunk), _SLICE))

@@ -1,6 +1,8 @@
 """Plain ASGI middleware: it runs on every request, so it builds no header objects."""
 
+import asyncio
 import hashlib
+import re
 from collections.abc import Awaitable, Callable, Mapping
 
 from starlette.middleware.gzip import GZipMiddleware
@@ -9,6 +11,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.web import errors
+from app.web.status import StatusError, unavailable
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -28,6 +31,8 @@ _PAGE = [
     ),
     (b"referrer-policy", b"no-referrer"),  # a page's URL holds the user's code
 ]
+#: gzip among the codings, with no weight or one above 0.
+_ACCEPTS_GZIP = re.compile(rb"(?:^|,)\s*gzip\s*(?:$|,|;\s*[qQ]=(?:1|0\.0*[1-9]))")
 _PREFLIGHT = {
     "access-control-allow-origin": "*",
     "access-control-allow-methods": "GET, HEAD, POST",
@@ -86,6 +91,31 @@ def _tag(start: Message, body: bytes, scope: Scope) -> bool:
     return True
 
 
+class LateErrors:
+    """Answers what goes wrong after an endpoint has returned, or what the server's shutdown cuts short."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started = scope["type"] != "http"
+
+        def send_and_note(message: Message) -> Awaitable[None]:
+            nonlocal started
+            started = True
+            return send(message)
+
+        try:
+            return await self.app(scope, receive, send_and_note)
+        except asyncio.CancelledError:
+            error = unavailable("shutting-down", "the server is shutting down; try again")
+        except StatusError as refusal:
+            error = refusal
+        if not started:
+            response = await errors.handle(Request(scope, receive), error)
+            await response(scope, receive, send)
+
+
 class Compression:
     """Starlette's gzip, entered only for clients that accept it. Any cache may reuse an uncompressed answer."""
 
@@ -94,7 +124,7 @@ class Compression:
         self.compressing = GZipMiddleware(app, minimum_size=1400, compresslevel=2)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        accepted = scope["type"] == "http" and b"gzip" in _header(scope["headers"], b"accept-encoding")
+        accepted = scope["type"] == "http" and _ACCEPTS_GZIP.search(_header(scope["headers"], b"accept-encoding"))
         await (self.compressing if accepted else self.app)(scope, receive, send)
 
 

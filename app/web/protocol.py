@@ -1,7 +1,14 @@
-"""uvicorn's fast HTTP parser, with the limit that it lacks: it would keep a request's head of any length."""
+"""uvicorn's fast HTTP protocol, with what it lacks.
 
+It would keep a request's head of any length, keep an answer for ever for a client that does not read, and lose the body
+of a request that offers an upgrade. This subclass relies on uvicorn's internals, so pyproject.toml bounds its version.
+"""
+
+import asyncio
 from http import HTTPStatus
+from typing import ClassVar
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from app.web.errors import error_json
@@ -10,26 +17,73 @@ from app.web.errors import error_json
 LONGEST_URL = (64 << 10) - 1
 #: Checked after each read from the socket, so a head that ends within that read may be longer.
 LONGEST_HEAD = 128 << 10
+#: Seconds that a client may leave its answer unread, and the bytes that all such clients may leave.
+LONGEST_STALL = 30
+MOST_UNREAD = 64 << 20
 
 
-class BoundedHeads(HttpToolsProtocol):
+class BoundedProtocol(HttpToolsProtocol):
     url = b""
     #: Bytes since the end of the last head or piece of body. Trailers count too.
     _pending = 0
+    #: The connections whose clients are not reading, the oldest first, each with the timer that will drop it.
+    _stalled: ClassVar[dict[asyncio.Transport, asyncio.TimerHandle]] = {}
 
     def data_received(self, data: bytes) -> None:
         self._pending += len(data)
-        super().data_received(data)
+        self._unset_keepalive_if_required()
+        while data:
+            try:
+                self.parser.feed_data(data)
+                break
+            except httptools.HttpParserError:
+                return self.send_400_response("invalid")
+            except httptools.HttpParserUpgrade as offer:
+                if self.parser.get_method() == b"CONNECT":
+                    return self.send_400_response("invalid")
+                # The parser stops after the head of a request that offers HTTP/2, as curl's and Java's do.
+                data = self._head_without_upgrade() + data[offer.args[0] :]
+                self.parser = httptools.HttpRequestParser(self)
         if self._pending > LONGEST_HEAD and not self.transport.is_closing():
             self.send_400_response("")
 
+    def _head_without_upgrade(self) -> bytes:
+        line = b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, self.parser.get_http_version().encode())
+        return b"\r\n".join([line, *(b"%s: %s" % it for it in self.headers if it[0] != b"upgrade"), b"", b""])
+
     def on_headers_complete(self) -> None:
         self._pending = 0
-        super().on_headers_complete()
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            super().on_message_complete()
 
     def on_body(self, body: bytes) -> None:
         self._pending = 0
         super().on_body(body)
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._stalled[self.transport] = self.loop.call_later(LONGEST_STALL, self.transport.abort)
+        unread = 0
+        for transport in reversed(list(self._stalled)):
+            unread += transport.get_write_buffer_size()
+            if unread > MOST_UNREAD:
+                transport.abort()
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        self._end_stall()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._end_stall()
+
+    def _end_stall(self) -> None:
+        if timer := self._stalled.pop(self.transport, None):
+            timer.cancel()
 
     def send_400_response(self, msg: str) -> None:
         if len(self.url) > LONGEST_URL:

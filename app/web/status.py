@@ -10,3 +10,8 @@ class StatusError(Exception):
         self.code = code
         self.message = message
         self.headers = headers
+
+
+def unavailable(code: str, message: str) -> StatusError:
+    """The same request may succeed a little later."""
+    return StatusError(503, code, message, {"Retry-After": "5"})

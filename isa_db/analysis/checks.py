@@ -120,9 +120,9 @@ def unchecked(subtarget: Subtarget) -> list[str]:
 
 def check_program(program: Program, budget: Budget, with_live: bool = False) -> CheckResult:
     result = CheckResult(program.settings.target, [*program.diagnostics], program=program)
-    inline = InlineAssembly.of(program)
+    inline = InlineAssembly.of(program, budget)
     for graph in flow_graphs(program, inline.breaks if inline else ()):
-        budget.charge(0, "lines")
+        budget.check()
         result._graphs.append(graph)
         result.functions.append(_summary(graph, with_live))
         typed = program.declared_registers.get(graph.name)

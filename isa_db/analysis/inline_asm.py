@@ -10,6 +10,7 @@ from typing import NamedTuple
 from isa_db.analysis.flow import FlowGraph
 from isa_db.analysis.liveness import live_after
 from isa_db.asm.statements import split_line, without_block_comments
+from isa_db.budget import Budget
 from isa_db.codec.register_sets import SCALARS, RegisterSet
 from isa_db.inputs.source import Source, read_source
 from isa_db.inputs.source.allocation import choose_operands
@@ -27,13 +28,13 @@ class _Operand(NamedTuple):
 class InlineAssembly:
     """Ties the fragments of a program to the asm statements that it was read from."""
 
-    def __init__(self, program: Program, source: Source) -> None:
+    def __init__(self, program: Program, source: Source, budget: Budget) -> None:
         self._program = program
         #: For each fragment that is a statement's instruction: its line of `source`, and its columns in the paste.
         self._lines: dict[int, int] = {}
         self.columns: dict[int, tuple[int, int]] = {}
         self._locate(source)
-        chosen = choose_operands(source, program.settings.subtargets)
+        chosen = choose_operands(source, program.settings.subtargets, budget)
         names = {it.operand: it.text for it in source.placeholders}
         located = sorted(self._lines, key=self._lines.__getitem__)
         #: Each statement's fragments and operands.
@@ -51,10 +52,10 @@ class InlineAssembly:
                 self._statements.append((fragments, own))
 
     @classmethod
-    def of(cls, program: Program) -> "InlineAssembly | None":
+    def of(cls, program: Program, budget: Budget) -> "InlineAssembly | None":
         if program.reading or not any(it.code == "input-form" for it in program.diagnostics):
             return None
-        return cls(program, source) if (source := read_source(program.source)).form == "inline-asm" else None
+        return cls(program, source, budget) if (source := read_source(program.source)).form == "inline-asm" else None
 
     def _locate(self, source: Source) -> None:
         """Many instructions may share a line of the paste, and a fragment knows only that line."""

@@ -42,7 +42,7 @@ def encode_source(source: Source, settings: Settings, paste: str, budget: Budget
     if source.form in _FORMS:
         notes.append(Diagnostic("note", "input-form", _FORMS[source.form]))
     if source.placeholders:
-        source, note = _with_operands(source, settings)
+        source, note = _with_operands(source, settings, budget)
         notes.append(note)
     from isa_db.asm.sinks import FragmentSink
 
@@ -139,10 +139,10 @@ def _target_note(source: Source, target: str) -> list[Diagnostic]:
     return [] if processor == target else [Diagnostic("note", "declared-target", message)]
 
 
-def _with_operands(source: Source, settings: Settings) -> tuple[Source, Diagnostic]:
+def _with_operands(source: Source, settings: Settings, budget: Budget) -> tuple[Source, Diagnostic]:
     from isa_db.inputs.source.allocation import choose_operands
 
-    chosen = choose_operands(source, settings.subtargets)
+    chosen = choose_operands(source, settings.subtargets, budget)
     names = {placeholder.operand: placeholder.text for placeholder in source.placeholders}
     told = [f"{name} is {chosen[operand]}" for operand, name in names.items()]
     if len(told) > _MOST_CHOICES_TOLD:

@@ -1,13 +1,20 @@
 """Large jobs run in other processes, and only so many wait."""
 
+import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import anyio
 import pytest
+from starlette.requests import ClientDisconnect
 
-from app.web import jobs
+import isa_db
+from app.web import jobs, pool
+from app.web.pool import Pool
+
+LARGE_PROGRAM = "s_nop 0\n" * 30_000
 
 
 @pytest.mark.parametrize("lines", [100, 9000])
@@ -20,40 +27,6 @@ def test_a_job_in_another_process_gives_the_whole_answer(client, lines):
 def test_its_refusals_come_back(client):
     answer = client.post("/encode?target=gfx9000", content="s_nop 0\n" * 9000)
     assert (answer.status_code, answer.json()["error"]["code"]) == (400, "unknown-target")
-
-
-@pytest.mark.parametrize("text", [".fill 99999, 4, 0", "bf800000\n(then repeated 99999 times)", "0000 00\n*\nffff"])
-def test_short_input_that_expands_does_not_run_inline(text):
-    assert jobs.weigh(text, ["gfx900"]) > jobs.HEAVIEST_INLINE
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        ".zero 1<<20",
-        ".fill 9*99999, 4, 0",
-        ".p2align 20",
-        ".set n, 99999\n.SPACE n",
-        ".rept 99999\ns_nop 0\n.endr",
-        "{0xbf800000 <repeats 99999 times>}",
-        "> 0000 00\n> *\n> ffff",
-        "s_nop 0 // 0000: BF800000\n\t\t...\ns_nop 0 // FFFF0: BF800000",
-        "bf800000 " * 30_000,
-    ],
-    ids=lambda text: text[:20],
-)
-def test_expansion_of_unknown_or_great_size_makes_a_job_large(text):
-    assert jobs.weigh(text, ["gfx900"]) > jobs.HEAVIEST_MEDIUM
-
-
-def test_a_compiler_s_padding_does_not():
-    text = ".p2align 8\ns_endpgm\n.p2alignl 6, 3214868480\n.fill 48, 4, 3214868480\n/*\n * a comment\n */"
-    assert jobs.HEAVIEST_INLINE < jobs.weigh(text, ["gfx900", "gfx1010"]) <= jobs.HEAVIEST_MEDIUM
-
-
-def test_the_promised_size_is_within_the_limit():
-    assert jobs.weigh("s_nop 0\n" * 100_000, ["gfx900", "gfx1010"])
-    assert jobs.weigh(bytes(20 * 100_000), ["gfx900", "gfx1010"])
 
 
 @pytest.mark.parametrize(
@@ -71,51 +44,105 @@ def test_too_much_work_is_refused(client, path, body):
     assert (answer.status_code, answer.json()["error"]["code"]) == (400, "too-much-work")
 
 
-def test_a_very_long_paste_is_judged_without_reading_it():
-    with pytest.raises(jobs.RequestError, match="or more dwords"):
-        jobs.weigh("0x00," * 6_000_000, ["gfx900", "gfx1010"])
-    assert jobs.weigh("0x00," * ((16 << 20) // 5), ["gfx900", "gfx1010"])
-
-
 def hold_until_removed(marker):
     Path(marker).touch()
     while Path(marker).exists():
         time.sleep(0.01)
 
 
-class StayingClient:
-    async def is_disconnected(self):
-        return False
+@pytest.mark.parametrize(
+    "text",
+    [
+        ".fill 99999, 4, 0",
+        ".zero 1<<20",
+        ".set n, 99999\n.SPACE n",
+        ".rept 99999\ns_nop 0\n.endr",
+        ".macro m\nm\n.endm\n.rept 99999\nm\n.endr",
+        'asm("image_sample ' + ",".join(f"%{n}" for n in range(70)) + '");',
+        "s_nop 0 ; bf800000\n(then repeated 99999 times)",
+        "{0xbf800000 <repeats 99999 times>}",
+    ],
+    ids=lambda text: text[:20],
+)
+def test_short_input_that_is_much_work_overruns_the_event_loop_s_allowance(text):
+    work, _ = jobs.INLINE_ALLOWANCE
+    with pytest.raises(jobs.Overrun):
+        isa_db.open_program(text, "gfx1030", budget=jobs.Allowance((work, 3600), jobs.MOST_WORK))
 
 
-def test_a_full_lane_refuses_large_jobs_and_no_others(client, monkeypatch, tmp_path):
-    monkeypatch.setattr(jobs, "LARGE", lane := jobs.Lane(processes=1, queue=0))
-    marker, large = tmp_path / "running", "s_nop 0\n" * 9000
+def test_a_symbol_that_has_no_value_is_looked_up_once():
+    budget = isa_db.Budget()
+    [result] = isa_db.encode("a=" + "+".join("a" * 100) + "\n.long " + ",".join("a" * 99), ["gfx900"], budget=budget)
+    assert {it.code for it in result.diagnostics} == {"symbol-cycle"} and budget.spent < 1000
+
+
+def test_a_job_that_is_late_overruns_however_little_it_was_charged():
+    with pytest.raises(jobs.Overrun):
+        isa_db.encode("s_nop 0", budget=jobs.Allowance((jobs.MOST_WORK, -1), jobs.MOST_WORK))
+
+
+def test_one_line_stays_on_the_event_loop(client, monkeypatch):
+    monkeypatch.setattr(jobs, "MEDIUM", None)
+    monkeypatch.setattr(jobs, "INLINE_ALLOWANCE", (jobs.INLINE_ALLOWANCE[0], 3600))
+    assert client.get("/encode?source=v_mac_f32+v0,v1,v2&target=gfx1030").status_code == 200
+
+
+class Client:
+    """Stays until its marker file exists, if it has one."""
+
+    def __init__(self, marker=None):
+        self.marker = marker
+
+    async def receive(self):
+        while not (self.marker and self.marker.exists()):
+            await anyio.sleep(0.01)
+        return {"type": "http.disconnect"}
+
+
+@pytest.fixture
+def small_pool():
+    made = Pool(processes=1, queue=0, seconds=60, memory=512 << 20)
+    yield made
+    made.close()
+
+
+def test_a_full_pool_refuses_large_jobs_and_no_others(client, monkeypatch, tmp_path, small_pool):
+    monkeypatch.setattr(jobs, "LARGE", small_pool)
+    marker = tmp_path / "running"
     with ThreadPoolExecutor() as threads:
-        holding = threads.submit(client.portal.call, lane.run, StayingClient(), hold_until_removed, str(marker))
+        holding = threads.submit(client.portal.call, small_pool.run, Client(), hold_until_removed, str(marker))
         while not marker.exists() and not holding.done():
             time.sleep(0.01)
         try:
-            refused = client.post("/encode", content=large)
-            excessive = client.post("/encode?target=all", content=large * 5)
+            refused = client.post("/encode", content=LARGE_PROGRAM)
+            excessive = client.post("/encode?target=all", content=LARGE_PROGRAM * 2)
             others = [client.post("/encode", content="s_nop 0\n" * lines).status_code for lines in (1, 100)]
         finally:
             marker.unlink(missing_ok=True)
         holding.result()
     assert (refused.status_code, refused.headers["retry-after"], others) == (503, "5", [200, 200])
     assert excessive.json()["error"]["code"] == "too-much-work"
-    assert client.post("/encode?fields=false", content=large).status_code == 200
+    answer = client.post("/encode?fields=false", content=LARGE_PROGRAM).json()
+    assert [len(result["instructions"]) for result in answer["results"]] == [30_000] * 2
 
 
-def test_a_job_past_the_time_limit_is_ended(client, monkeypatch):
-    monkeypatch.setattr(jobs, "TIME_LIMIT", 0.1)
-    with pytest.raises(jobs.StatusError, match="took more than"):
-        client.portal.call(jobs.Lane(processes=1, queue=0).run, StayingClient(), time.sleep, 60)
+def test_a_running_job_ends_when_its_client_leaves(client, monkeypatch, tmp_path, small_pool):
+    monkeypatch.setattr(pool, "GRACE", 0.01)
+    first, marker = client.portal.call(small_pool.run, Client(), os.getpid), tmp_path / "running"
+    with pytest.raises(ClientDisconnect):
+        client.portal.call(small_pool.run, Client(marker), hold_until_removed, str(marker))
+    assert client.portal.call(small_pool.run, Client(), os.getpid) != first
+
+
+def test_a_job_past_the_time_limit_is_ended(client, monkeypatch, small_pool):
+    small_pool.seconds = 0.01
+    monkeypatch.setattr(jobs, "LARGE", small_pool)
+    answer = client.post("/encode", content=LARGE_PROGRAM)
+    assert (answer.status_code, answer.json()["error"]["code"]) == (413, "time-limit")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
-def test_a_job_past_the_memory_limit_is_refused_and_the_next_one_runs(client):
-    lane = jobs.Lane(processes=1, queue=0)
-    with pytest.raises(jobs.StatusError, match="MiB of memory"):
-        client.portal.call(lane.run, StayingClient(), bytes, jobs.MEMORY_LIMIT)
-    assert client.portal.call(lane.run, StayingClient(), bytes, 2) == b"\0\0"
+def test_a_job_past_the_memory_limit_is_refused_and_the_next_one_runs(client, small_pool):
+    with pytest.raises(MemoryError):
+        client.portal.call(small_pool.run, Client(), bytes, small_pool.memory)
+    assert client.portal.call(small_pool.run, Client(), bytes, 2) == b"\0\0"

@@ -73,7 +73,7 @@ def test_a_refused_method_is_told_all_the_others(client):
 
 
 def test_only_so_many_bytes_of_large_bodies_arrive_at_once(client, monkeypatch):
-    monkeypatch.setattr(bodies, "MOST_ARRIVING", 100_000)
+    monkeypatch.setattr(bodies, "MOST_HELD", 100_000)
     answers = [client.post("/encode", content=" " * size) for size in (100_001, 100_000)]
     assert [(it.status_code, it.headers.get("retry-after")) for it in answers] == [(503, "5"), (200, None)]
 

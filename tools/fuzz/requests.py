@@ -8,8 +8,7 @@ from app import parameters, permalinks
 from app.api.serialize import results_json
 from app.explorer import jobs as explorer_jobs
 from app.listing import jobs as listing_jobs
-from app.web.jobs import HEAVIEST_MEDIUM, MOST_WORK, Job, Visit, weigh
-from isa_db import Budget
+from app.web.jobs import MEDIUM_ALLOWANCE, MOST_WORK, Allowance, Job, Overrun, Visit
 from isa_db.codec.assembler import assemble
 from isa_db.codec.matching import match_statement
 from isa_db.codec.refusal import Refusal
@@ -42,14 +41,13 @@ def check_statement(line: str) -> None:
 def check_program(source: str, target: str | None = None) -> None:
     """Every place is within the source, and the answer can be sent."""
     targets = [target or target_for(source)]
-    with suppress(RequestError):
-        if weigh(source, targets) <= HEAVIEST_MEDIUM:
-            [result] = isa_db.encode(source, targets)
-            lines = len(source.splitlines()) + 1
-            assert all(1 <= (found.line or 1) <= lines for found in result.diagnostics)
-            assert all(1 <= (found.line or 0) <= lines for found in result.instructions)
-            assert all((found.column or 0) <= (found.end_column or found.column or 0) for found in result.diagnostics)
-            b"".join(results_json([result]))
+    with suppress(RequestError), suppress(Overrun):
+        [result] = isa_db.encode(source, targets, budget=Allowance(MEDIUM_ALLOWANCE, MOST_WORK))
+        lines = len(source.splitlines()) + 1
+        assert all(1 <= (found.line or 1) <= lines for found in result.diagnostics)
+        assert all(1 <= (found.line or 0) <= lines for found in result.instructions)
+        assert all((found.column or 0) <= (found.end_column or found.column or 0) for found in result.diagnostics)
+        b"".join(results_json([result]))
 
 
 def check_machine_code(code: bytes) -> None:
@@ -81,5 +79,5 @@ def check_permalink(query: bytes) -> None:
 
 
 def _run(job: Job) -> None:
-    if job.weight() <= HEAVIEST_MEDIUM:
-        assert b"<script>" not in b"".join(job.run(Budget(MOST_WORK)).chunks)
+    with suppress(Overrun):
+        assert b"<script>" not in b"".join(job.run(Allowance(MEDIUM_ALLOWANCE, MOST_WORK)).chunks)

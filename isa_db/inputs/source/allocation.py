@@ -7,6 +7,7 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from isa_db.asm.statements import split_line
+from isa_db.budget import Budget
 from isa_db.codec.assembler import assemble
 from isa_db.codec.matching import MAX_LINE
 from isa_db.codec.refusal import Refusal
@@ -24,6 +25,8 @@ _BANKS = {"v": "v", "s": "s", "r": "sv", "a": "a", "VA": "va"}
 _NEIGHBOURS = 32
 #: An operand is tried on this many of the lines that use it.
 _LINES_TRIED = 8
+#: A line with more placeholders counts as several trials.
+_USUAL_OPERANDS = 5
 _ACCEPTED = 1 << 20
 
 
@@ -33,14 +36,15 @@ class _Assignment(NamedTuple):
     indices: range = range(0)
 
 
-def choose_operands(source: Source, subtargets: Sequence[Subtarget]) -> dict[int, str]:
+def choose_operands(source: Source, subtargets: Sequence[Subtarget], budget: Budget) -> dict[int, str]:
     """The text for each operand. `subtargets` are the target under each setting that it may take, the default first."""
-    return _Allocator(source, subtargets).run()
+    return _Allocator(source, subtargets, budget).run()
 
 
 class _Allocator:
-    def __init__(self, source: Source, subtargets: Sequence[Subtarget]) -> None:
+    def __init__(self, source: Source, subtargets: Sequence[Subtarget], budget: Budget) -> None:
         self._subtargets = subtargets
+        self._budget = budget
         self._lines = source.text.split("\n")
         self._on_line: dict[int, list[Placeholder]] = defaultdict(list)
         self._uses: dict[int, list[Placeholder]] = defaultdict(list)
@@ -93,8 +97,10 @@ class _Allocator:
 
     def _progress(self, line: int) -> int:
         """How far the assembler gets, counted in the columns of the line as written."""
-        self._trials += 1
         written, placeholders = self._lines[line - 1], self._on_line[line]
+        cost = 1 + len(placeholders) // _USUAL_OPERANDS
+        self._trials += cost
+        self._budget.charge(cost, "trials of registers for placeholders")
         if len(written) > MAX_LINE:
             return _ACCEPTED
         pieces, position = [], 0

@@ -1,0 +1,119 @@
+"""What a real server does with clients that offer an upgrade, do not read, or wait while it is stopped."""
+
+import json
+import socket
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx2
+import pytest
+
+from app.web import bodies
+from tools.servers import free_port, listening
+
+#: The server, with limits that a test can reach quickly.
+SERVE = """
+import sys
+from app.cli import main, serve
+from app.web import protocol
+protocol.LONGEST_STALL, serve.SHUTDOWN_SECONDS = 0.2, 1
+main(["serve", "--port", sys.argv[1]])
+"""
+#: Takes far longer than the shutdown allows.
+SLOW_JOB = "".join(f"s_mov_b32 s0, {n}\n" for n in range(900_000))
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+def impatient_server(log=None):
+    port = free_port()
+    return listening([sys.executable, "-c", SERVE, str(port)], port, log=log)
+
+
+@pytest.fixture(scope="module")
+def impatient():
+    with impatient_server() as started:
+        yield started
+
+
+def job_processes(server, count):
+    children = Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children")
+    while True:
+        pids = children.read_text().split()
+        if len(found := [pid for pid in pids if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]) >= count:
+            return found
+        time.sleep(0.01)
+
+
+def wait_until_gone(pids):
+    deadline = time.monotonic() + 30
+    while left := [pid for pid in pids if Path(f"/proc/{pid}/cwd").exists()]:
+        assert time.monotonic() < deadline, left
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize("body", [b"s_nop 0", iter([b"s_no", b"p 0"])], ids=["with a length", "chunked"])
+def test_an_offer_of_http_2_does_not_lose_the_body(impatient, body):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABkAAQCAAAAAAIAAAAA"}
+    with impatient.connect() as connection:
+        for sent in (body, b"s_nop 0"):
+            connection.request("POST", "/encode?target=gfx900", sent, offer)
+            assert json.load(connection.getresponse())["results"][0]["instructions"][0]["bytes"] == "000080bf"
+
+
+@pytest.mark.parametrize(
+    ("accepted", "coding"),
+    [
+        ("gzip;q=0", None),
+        ("br, gzip; q=0.0", None),
+        ("x-gzipped", None),
+        ("br;q=0, gzip;q=0.5", "gzip"),
+        ("gzip", "gzip"),
+    ],
+)
+def test_gzip_is_used_only_where_it_is_accepted(client, accepted, coding):
+    assert client.get("/", headers={"Accept-Encoding": accepted}).headers.get("content-encoding") == coding
+
+
+def test_a_client_that_does_not_read_is_dropped(impatient):
+    body = b"v_fma_f32 v0, v1, v2, v3\n" * 10_000  # its answer is more than the system's buffers hold
+    with socket.create_connection(("127.0.0.1", impatient.port), timeout=60) as connection:
+        connection.sendall(b"POST /encode HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+        connection.recv(1, socket.MSG_PEEK)
+        deadline = time.monotonic() + 30
+        with pytest.raises(ConnectionError):
+            while time.monotonic() < deadline:
+                connection.sendall(b"\r\n")
+                time.sleep(0.05)
+
+
+def test_a_waiting_body_and_an_unread_answer_count_against_one_limit(client, monkeypatch):
+    monkeypatch.setattr(bodies, "MOST_HELD", 1 << 20)
+    assert client.post("/encode", content="s_nop 0\n" * 3000).status_code == 503  # by its answer
+    with bodies.Reservation() as waiting:
+        waiting.add(bodies.MOST_HELD)
+        assert [client.post("/encode", content=" " * size).status_code for size in (100_000, 100)] == [503, 200]
+    assert bodies.Reservation.held == 0
+
+
+@linux_only
+def test_a_shutdown_answers_those_who_wait_and_logs_no_traceback(tmp_path):
+    with impatient_server(tmp_path / "log") as server, ThreadPoolExecutor() as threads:
+        job = threads.submit(httpx2.post, f"{server.url}/encode", content=SLOW_JOB, timeout=60)
+        started = job_processes(server, 1)
+        server.process.terminate()
+        answer = job.result()
+        server.process.wait(30)
+    assert (answer.status_code, answer.json()["error"]["code"]) == (503, "shutting-down")
+    assert "Traceback" not in (tmp_path / "log").read_text()
+    wait_until_gone(started)
+
+
+@linux_only
+def test_jobs_do_not_outlive_a_killed_server():
+    with impatient_server() as server, ThreadPoolExecutor() as threads:
+        threads.submit(httpx2.post, f"{server.url}/encode", content=SLOW_JOB, timeout=60)
+        started = job_processes(server, 2)
+        server.process.kill()
+    wait_until_gone(started)
