@@ -123,6 +123,7 @@ def check_program(program: Program, budget: Budget, with_live: bool = False) -> 
     inline = InlineAssembly.of(program, budget)
     for graph in flow_graphs(program, inline.breaks if inline else ()):
         budget.check()
+        graph.budget = budget
         result._graphs.append(graph)
         result.functions.append(_summary(graph, with_live))
         typed = program.declared_registers.get(graph.name)
@@ -157,6 +158,7 @@ def check_code_objects(
         for function in (it for it in selection.functions if it.size):
             budget.charge(function.size // 4, "dwords")
             graph = maker.graph(function, asked._replace(wave=asked.wave or function.wave))
+            graph.budget = budget
             result.functions.append(_summary(graph, with_live))
             findings = chain(_undecoded(graph), find_undeclared_registers(graph), find_all(graph), _limits(graph))
             result.diagnostics += (about_code(it, graph) for it in _first_in_order(findings, budget))

@@ -2,13 +2,15 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from heapq import heappop, heappush
 from itertools import pairwise
 from typing import Literal
 
 from isa_db.analysis.steps import UNKNOWN, Step, is_padding, steps_of, with_real_vgprs
+from isa_db.budget import Budget
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.subtarget import Subtarget
 from isa_db.program.fragments import Fragment
@@ -19,6 +21,8 @@ from isa_db.program.program import Program
 #: outside the function; through what is no instruction; or by running past the last instruction.
 Exit = Literal["call", "jump", "unknown", "open-end"]
 
+#: An analysis takes up a block of real code about this often at most. More is charged to the budget.
+_USUAL_VISITS = 8
 _FALLS_THROUGH = frozenset(("next", "conditional-branch", "conditional-indirect-jump", "call", "trap"))
 _STAYS_IN_BLOCK = frozenset(("next", "trap"))
 
@@ -61,6 +65,8 @@ class FlowGraph:
         #: If it was made from a Program: for each step, the fragment, and its index there.
         self.fragments: Sequence[Fragment] = ()
         self.fragment_indices: Sequence[int] = ()
+        #: Whoever runs analyses for a request puts its own here.
+        self.budget = Budget()
         self._unlinked = unlinked
         self._breaks = breaks
         #: In the order of the code.
@@ -73,6 +79,24 @@ class FlowGraph:
     @cached_property
     def distinct_steps(self) -> set[Step]:
         return set(self.steps)
+
+    def settle(self, run: Callable[[BasicBlock], Iterable[BasicBlock]], backwards: bool = False) -> None:
+        """Runs each block, and again each that `run` gives as having a new input, in passes over the code."""
+        blocks = self.blocks[::-1] if backwards else self.blocks
+        visits, is_waiting = [0] * len(blocks), [True] * len(blocks)
+        this_pass, next_pass = list(range(len(blocks))), list[int]()
+        while this_pass:
+            block = blocks[place := heappop(this_pass)]
+            is_waiting[place] = False
+            visits[place] += 1
+            if visits[place] > _USUAL_VISITS:
+                self.budget.charge(block.end - block.start, "instructions in loops that are slow to settle")
+            for changed in run(block):
+                if not is_waiting[to := len(blocks) - 1 - changed.number if backwards else changed.number]:
+                    is_waiting[to] = True
+                    heappush(this_pass if to > place else next_pass, to)
+            if not this_pass:
+                this_pass, next_pass = next_pass, []
 
     def block_of(self, index: int) -> BasicBlock:
         return self.blocks[bisect_right(self.blocks, index, key=lambda it: it.start) - 1]

@@ -1,6 +1,8 @@
 """Which registers hold a value that may yet be read."""
 
-from isa_db.analysis.flow import FlowGraph
+from collections.abc import Iterator
+
+from isa_db.analysis.flow import BasicBlock, FlowGraph
 from isa_db.codec.register_sets import RegisterSet
 
 #: Every register, for code that is not known.
@@ -43,16 +45,13 @@ def _live_out(graph: FlowGraph, outside: RegisterSet) -> list[RegisterSet]:
         exposed.append(reads)
         kept.append(~kills)
     live_out = [outside if block.exit else 0 for block in graph.blocks]
-    # A block is taken up again only when its set has grown, which it can do once for each register.
-    waiting, is_waiting = list(graph.blocks), [True] * len(graph.blocks)
-    while waiting:
-        block = waiting.pop()
-        is_waiting[number := block.number] = False
-        live_in = live_out[number] & kept[number] | exposed[number]
+
+    def run(block: BasicBlock) -> Iterator[BasicBlock]:
+        live_in = live_out[block.number] & kept[block.number] | exposed[block.number]
         for before in block.predecessors:
             if (grown := live_out[before.number] | live_in) != live_out[before.number]:
                 live_out[before.number] = grown
-                if not is_waiting[before.number]:
-                    is_waiting[before.number] = True
-                    waiting.append(before)
+                yield before
+
+    graph.settle(run, backwards=True)
     return live_out

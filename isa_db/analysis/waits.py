@@ -4,7 +4,6 @@ For each queue, the state is a tuple of register sets: entry N is owned by an in
 in the same order. A wait for N frees entry N and those after it. Where paths join, entries of the same N are merged.
 """
 
-import heapq
 from collections import deque
 from collections.abc import Iterator, Mapping
 from functools import reduce
@@ -20,8 +19,6 @@ from isa_db.codec.register_sets import RegisterSet, names_of
 
 _State = dict[int, tuple[RegisterSet, ...]]
 
-#: A block that is entered this often has its state made coarser, so that no knot of loops takes long to settle.
-_MOST_VISITS = 24
 #: The searches for what each finding must wait for may, in all, pass this many times over the function.
 _MOST_SEARCHES, _SHORTEST_COUNTED = 20, 5000
 
@@ -39,7 +36,7 @@ def find_missing_waits(graph: FlowGraph, outputs: Mapping[int, RegisterSet]) -> 
     `outputs` has the registers that an asm statement hands to the compiler, by its last instruction.
     """
     analysis = _WaitAnalysis(graph, outputs)
-    analysis.run()
+    graph.settle(analysis.run)
     search = _Search(graph)
     return (_finding(graph, index, conflicts, search) for index, conflicts in sorted(analysis.conflicts.items()))
 
@@ -59,33 +56,18 @@ class _WaitAnalysis:
         self._outputs = outputs
         self._counters = counters_of(graph.subtarget.target)
         self._counters.prepare(graph)
+        self._entering: list[_State] = [{}] * len(graph.blocks)
         #: By instruction and queue. ~N stands for the place after instruction N.
         self.conflicts: dict[int, dict[int, _Conflict]] = {}
 
-    def run(self) -> None:
-        """In passes over the code: a branch backwards that brings something new leaves its block to the next pass."""
-        blocks = self._graph.blocks
-        entering: list[_State] = [{}] * len(blocks)
-        visits, is_waiting = [0] * len(blocks), [True] * len(blocks)
-        waiting, later = list(range(len(blocks))), list[int]()
-        while waiting:
-            number = heapq.heappop(waiting)
-            is_waiting[number] = False
-            visits[number] += 1
-            state = self._run_block(blocks[number], dict(entering[number]))
-            for successor in blocks[number].successors if state else ():
-                known = entering[to := successor.number]
+    def run(self, block: BasicBlock) -> Iterator[BasicBlock]:
+        """Gives the successors to which it brings something new."""
+        if state := self._run_block(block, dict(self._entering[block.number])):
+            for successor in block.successors:
+                known = self._entering[successor.number]
                 if (merged := _merged(known, state) if known else state) != known:
-                    entering[to] = self._coarser(merged) if visits[to] >= _MOST_VISITS else merged
-                    if not is_waiting[to]:
-                        is_waiting[to] = True
-                        heapq.heappush(waiting if to > number else later, to)
-            if not waiting:
-                waiting, later = later, []
-
-    def _coarser(self, state: _State) -> _State:
-        """As if all had only just been issued, which asks for stronger waits."""
-        return {queue: (reduce(or_, owned),) * len(owned) for queue, owned in state.items()}
+                    self._entering[successor.number] = merged
+                    yield successor
 
     def _run_block(self, block: BasicBlock, state: _State) -> _State:
         steps, owned = self._graph.steps, _all_owned(state) if state else 0
@@ -155,10 +137,17 @@ def _all_owned(state: _State) -> RegisterSet:
 
 
 def _merged(one: _State, other: _State) -> _State:
+    """A register stays only in its first entry, which asks for the strongest wait. So a loop settles at once."""
     merged = one | other
     for queue, owned in one.items():
         if merged[queue] != owned:
-            merged[queue] = tuple([first | second for first, second in zip_longest(owned, other[queue], fillvalue=0)])
+            entries, seen = [], 0
+            for first, second in zip_longest(owned, other[queue], fillvalue=0):
+                entries.append((first | second | seen) ^ seen)
+                seen |= first | second
+            while entries and not entries[-1]:
+                entries.pop()
+            merged[queue] = tuple(entries)
     return merged
 
 
