@@ -12,7 +12,9 @@ _EXPORTS = {
     "analysis.differences": "Difference bit_range differences raw_value",
     "analysis.meaning": "MeaningChange meaning_changes",
     "analysis.porting": "PortedInstruction PortingReport",
-    "api": "DEFAULT_TARGETS check check_database check_program decode encode export mnemonics open_program port",
+    "analysis.register_uses": "register_uses",
+    "api": "DEFAULT_TARGETS check check_database check_program decode encode export mnemonics open_program "
+    "open_programs port",
     "asm.byte_lists": "disassemble_byte_list",
     "asm.declared": "declared_target",
     "asm.printer": "TextSink",
@@ -23,10 +25,12 @@ _EXPORTS = {
     "codec.operation": "Effects",
     "codec.register_sets": "RegisterFile",
     "codec.settings": "Settings settings_for",
+    "explain.completion": "suggestions",
     "explain.encoding": "assemble_into",
     "explain.groups": "Group grouped",
     "inputs.files": "HEAD_SIZE FileKind file_kind file_text",
     "program.bulk_listing": "Block list_code",
+    "program.demangling": "demangled",
     "program.fragments": "Data Fragment Invalid",
     "program.functions": "Function",
     "program.program": "Program Result",
@@ -41,6 +45,7 @@ if TYPE_CHECKING:
     from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
     from isa_db.analysis.meaning import MeaningChange, meaning_changes
     from isa_db.analysis.porting import PortedInstruction, PortingReport
+    from isa_db.analysis.register_uses import register_uses
     from isa_db.api import (
         DEFAULT_TARGETS,
         check,
@@ -51,6 +56,7 @@ if TYPE_CHECKING:
         export,
         mnemonics,
         open_program,
+        open_programs,
         port,
     )
     from isa_db.asm.byte_lists import disassemble_byte_list
@@ -63,10 +69,12 @@ if TYPE_CHECKING:
     from isa_db.codec.operation import Effects
     from isa_db.codec.register_sets import RegisterFile
     from isa_db.codec.settings import Settings, settings_for
+    from isa_db.explain.completion import suggestions
     from isa_db.explain.encoding import assemble_into
     from isa_db.explain.groups import Group, grouped
     from isa_db.inputs.files import HEAD_SIZE, FileKind, file_kind, file_text
     from isa_db.program.bulk_listing import Block, list_code
+    from isa_db.program.demangling import demangled
     from isa_db.program.fragments import Data, Fragment, Invalid
     from isa_db.program.functions import Function
     from isa_db.program.program import Program, Result

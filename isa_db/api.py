@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, Unpack
 
 from isa_db.budget import Budget
@@ -99,6 +100,33 @@ def open_program(
     chosen, read = _reader(given, [target] if target else None, format, wave, true16, budget or Budget(), options)
     settings, notes = _first(chosen)
     return _noted(read(settings), notes)
+
+
+def open_programs(
+    given: str | bytes | Function,
+    targets: Sequence[str] | None = None,
+    *,
+    assumed: Sequence[str] = DEFAULT_TARGETS,
+    format: str = "auto",
+    wave: int | None = None,
+    true16: bool | None = None,
+    budget: Budget | None = None,
+    **options: Unpack[ProgramOptions],
+) -> list[Program]:
+    """As `open_program`, for each target. With `targets` left out, the input shows its own, or else `assumed` serve."""
+    from isa_db.analysis.meaning import warn_of_differences
+    from isa_db.inputs.evidence import assumed_target
+
+    budget = budget or Budget()
+    chosen, read = _reader(given, targets, format, wave, true16, budget, options)
+    if targets is None and len(chosen) > 1:  # the input leaves its target open
+        if tuple(assumed) != DEFAULT_TARGETS:
+            chosen, read = _reader(given, assumed, format, wave, true16, budget, options)
+        chosen = [(settings, [assumed_target()]) for settings, _ in chosen]
+    programs = [_noted(read(settings), notes) for settings, notes in chosen]
+    if len(programs) > 1 and not programs[0].reading:
+        warn_of_differences(list(map(Result, programs)), programs[0].source)
+    return programs
 
 
 def _reader(
@@ -234,11 +262,11 @@ def export(target: str, *, wave: int | None = None, true16: bool | None = None) 
 
 def mnemonics(target: str) -> list[tuple[str, str]]:
     """Each mnemonic of a target, with the names of its operands."""
+    from isa_db.explain.completion import usual_synopsis
+
     [settings] = settings_for([target], None, None)
-    synopses: dict[str, str] = {}
-    for form in load_subtarget(settings.target, None, None).all_forms():
-        synopses.setdefault(form.mnemonic, form.synopsis())
-    return sorted(synopses.items())
+    forms = sorted(load_subtarget(settings.target, None, None).all_forms(), key=lambda it: it.mnemonic)
+    return [(name, usual_synopsis(list(alike))) for name, alike in groupby(forms, lambda it: it.mnemonic)]
 
 
 def check_database() -> None:

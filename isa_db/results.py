@@ -105,6 +105,9 @@ class Reading:
     #: The address that the paste gives for offset 0, and the offsets that it marks as a PC.
     base_address: int | None = None
     pcs: list[int] = field(default_factory=list)
+    #: By offset: the paste's labels, and the address of each stretch that it gives without a gap (None if unknown).
+    labels: dict[int, str] = field(default_factory=dict)
+    addresses: dict[int, int | None] = field(default_factory=dict)
 
     @property
     def description(self) -> str:

@@ -11,7 +11,7 @@ from app.cli import answers, options
 from app.cli.parallel_output import write_all
 from app.cli.reading import Given
 from app.cli.terminal import printable, progress, write_lines
-from isa_db import Excerpt, RequestError, Result, Settings, open_program, settings_for
+from isa_db import Excerpt, RequestError, Result, Settings, demangled, open_program, settings_for
 from isa_db.inputs.objects import Function, Selection, choose_functions
 
 _MOST_NAMED = 10
@@ -49,13 +49,19 @@ def _list_functions(chosen: Iterable[Selection], arguments: argparse.Namespace) 
     if arguments.json:
         entries = [
             {"target": target, "name": it.name, "kernel": it.is_kernel, "wave": it.wave, "size": it.size}
+            | {"demangled_name": demangled(it.name)}
             for target, it in found
         ]
         print(json.dumps({"functions": entries}))
         return
     for target, it in found:
         wave = f"wave{it.wave}" if it.wave else "-"
-        write_lines([f"{target:<8} {wave:<6} {it.kind:<8} {it.size:>8}  {it.name}"], sys.stdout)
+        write_lines([f"{target:<8} {wave:<6} {it.kind:<8} {it.size:>8}  {_both_forms(it.name)}"], sys.stdout)
+
+
+def _both_forms(name: str) -> str:
+    """The mangled name chooses a function for certain, and the other can be read."""
+    return name if (readable := demangled(name)) == name else f"{name}  {readable}"
 
 
 def _one_kernel(chosen: Iterable[Selection], wanted: str) -> TargetFunctions:
@@ -68,7 +74,7 @@ def _one_kernel(chosen: Iterable[Selection], wanted: str) -> TargetFunctions:
     if not names:
         raise RequestError("unknown-kernel", f"no kernel has {wanted!r} in its name; --list shows them")
     if len(names) > 1:
-        some = ", ".join(islice(names, _MOST_NAMED)) + ", ..." * (len(names) > _MOST_NAMED)
+        some = ", ".join(map(_both_forms, islice(names, _MOST_NAMED))) + ", ..." * (len(names) > _MOST_NAMED)
         raise RequestError("ambiguous-kernel", f"{len(names):,} names have {wanted!r} in them: {some}")
     return listed
 
@@ -78,9 +84,8 @@ def _settings(target: str, function: Function, arguments: argparse.Namespace) ->
 
 
 def _heading(settings: Settings, function: Function) -> str:
-    return (
-        ", ".join(filter(None, (settings.target, f"wave{settings.wave}" if settings.wave else "", function.name))) + ":"
-    )
+    wave = f"wave{settings.wave}" if settings.wave else ""
+    return ", ".join(filter(None, (settings.target, wave, demangled(function.name)))) + ":"
 
 
 def _excerpt(target: str, function: Function, arguments: argparse.Namespace) -> Excerpt:
@@ -88,7 +93,7 @@ def _excerpt(target: str, function: Function, arguments: argparse.Namespace) -> 
     lines = [_heading(settings, function)]
     if arguments.link and function.name:
         lines.append(answers.link(function.code.hex(" "), [target], arguments, "bytes", settings.wave))
-    labels = {offset: printable(name) for offset, name in function.labels.items()}
+    labels = {offset: printable(demangled(name)) for offset, name in function.labels.items()}
     heading = "".join(f"{printable(line)}\n" for line in lines)
     return Excerpt(settings, function.code, function.address, labels, heading, function.relocations)
 

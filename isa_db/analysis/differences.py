@@ -53,8 +53,11 @@ def raw_value(value: int, width: int) -> str:
     return f"0x{value:0{(width + 3) // 4}x}" if width > 3 else str(value)
 
 
-def differences(encodings: Sequence[Sequence[Field]]) -> list[Difference]:
-    """The fields in use that are not alike in every encoding: the opcode first, then from the lowest bit up."""
+def differences(encodings: Sequence[Sequence[Field]], *, alike_too: bool = False) -> list[Difference]:
+    """The fields in use that are not alike in every encoding: the opcode first, then from the lowest bit up.
+
+    With `alike_too`, the others stand among them, with no summary.
+    """
     first_names = _first_names(encodings)
     runs: list[dict[str, list[Field]]] = [defaultdict(list) for _ in encodings]
     for by_name, fields in zip(runs, encodings, strict=True):
@@ -65,11 +68,11 @@ def differences(encodings: Sequence[Sequence[Field]]) -> list[Difference]:
     found = []
     for name, role in {first_names.get(field.name, field.name): field.role for field in in_order}.items():
         placements = tuple(_placement(by_name[name]) for by_name in runs)
-        if len(set(placements)) > 1:
-            found.append(Difference(name, "", role, placements, _summary(placements, role)))
+        if (differs := len(set(placements)) > 1) or alike_too:
+            found.append(Difference(name, "", role, placements, _summary(placements, role) if differs else ""))
         parts = [[part for field in by_name[name] for part in field.parts] for by_name in runs]
         if all(parts):
-            found += [inner._replace(name=name, part=inner.name) for inner in differences(parts)]
+            found += [inner._replace(name=name, part=inner.name) for inner in differences(parts, alike_too=alike_too)]
     return found
 
 

@@ -135,11 +135,13 @@ class PortingReport:
         self._causes: dict[tuple[str, str], str] = {}
         self._caveats: dict[str, None] = {}
         self._explained = self._padding = 0
+        #: For each fragment of the program that was added last, what becomes of it. None for padding.
+        self.outcomes: list[PortedInstruction | None] = []
 
     def add(self, program: Program, function: str = "") -> None:
         program = with_data_decoded(program)
         fragments = program.fragments
-        judged = [self._judgement(fragment, program) for fragment in fragments]
+        judged = self.outcomes = [self._judgement(fragment, program) for fragment in fragments]
         # A refused instruction is taken to keep its size.
         shifts = list(accumulate((len(it.ported or it.code) - len(it.code) if it else 0 for it in judged), initial=0))
         for position, destination in program.branches.items() if any(shifts) else ():

@@ -10,6 +10,7 @@ from isa_db.results import Diagnostic, Reading
 
 def decode_paste(paste: Paste, settings: Settings) -> Program:
     reading = Reading(paste.form, paste.byte_order, len(paste.code), base_address=paste.base_address, pcs=paste.pcs)
+    reading.labels, reading.addresses = paste.labels, paste.addresses
     program = disassemble_program(paste.code, settings, reading, paste.breaks)
     notes = settings.opening_notes()
     if paste.form not in ("bytes", "dwords"):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from isa_db.inputs.objects.code_object import CodeObject
+from isa_db.program.demangling import demangled
 from isa_db.program.functions import Function
 from isa_db.results import RequestError
 from isa_db.targets import resolve
@@ -46,7 +47,7 @@ def objects_for(code_objects: Iterable[CodeObject], targets: Sequence[str]) -> I
 def choose_functions(
     read: Callable[[], Iterable[CodeObject]], targets: Sequence[str], names: Sequence[str], *, prefer_whole: bool = True
 ) -> Iterator[Selection]:
-    """The functions that have one of `names` in their own, in any letter case; all, if there are no names.
+    """The functions that have one of `names` in their own, mangled or not, in any case; all, if there are no names.
 
     With `prefer_whole`, a name that is some function's whole name chooses no other. That takes a first pass, so
     `read` may be called twice: a large file is never held whole. A code object without symbols gives its sections.
@@ -57,5 +58,9 @@ def choose_functions(
     parts = [name.lower() for name in names or [""] if name not in whole]
     for target, found in objects_for(read(), targets):
         candidates = found.functions or found.all_code()
-        chosen = [it for it in candidates if it.name in whole or any(part in it.name.lower() for part in parts)]
+        chosen = [it for it in candidates if it.name in whole or any(_holds(it.name, part) for part in parts)]
         yield Selection(target, found, chosen)
+
+
+def _holds(name: str, part: str) -> bool:
+    return part in name.lower() or part in demangled(name).lower()

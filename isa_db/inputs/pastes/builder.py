@@ -60,6 +60,9 @@ class Paste:
     listing: list[Listed] = field(default_factory=list)
     #: What its other text says of the target.
     clues: Clues = field(default_factory=Clues)
+    #: As in a Reading.
+    labels: dict[int, str] = field(default_factory=dict)
+    addresses: dict[int, int | None] = field(default_factory=dict)
 
 
 def swapped(data: bytes, size: int) -> bytes:
@@ -82,7 +85,8 @@ class PasteBuilder:
         self.code = bytearray()
         #: Where the next byte belongs, while that is known.
         self.next_address: int | None = None
-        self._base_address: int | None = None
+        self.labels: dict[int, str] = {}
+        self._addresses: dict[int, int | None] = {}
         self._diagnostics: list[Diagnostic] = []
         self._breaks: list[int] = []
         self._pcs: set[int] = set()
@@ -108,12 +112,12 @@ class PasteBuilder:
 
     def locate(self, address: int, line: int) -> None:
         """Says where the next byte belongs. A jump interrupts the code."""
-        if not self.code:
-            self._base_address = address
-        elif self.next_address not in (None, address):
+        if self.code and self.next_address not in (None, address):
             message = f"the address jumps from {self.next_address:#x} to {address:#x}"
             self.report("note", "address-gap", message, line, help="Offsets count only the bytes that were pasted.")
             self.interrupt()
+        if self.next_address != address:
+            self._addresses[len(self.code)] = address
         self.next_address = address
 
     def repeat(self, data: bytes, times: int, line: int) -> None:
@@ -129,6 +133,8 @@ class PasteBuilder:
         self._pcs.add(offset)
 
     def interrupt(self) -> None:
+        if self.next_address is not None and self.code:
+            self._addresses[len(self.code)] = None
         self.next_address = None
         if self.code and self._breaks[-1:] != [len(self.code)]:
             self._breaks.append(len(self.code))
@@ -170,7 +176,10 @@ class PasteBuilder:
         other = None
         if ambiguous_size and code and not any(offset % ambiguous_size for offset in breaks):
             other = swapped(code, ambiguous_size)
-        paste = Paste(code, form, byte_order, self._diagnostics, breaks, sorted(self._pcs), self._base_address, other)
+        paste = Paste(
+            code, form, byte_order, self._diagnostics, breaks, sorted(self._pcs), self._addresses.get(0), other
+        )
+        paste.labels, paste.addresses = self.labels, self._addresses
         paste.diagnostics += passed_over(self._log_lines)
         paste.listing = list(self._listing.values())
         return paste

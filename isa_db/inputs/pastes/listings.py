@@ -63,6 +63,8 @@ _DAMAGED = lazy_pattern(
     rf"""|^[ \t"]*+(?:0x)?[0-9a-f]++[ "]*+[,;\t|][ "]*+{MNEMONIC}"""
     r"|^[ \t]*+[0-9a-f]{8}(?: [0-9a-f]{8})*+(?:[ \t]*+$|,)"
 )
+#: llvm-objdump's `0000000000001600 <name>:`, or a label as assembly has it.
+_LABEL = lazy_pattern(r"[ \t]*+(?:(?:[0-9a-f]{8,16} )?<(.{1,1000})>|([\w.$]{1,1000}+)):[ \t]*+(?:;|//|$)")
 _FIXUP = lazy_pattern(r"\b0b[01A-Z]{8}\b|\b[A-Z]\b")
 
 
@@ -142,6 +144,8 @@ class _ListingReader:
 
     def _other(self, number: int, line: str) -> None:
         builder = self.builder
+        if not (self._in_metadata or self._in_data) and (label := _LABEL().match(line)):
+            builder.labels.setdefault(len(builder.code), label[1] or label[2])
         if metadata := _METADATA().match(line):
             self._in_metadata = not metadata[1]
         elif section := _SECTION().match(line):
