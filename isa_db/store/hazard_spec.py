@@ -57,13 +57,13 @@ class HazardSpec:
                     self.unchecked.append((self._conditions.targets(where, head), text))
                 case ["longest-nop", where, count] if count.isdigit() and not lines:
                     self.longest_nops.append((self._conditions.targets(where, head), int(count)))
-                case ["hazard", title]:
+                case ["hazard" | "precaution", title]:
                     self._read_hazard(title, head, lines)
                 case _:
                     raise head.error('expected `class NAME TEST...`, `hazard "TITLE"` or `unchecked TARGETS "TEXT"`')
 
     def _read_hazard(self, title: str, head: Line, lines: list[Line]) -> None:
-        hazard = Hazard(title, "", (), {}, "", "", "", "", (), False, 0)
+        hazard = Hazard(title, "", (), {}, "", "", "", "", (), False, 0, head.words[0] == "precaution")
         places: list[tuple[Processors, list[str]]] = []
         for line in lines:
             match line.words:

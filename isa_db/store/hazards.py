@@ -8,7 +8,7 @@ Relation = Literal[
     "", "same-opcode", "other-opcode", "same-registers", "other-registers", "same-hardware-register", "both-registers"
 ]  # fmt: skip
 #: Which of an instruction's registers are meant, if no operand is named.
-Selector = Literal["reads", "writes", "sources", "results", "masks", "kept", "accumulator", "factors", "clobbers"]
+Selector = Literal["reads", "writes", "sources", "results", "masks", "kept", "updates", "accumulator", "factors", "clobbers"]
 #: `sgpr` is every scalar register that has no name here.
 RegisterGroup = Literal["vgpr", "agpr", "sgpr", "vcc", "vcc_lo", "vcc_hi", "exec", "m0"]
 
@@ -51,3 +51,5 @@ class Hazard(NamedTuple):
     repeats_fix: bool
     #: The only wave size that has it, or 0.
     wave: int
+    #: A compiler avoids it, but the manual says that there is no need.
+    is_precaution: bool

@@ -22,24 +22,28 @@ def unchecked_hazards(subtarget: Subtarget) -> list[str]:
 
 def _finding(graph: FlowGraph, hit: Hit) -> Finding:
     hazard, cause = hit.stage.hazard, hit.cause
-    message = f"{graph.text(hit.at).partition(' ')[0]} comes too soon after {graph.describe(cause)}"
+    verb = "follows" if hazard.is_precaution else "comes too soon after"
+    message = f"{graph.text(hit.at).partition(' ')[0]} {verb} {graph.describe(cause)}"
     if hit.registers != ANY_REGISTER:
         verb = "writes" if hit.registers & graph.steps[cause].writes else "reads"
         message += f", which {verb} {', '.join(names_of(graph.subtarget, hit.registers))}"
-    if hazard.distances:
-        opened = graph.steps[cause].hazards.opens
-        distance = hit.stage.opening.within or next(n for stage, n in opened if stage.hazard is hazard)
-        needed = distance - hit.lowered
-        message += f": {_amount(needed - hit.missing, hazard.counted_name or 'wait state')} between them, "
-        message += f"and {needed} {'is' if needed == 1 else 'are'} needed"
-    else:
-        message += f": it needs {' and '.join(hazard.fix)} first"
+    message += f": {_shortfall(graph, hit, cause)}"
     insert = hazard.fix * (hit.missing if hazard.repeats_fix else 1) or _nops(graph.subtarget, hit.missing)
-    return Finding("hazard", hit.at, message, cause, insert, f"{hazard.title}. Source: {hazard.source}.")
+    help = f"{hazard.title}. Source: {hazard.source}."
+    return Finding("hazard", hit.at, message, cause, insert, help, "note" if hazard.is_precaution else "warning")
 
 
-def _amount(count: int, noun: str) -> str:
-    return f"there is 1 {noun}" if count == 1 else f"there are {count} {noun}s"
+def _shortfall(graph: FlowGraph, hit: Hit, cause: int) -> str:
+    hazard = hit.stage.hazard
+    if not hazard.distances:
+        return f"it needs {' and '.join(hazard.fix)} first"
+    opened = graph.steps[cause].hazards.opens
+    needed = (hit.stage.opening.within or next(n for stage, n in opened if stage.hazard is hazard)) - hit.lowered
+    there, noun = needed - hit.missing, hazard.counted_name or "wait state"
+    between = f"there is 1 {noun} between them" if there == 1 else f"there are {there} {noun}s between them"
+    if hazard.is_precaution:
+        return f"{between}, and LLVM leaves {needed}, though the manual asks for none"
+    return f"{between}, and {needed} {'is' if needed == 1 else 'are'} needed"
 
 
 def _nops(subtarget: Subtarget, wait_states: int) -> tuple[str, ...]:

@@ -15,7 +15,8 @@ from isa_db.store.queries.hazards import instruction_classes
 
 #: What an event stands for if it names no registers.
 ANY_REGISTER: RegisterSet = -1
-_EVEN_SCALARS = SCALARS // 3
+_EVEN_SCALARS = SCALARS // 0b11
+_WRITTEN = ("writes", "results", "kept", "updates", "clobbers", "vdst")
 
 
 def register_groups(subtarget: Subtarget) -> dict[str, RegisterSet]:
@@ -23,7 +24,7 @@ def register_groups(subtarget: Subtarget) -> dict[str, RegisterSet]:
     groups["vcc"] = groups["vcc_lo"] | groups["vcc_hi"]
     groups["exec"] = named_set(subtarget, "exec_lo") | named_set(subtarget, "exec_hi")
     groups["sgpr"] = SCALARS & ~(groups["vcc"] | groups["exec"] | groups["m0"])
-    groups["vgpr"] = run(VGPR, 256)
+    groups["vgpr"] = run(VGPR, subtarget.limits["vgprs"])
     groups["agpr"] = VECTORS & ~groups["vgpr"]
     return groups
 
@@ -100,6 +101,12 @@ def _numbers(values: str) -> frozenset[int]:
     return frozenset(n for first, _, last in spans for n in range(int(first), int(last or first) + 1))
 
 
+def _in_pairs(registers: RegisterSet) -> RegisterSet:
+    """Both of each aligned pair of scalar registers of which one is in the set."""
+    evens = (registers | registers >> 1) & _EVEN_SCALARS
+    return evens | evens << 1
+
+
 class Selection:
     """The registers that an event of a hazard names."""
 
@@ -113,30 +120,31 @@ class Selection:
 
     def may_find(self, reads: RegisterSet, writes: RegisterSet) -> bool:
         """Whether it may find any in an instruction that reads and writes no more than these."""
-        sets = {"writes": writes, "results": writes, "kept": writes, "clobbers": writes, "vdst": writes}
-        return not self.is_given or any(sets.get(it, reads) & self.scope for it in self._selectors)
+        return not self.is_given or any((writes if it in _WRITTEN else reads) & self.scope for it in self._selectors)
 
     def of(self, step: Step) -> RegisterSet:
         found = 0
         for selector in self._selectors:
             if selector == "writes":
                 found |= step.writes
+            elif selector == "updates":
+                found |= step.writes & _in_pairs(step.reads)
             elif selector == "clobbers":
                 found |= 0 if step.operation.unit == "matrix" else step.writes
             elif selector == "reads" or (selector == "factors" and step.operation.unit != "matrix"):
                 found |= step.reads
             elif selector == "kept":
                 found |= step.writes & ~step.kills
-            elif step.uses & self.scope and step.instruction:
-                found |= self._in_operands(selector, step, step.instruction)
+            elif step.uses & self.scope:
+                found |= self._in_operands(selector, step)
         found &= self.scope
         if self._in_pairs:
-            found = ((found | found >> 1) & _EVEN_SCALARS) * 3
+            found = _in_pairs(found)
         return found if self.is_given else ANY_REGISTER
 
-    def _in_operands(self, selector: str, step: Step, instruction: Instruction) -> RegisterSet:
+    def _in_operands(self, selector: str, step: Step) -> RegisterSet:
         found = step.reads & self._vcc if selector == "masks" and "vcc" in step.operation.reads else 0
-        operands = instruction.operands
+        operands = step.operands
         # A sparse matrix instruction adds to its result, and has an index where others have matrix C.
         accumulator = "vdst" if operands and operands[0].access == "read-write" else "src2"
         for it in operands:

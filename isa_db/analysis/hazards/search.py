@@ -143,11 +143,17 @@ class _Walker:
 
     def _report(self, hits: list[Hit], counters: int) -> None:
         """Keeps the worst hit for each fix, and forgets the risks that the fix ends, so that one fault is one hit."""
-        for hit in {it.stage.hazard.fix: it for it in sorted(hits, key=lambda it: it.missing)}.values():
+        worst: dict[tuple[str, ...], Hit] = {}
+        for hit in sorted(hits, key=lambda it: (it.stage.hazard.is_precaution, -it.missing)):
+            worst.setdefault(hit.stage.hazard.fix, hit)
+        for fix, hit in worst.items():
             self._hits.append(hit)
-            fix, pads = hit.stage.hazard.fix, hit.stage.hazard.repeats_fix or not hit.stage.hazard.fix
+            pads = hit.stage.hazard.repeats_fix or not fix
             for bit, risks in self._state.items():
-                if (stage := self._stages[bit]).hazard.fix == fix and not stage.following:
+                stage = self._stages[bit]
+                # A precaution may be left out, so it hides no hazard.
+                is_hidden = stage.hazard.is_precaution or not hit.stage.hazard.is_precaution
+                if stage.hazard.fix == fix and not stage.following and is_hidden:
                     then = (counters >> stage.counter & COUNTER_MASK) + hit.missing
                     self._state[bit] = {key: it for key, it in risks.items() if pads and key[0] > then}
 

@@ -15,13 +15,15 @@ def hazards_of(processor: str) -> list[Hazard]:
     sql = "SELECT hazard, role, tests, selectors, groups, in_pairs, within FROM hazard_event ORDER BY id"
     for hazard, role, tests, selectors, groups, in_pairs, within in query(sql):
         events[hazard].append(Event(role, _words(tests), _words(selectors), _words(groups), bool(in_pairs), within))
-    sql = f"""SELECT hazard.id, title, source, distances, relation, counted, counted_name, lowered_by, fix, repeats_fix,
-              wave FROM hazard JOIN hazard_distance ON hazard.id = hazard WHERE {_IS_ON} ORDER BY hazard.id"""
+    columns = [name for name in Hazard._fields if name != "events"]
+    sql = f"""SELECT hazard.id, {", ".join(columns)} FROM hazard JOIN hazard_distance ON hazard.id = hazard
+              WHERE {_IS_ON} ORDER BY hazard.id"""
     hazards = []
-    for number, title, source, distances, relation, counted, name, field, fix, repeats, wave in query(sql, processor):
-        by_class = {it.rpartition("=")[0]: int(it.rpartition("=")[2]) for it in distances.split()}
-        sequence, lines = tuple(events[number]), tuple(fix.splitlines())
-        hazards.append(Hazard(title, source, sequence, by_class, relation, counted, name, field, lines, repeats, wave))
+    for number, *values in query(sql, processor):
+        row = dict(zip(columns, values, strict=True))
+        distances = (word.rpartition("=") for word in row["distances"].split())
+        row |= {"distances": {name: int(n) for name, _, n in distances}, "fix": tuple(row["fix"].splitlines())}
+        hazards.append(Hazard(events=tuple(events[number]), **row))
     return hazards
 
 

@@ -36,6 +36,7 @@ class StoredHazard(Table):
     fix: Mapped[str]
     repeats_fix: Mapped[bool]
     wave: Mapped[int]
+    is_precaution: Mapped[bool]
 
 
 class HazardEvent(Table):
