@@ -8,7 +8,9 @@ Relation = Literal[
     "", "same-opcode", "other-opcode", "same-registers", "other-registers", "same-hardware-register", "both-registers"
 ]  # fmt: skip
 #: Which of an instruction's registers are meant, if no operand is named.
-Selector = Literal["reads", "writes", "sources", "results", "masks", "kept", "updates", "accumulator", "factors", "clobbers"]
+Selector = Literal[
+    "reads", "writes", "sources", "results", "masks", "kept", "updates", "accumulator", "factors", "clobbers"
+]
 #: `sgpr` is every scalar register that has no name here.
 RegisterGroup = Literal["vgpr", "agpr", "sgpr", "vcc", "vcc_lo", "vcc_hi", "exec", "m0"]
 

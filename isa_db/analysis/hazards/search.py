@@ -143,10 +143,11 @@ class _Walker:
 
     def _report(self, hits: list[Hit], counters: int) -> None:
         """Keeps the worst hit for each fix, and forgets the risks that the fix ends, so that one fault is one hit."""
-        worst: dict[tuple[str, ...], Hit] = {}
+        mended: dict[tuple[str, ...], int] = {}
         for hit in sorted(hits, key=lambda it: (it.stage.hazard.is_precaution, -it.missing)):
-            worst.setdefault(hit.stage.hazard.fix, hit)
-        for fix, hit in worst.items():
+            if hit.missing <= mended.get(fix := hit.stage.hazard.fix, 0):
+                continue
+            mended[fix] = hit.missing
             self._hits.append(hit)
             pads = hit.stage.hazard.repeats_fix or not fix
             for bit, risks in self._state.items():
