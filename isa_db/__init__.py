@@ -13,8 +13,8 @@ _EXPORTS = {
     "analysis.meaning": "MeaningChange meaning_changes",
     "analysis.porting": "PortedInstruction PortingReport",
     "analysis.register_uses": "register_uses",
-    "api": "DEFAULT_TARGETS check check_database check_program decode encode export mnemonics open_program "
-    "open_programs port",
+    "api": "DEFAULT_TARGETS assemble_object check check_database check_program decode encode export mnemonics "
+    "open_program open_programs port",
     "asm.byte_lists": "disassemble_byte_list",
     "asm.declared": "declared_target",
     "asm.printer": "TextSink",
@@ -36,7 +36,7 @@ _EXPORTS = {
     "program.program": "Program Result",
     "program.rows": "Excerpt listing_row",
     "program.sections": "Relocation Section Symbol",
-    "results": "Diagnostic Expansion Field Fix Location ProgramOptions Reading RequestError Role Severity",
+    "results": "Diagnostic Expansion Field Fix Location ObjectFile ProgramOptions Reading RequestError Role Severity",
     "store.operations": "Access Operation",
 }
 
@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from isa_db.analysis.register_uses import register_uses
     from isa_db.api import (
         DEFAULT_TARGETS,
+        assemble_object,
         check,
         check_database,
         check_program,
@@ -86,6 +87,7 @@ if TYPE_CHECKING:
         Field,
         Fix,
         Location,
+        ObjectFile,
         ProgramOptions,
         Reading,
         RequestError,

@@ -10,12 +10,13 @@ from isa_db.codec.settings import Settings, settings_for
 from isa_db.codec.subtarget import load_subtarget
 from isa_db.program.functions import Function
 from isa_db.program.program import Program, Result
-from isa_db.results import Diagnostic, ProgramOptions, RequestError
+from isa_db.results import Diagnostic, ObjectFile, ProgramOptions, RequestError
 from isa_db.store.queries.targets import generation_titles, selection
 
 if TYPE_CHECKING:
     from isa_db.analysis.checks import CheckResult
     from isa_db.analysis.porting import PortingReport
+    from isa_db.asm.target_id import TargetId
     from isa_db.inputs.evidence import ChosenSettings
     from isa_db.inputs.objects import Selection
     from isa_db.inputs.source import Source
@@ -51,6 +52,45 @@ def encode(
     ]
     warn_of_differences(results, source)
     return results
+
+
+def assemble_object(
+    source: str,
+    target: "str | TargetId | None" = None,
+    *,
+    wave: int | None = None,
+    true16: bool | None = None,
+    code_object_version: int = 6,
+    budget: Budget | None = None,
+    advance: Callable[[int], object] | None = None,
+    **options: Unpack[ProgramOptions],
+) -> ObjectFile:
+    """Assembles a whole program to a relocatable ELF file. The other parameters are those of `encode`.
+
+    `target` is a GPU or a target ID, such as "gfx90a:xnack-", and is for amdhsa unless it has a triple. Left out, it
+    is that of `.amdgcn_target`. `advance` is told each number of characters that has been read.
+    """
+    from isa_db.asm.declared import declared_target
+    from isa_db.asm.object_file import write_object
+    from isa_db.asm.sinks import Sink
+    from isa_db.asm.target_id import TargetId
+    from isa_db.explain.encoding import assemble_into
+    from isa_db.inputs.source import plain_but_for_strings
+
+    if not (target := target or declared_target(source)):
+        raise RequestError("bad-parameter", "name a target: the program has no .amdgcn_target")
+    target_id = TargetId.parse(target) if isinstance(target, str) else target
+    settings, *others = settings_for([target_id.processor], wave, true16)
+    if others:
+        raise RequestError("bad-parameter", "an object file is for one GPU")
+    target_id = target_id._replace(triple=target_id.triple or "amdgcn-amd-amdhsa", processor=settings.target)
+    text, budget = plain_but_for_strings(source), budget or Budget()
+    program = assemble_into(
+        Sink(), text, settings, budget, target_id=target_id, for_linker=True, advance=advance, **options
+    )
+    diagnostics = [it for it in program.diagnostics if (it.severity, it.code) != ("note", "unresolved")]
+    is_refused = any(it.severity == "error" for it in diagnostics)
+    return ObjectFile(None if is_refused else write_object(program, target_id, code_object_version), diagnostics)
 
 
 def decode(

@@ -125,6 +125,12 @@ class ProgramOptions(TypedDict, total=False):
     include_dirs: Sequence[str | PathLike[str]] | None
 
 
+class ObjectFile(NamedTuple):
+    #: The ELF file. None if one of the diagnostics is an error.
+    data: bytes | None
+    diagnostics: list[Diagnostic]
+
+
 class RequestError(ValueError):
     """The question cannot be asked at all: an unknown target, a mode that it lacks, input past a limit."""
 

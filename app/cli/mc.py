@@ -1,10 +1,10 @@
 """`gfxlens mc`: llvm-mc's flags, output and messages."""
 
 import argparse
-import re
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 
 import isa_db
 from app.cli import options, reading
@@ -29,7 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flag("assemble", "the default", action="store_false", dest="disassemble", default=False)
     flag("disassemble", "read bytes such as 0x00,0x00,0x81,0xbf", action="store_true")
     flag("hex", "with -disassemble, read pairs of hex digits such as 000081bf", action="store_true")
-    flag("filetype", "null prints only the errors", choices=["asm", "null"], default="asm")
+    flag("filetype", "obj writes ELF; null prints only the errors", choices=["asm", "obj", "null"], default="asm")
+    flag("amdhsa-code-object-version", "unless the program names one", type=int, choices=[4, 5, 6], default=6)
     flag("version", "print the version", action="store_true")
     options.add_program(parser)
     parser.add_argument("-o", default="-", metavar="FILE", dest="output", help="default: standard output")
@@ -47,25 +48,24 @@ def _with_features_joined(words: list[str]) -> list[str]:
 
 def _target(arguments: argparse.Namespace, text: str) -> tuple[Settings, TargetId]:
     """As in llvm-mc, a setting that is not given is the default on every line, and the last mention of one holds."""
-    declared = isa_db.declared_target(text) or ""
-    own_triple, _, own_processor = declared.replace("-gfx", " gfx").rpartition(" ")
-    triple = arguments.triple or (own_triple.rstrip("-") if not arguments.mcpu else "") or "amdgcn"
+    # clang's way to give settings, gfx90a:xnack+, is also that of .amdgcn_target.
+    named = TargetId.parse(arguments.mcpu or isa_db.declared_target(text) or "gfx600")
+    triple = arguments.triple or named.triple or "amdgcn"
     if triple.partition("-")[0] != "amdgcn":
         raise RequestError("bad-parameter", f"the triple must start with amdgcn, not {triple!r}")
-    # clang's way to give settings, gfx90a:xnack+, is also that of .amdgcn_target.
-    processor = arguments.mcpu or own_processor or "gfx600"
-    features = {name: sign == "+" for name, sign in re.findall(r":(xnack|sramecc)([+-])", processor)}
+    features = {"xnack": named.xnack, "sramecc": named.sramecc}
     for feature in filter(None, ",".join(arguments.mattr).lower().split(",")):
         if feature.lstrip("+-") not in _FEATURES:
             raise RequestError("bad-parameter", f"-mattr takes {', '.join(_FEATURES)}; not {feature!r}")
         features[feature.lstrip("+-")] = feature[0] != "-"
     waves = [size for size in (32, 64) if features.get(f"wavefrontsize{size}")]
-    chosen, *others = settings_for([processor], waves[0] if waves else None, features.get("real-true16"))
+    chosen, *others = settings_for([named.processor], waves[0] if waves else None, features.get("real-true16"))
     if others:
         raise RequestError("bad-parameter", "-mcpu names one GPU")
     subtarget = chosen.subtarget
     settings = Settings(chosen.target, None if len(waves) == 2 else subtarget.wave, subtarget.true16)
-    return settings, TargetId(triple, chosen.target, features.get("xnack"), features.get("sramecc"))
+    modes = bool(features.get("cumode")), bool(features.get("tgsplit"))
+    return settings, TargetId(triple, chosen.target, features["xnack"], features["sramecc"], *modes)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -77,17 +77,49 @@ def run(arguments: argparse.Namespace) -> int:
     given = reading.file_named(arguments.file)
     text = (plain if arguments.disassemble else plain_but_for_strings)(given.text())
     diagnostics: list[Diagnostic] = []
-    with ExitStack() as stack:
-        pieces = _translated(text, arguments, diagnostics, stack.enter_context(progress(len(text))))
+    translate = _object_file if arguments.filetype == "obj" and not arguments.disassemble else _translated
+    with progress(len(text)) as advance:
+        pieces = translate(text, arguments, diagnostics, advance)
         write_lines((it.message for it in diagnostics if it.code == "print"), sys.stdout)
         sys.stdout.flush()
-        output = sys.stdout.buffer if arguments.output == "-" else stack.enter_context(open(arguments.output, "wb"))
+        if pieces is not None:
+            _write(pieces, arguments)
+    write_lines(_messages(diagnostics, given.name, text), sys.stderr)
+    return int(any(diagnostic.severity == "error" for diagnostic in diagnostics))
+
+
+def _write(pieces: Iterable[bytes], arguments: argparse.Namespace) -> None:
+    with nullcontext(sys.stdout.buffer) if arguments.output == "-" else open(arguments.output, "wb") as output:
         for piece in pieces:
             if arguments.filetype != "null":
                 output.write(piece)
         output.flush()
-    write_lines(_messages(diagnostics, given.name, text), sys.stderr)
-    return int(any(diagnostic.severity == "error" for diagnostic in diagnostics))
+
+
+def _object_file(
+    text: str, arguments: argparse.Namespace, diagnostics: list[Diagnostic], advance: Callable[[int], object]
+) -> Iterable[bytes] | None:
+    """Adds to `diagnostics`. After an error, an older file is gone too, so that no build goes on with it."""
+    output = arguments.output
+    if output == "-" and sys.stdout.isatty():
+        raise RequestError("bad-parameter", "an object file is not for a terminal: give -o FILE")
+    if output != "-" and os.path.isfile(output) and not os.path.islink(output):
+        if arguments.file != "-" and os.path.samefile(output, arguments.file):
+            raise RequestError("bad-parameter", "-o names the input file")
+        os.remove(output)
+    settings, target_id = _target(arguments, text)
+    data, found = isa_db.assemble_object(
+        text,
+        target_id,
+        wave=settings.wave,
+        true16=settings.true16,
+        code_object_version=arguments.amdhsa_code_object_version,
+        advance=advance,
+        **options.for_program(arguments),
+    )
+    diagnostics += (it for it in found if it.code != "distance-uncertain")
+    write_lines((f"note: {it.message}" for it in found if data and it.code == "section-left-out"), sys.stderr)
+    return [data] if data else None
 
 
 def _translated(

@@ -28,6 +28,7 @@ from isa_db.codec.assembler import assemble
 from isa_db.codec.expressions import Expression
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
+from isa_db.program.kernel_descriptor import DeclaredRegisters
 from isa_db.program.program import Program
 
 if TYPE_CHECKING:
@@ -83,7 +84,9 @@ def assemble_program(text: str, settings: Settings, options: AssemblyOptions, si
     if foresight := assembly.better_foresight():
         assembly = Assembly(settings, options, sink, budget, foresight)
         assembly.read_program(Reader.of_program(text, None))
-    return assembly.emit.finish(assembly.settings)
+    program = assembly.emit.finish(assembly.settings)
+    program.declared_registers, program.code_object_version = assembly.declared_registers, assembly.code_object_version
+    return program
 
 
 @functools.cache
@@ -108,6 +111,13 @@ class Assembly:
         self.expander = expander.Expander(self._read, self.conditions, self.reporter, budget)
         #: By kernel, the wave size in its descriptor.
         self.kernel_waves: dict[str, int] = {}
+        #: By kernel, the registers that its descriptor asks for. Filled after the layout.
+        self.declared_registers: dict[str, DeclaredRegisters] = {}
+        #: The one that was asked for, or else the program's own.
+        self.target_id = options.target_id
+        self.code_object_version: int | None = None
+        #: PAL's metadata, in its newer and its older form.
+        self.pal_note, self.pal_registers = b"", dict[int, int]()
         #: The text that is being read.
         self.reader = Reader(())
         #: The further lines that the statement's handler has taken, for sinks that print them.

@@ -134,7 +134,7 @@ class Emitter:
             self._sink.add_data(start, self._layout.position, location)
 
     def _note_if_unlisted(self) -> None:
-        if not (section := self._layout.section).is_code:
+        if not ((section := self._layout.section).is_code or self._for_linker):
             self._reporter.note("section-left-out", f"the data in {section.name} is not listed, as it is not code")
 
     def _charge_data(self, section: Section, size: int) -> None:
@@ -162,7 +162,8 @@ class Emitter:
         for action, location in self._after_layout:
             with self._reporter.reporting(location):
                 action()
-        sections = self._layout.fill_sections()
+        for section in (sections := self._layout.fill_sections()):
+            section.relocations.sort(key=lambda it: it.offset)
         numbered = [Symbol(name, at.offset, at.chunk.section) for name, at in self._symbols.numbered_labels]
         return Program(
             settings,

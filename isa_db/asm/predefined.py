@@ -26,7 +26,7 @@ _SGPR_STEPS = (48, 56, 64, 72, 80), (80, 88, 100)
 
 
 @functools.cache
-def _version(target: str) -> tuple[int, ...]:
+def version_of(target: str) -> tuple[int, ...]:
     """gfx90a is 9, 0 and 10. LLVM takes gfx11-generic for gfx1103, and other generic targets for their first."""
     name = target.replace("gfx11-generic", "gfx1103")
     if generic := re.fullmatch(r"gfx(\d+)(?:-(\d))?-generic", name):
@@ -69,7 +69,7 @@ class Predefined:
         if name not in self._names:
             return self._subtarget.constants.get(name)
         if name not in COUNTS:
-            return _version(self._subtarget.target)[(_HSA_VERSION + _OTHER_VERSION).index(name) % 3]
+            return version_of(self._subtarget.target)[(_HSA_VERSION + _OTHER_VERSION).index(name) % 3]
         counts = self._counted()
         return self._total_vgprs(counts["a"], counts["v"]) if name == ".kernel.vgpr_count" else counts[COUNTS[name]]
 
@@ -89,7 +89,7 @@ class Predefined:
 
     def _extra_sgprs(self, has_vcc: int, has_flat_scratch: int, has_xnack: int) -> int:
         """Before gfx10, these pairs lie after a kernel's own SGPRs, so one that is used costs those before it too."""
-        version = _version(self._subtarget.target)
+        version = version_of(self._subtarget.target)
         if (8,) <= version < (10,) and (has_flat_scratch or version >= (9, 4)):
             return 6
         if version < (10,) and (has_xnack if version >= (8,) else has_flat_scratch):

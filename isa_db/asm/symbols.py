@@ -240,7 +240,7 @@ class SymbolTable:
         return None
 
     def finished_symbols(self) -> dict[str, Symbol]:
-        """After the layout: all that are defined or declared. One that stands for an undefined name is left out."""
+        """After the layout: all that are defined, declared or used, but none that stands for an undefined name."""
         symbols: dict[str, Symbol] = {}
         for name, definition in self._definitions.items():
             value = None if name[:1].isdigit() else self._value_of(definition, True)
@@ -249,6 +249,9 @@ class SymbolTable:
             elif value and value.plus and not value.minus and isinstance(label := value.plus.value, Position):
                 symbol = symbols[name] = self.declared.get(name) or Symbol(name)
                 symbol.value, symbol.section = label.offset + value.number, label.chunk.section
+                symbol.alias_of = "" if value.plus is definition else value.plus.name
+            elif value and definition.value is None:
+                symbols[name] = Symbol(name)
         for name, number in self.constants.items():
             symbols.setdefault(name, self.declared.get(name) or Symbol(name)).value = number
         return symbols | self.declared

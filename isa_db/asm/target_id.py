@@ -1,8 +1,11 @@
 """The target ID that a program is assembled for, such as amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-."""
 
+import re
 from typing import NamedTuple
 
 from isa_db.store.queries.targets import selection
+
+_SETTING = re.compile(r":(xnack|sramecc)([+-])")
 
 
 class TargetId(NamedTuple):
@@ -11,6 +14,17 @@ class TargetId(NamedTuple):
     #: None is for code that runs with the feature on or off.
     xnack: bool | None = None
     sramecc: bool | None = None
+    #: These two are not written in an ID. They are the defaults of two fields of a kernel descriptor.
+    cumode: bool = False
+    tgsplit: bool = False
+
+    @classmethod
+    def parse(cls, text: str) -> "TargetId":
+        """The triple may be left out, and is then empty. The processor is as it was written."""
+        triple, _, rest = text.rpartition("-gfx") if text.startswith("amdgcn") else ("", "", text)
+        settings = {name: sign == "+" for name, sign in _SETTING.findall(rest)}
+        processor = "gfx" * bool(triple) + _SETTING.sub("", rest)
+        return cls(triple.rstrip("-"), processor, settings.get("xnack"), settings.get("sramecc"))
 
     @property
     def system(self) -> str:

@@ -51,7 +51,10 @@ def encode_source(source: Source, settings: Settings, paste: str, budget: Budget
         lines, pasted = without_block_comments(source.text).split("\n"), plain(paste).split("\n")
         for diagnostic in program.diagnostics:
             number = diagnostic.line or 0
-            spliced = (_spliced(fix, lines[number - 1], number, source, pasted) for fix in diagnostic.fixes)
+            # The lines of a descriptor or of metadata are not statements, and their fixes are of the whole line.
+            is_in_block = diagnostic.code.startswith(("descriptor-", "metadata-"))
+            statement = lines[number - 1] if is_in_block or not diagnostic.fixes else split_line(lines[number - 1]).text
+            spliced = (_spliced(fix, statement, number, source, pasted) for fix in diagnostic.fixes)
             diagnostic.fixes = [fix for fix in spliced if fix]
     if source.anchors:
         _relocate(program.fragments, program.diagnostics, source)
@@ -152,9 +155,8 @@ def _with_operands(source: Source, settings: Settings, budget: Budget) -> tuple[
     return source.filled(chosen), Diagnostic("note", "placeholders", message, help)
 
 
-def _spliced(fix: Fix, line: str, number: int, source: Source, pasted: list[str]) -> Fix | None:
+def _spliced(fix: Fix, statement: str, number: int, source: Source, pasted: list[str]) -> Fix | None:
     """Makes the fix's edit in the user's own line. None if it reaches over several of them."""
-    statement = split_line(line).text
     indent, old, new = len(statement) - len(statement.lstrip()), statement.strip(), fix.text.strip()
     same_start = _shared_length(old, new)
     same_end = _shared_length(old[same_start:][::-1], new[same_start:][::-1])

@@ -14,15 +14,18 @@ from isa_db.program.disassembly import disassemble_compiled
 from isa_db.program.fragments import Data, Fragment
 from isa_db.program.program import Program
 
-_FILLS = re.compile(r"\.(?:(?P<aligns>p2align|b?align)[wl]?|fill|zero|space|skip|org)\b", re.IGNORECASE)
+_FILLS = re.compile(
+    r"\.(?:(?P<never_code>(?:p2align|b?align)[wl]?|amdhsa_kernel|amd_kernel_code_t)|fill|zero|space|skip|org)\b",
+    re.IGNORECASE,
+)
 _FILLERS = ("s_nop", "s_code_end")
 
 
 def is_padding(data: Data, program: Program) -> bool:
-    """It comes from an alignment, or from a fill with zeros or with an instruction that does nothing."""
+    """It comes from an alignment, a descriptor, or a fill with zeros or with an instruction that does nothing."""
     if not (data.line and (directive := _FILLS.search(program.statement_of(data)))):
         return False
-    if directive["aligns"] or not any(data.code):
+    if directive["never_code"] or not any(data.code):
         return True
     found = disassemble(program.settings.subtarget, data.code)
     return isinstance(found, Instruction) and found.form.mnemonic in _FILLERS

@@ -1,15 +1,13 @@
 """What the notes of a code object say about its functions, for the HSA runtime or for PAL, the graphics driver."""
 
-import struct
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from isa_db.program.elf_format import METADATA_NOTE, NOTE_HEADER
 from isa_db.program.sections import Section
 from isa_db.results import RequestError
 
-_NOTE_HEADER = struct.Struct("<III")  # the sizes of the owner's name and of the contents, and the type
-_NT_AMDGPU_METADATA = 32
 #: Unpacked, a note takes many times its size.
 _MOST_METADATA = 16 << 20
 #: Before version 3, PAL's metadata is registers. For each stage: the register and bit that turn wave32 on.
@@ -76,11 +74,11 @@ class Metadata:
 def _contents(section: Section) -> Iterator[memoryview]:
     """Of each note of metadata. A note's name and contents are each padded to four bytes."""
     notes, position = memoryview(section.code), 0
-    while position + _NOTE_HEADER.size <= len(notes):
-        name_size, size, type = _NOTE_HEADER.unpack_from(notes, position)
-        name_start = position + _NOTE_HEADER.size
+    while position + NOTE_HEADER.size <= len(notes):
+        name_size, size, type = NOTE_HEADER.unpack_from(notes, position)
+        name_start = position + NOTE_HEADER.size
         start = name_start + name_size + -name_size % 4
-        if type == _NT_AMDGPU_METADATA and bytes(notes[name_start : name_start + name_size]) == b"AMDGPU\0":
+        if (bytes(notes[name_start : name_start + name_size]), type) == METADATA_NOTE:
             yield notes[start : start + size]
         position = start + size + -size % 4
 

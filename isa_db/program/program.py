@@ -35,6 +35,8 @@ class Program:
     symbols: Sequence[Symbol] = field(default=(), compare=False)
     #: By kernel, as its directives gave them: a descriptor's bytes have them only rounded up.
     declared_registers: Mapping[str, DeclaredRegisters] = field(default_factory=dict, compare=False)
+    #: In assembly, what .amdhsa_code_object_version says.
+    code_object_version: int | None = field(default=None, compare=False)
 
     @cached_property
     def functions(self) -> list[Function]:

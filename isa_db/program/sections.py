@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 #: Each type of relocation: its number in an ELF file, and what follows a symbol in assembly to ask for it.
 _RELOCATIONS = {
+    "R_AMDGPU_NONE": (0, ""),
     "R_AMDGPU_ABS32_LO": (1, "@abs32@lo"),
     "R_AMDGPU_ABS32_HI": (2, "@abs32@hi"),
     "R_AMDGPU_ABS64": (3, "@abs64"),
@@ -18,6 +19,7 @@ _RELOCATIONS = {
     "R_AMDGPU_GOTPCREL32_HI": (9, "@gotpcrel32@hi"),
     "R_AMDGPU_REL32_LO": (10, "@rel32@lo"),
     "R_AMDGPU_REL32_HI": (11, "@rel32@hi"),
+    "R_AMDGPU_RELATIVE64": (13, ""),
     "R_AMDGPU_REL16": (14, ""),
 }
 RELOCATION_TYPES = {number: type for type, (number, _) in _RELOCATIONS.items()}
@@ -50,6 +52,10 @@ class Section:
     def is_code(self) -> bool:
         return "x" in self.flags
 
+    @property
+    def is_debug_information(self) -> bool:
+        return self.name.startswith(".debug")
+
 
 @dataclass(slots=True)
 class Symbol:
@@ -64,6 +70,8 @@ class Symbol:
     visibility: Literal["default", "internal", "hidden", "protected"] = "default"
     #: For memory that the linker sets aside (`.comm`, `.amdgpu_lds`): which kind, and its alignment.
     common: tuple[Literal["memory", "lds"], int] | None = None
+    #: The label that it was assigned, if it is not a label itself.
+    alias_of: str = ""
 
     @property
     def is_temporary(self) -> bool:

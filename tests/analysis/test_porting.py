@@ -140,9 +140,8 @@ def test_symbols_relocations_and_data(report):
 
 
 def test_a_kernel_descriptor_gives_the_wave_size(report):
-    answer = report(
-        "k: s_endpgm\n.amdhsa_kernel k\n.amdhsa_wavefront_size32 0\n.end_amdhsa_kernel", "gfx1030", "gfx900"
-    )
+    fields = ".amdhsa_wavefront_size32 0\n.amdhsa_next_free_vgpr 0\n.amdhsa_next_free_sgpr 0"
+    answer = report(f"k: s_endpgm\n.rodata\n.amdhsa_kernel k\n{fields}\n.end_amdhsa_kernel", "gfx1030", "gfx900")
     assert (answer["source"]["wave"], answer["notes"]) == (64, [])
 
 

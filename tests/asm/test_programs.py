@@ -208,8 +208,8 @@ def test_data_counts_as_work():
 
 def test_each_kernel_has_its_descriptors_wave_size():
     kernel = "{0}: v_cmp_eq_u32 {1}, v0, v1\n.data\n.amdhsa_kernel {0}\n.amdhsa_wavefront_size32 {2}\n"
-    kernel += ".end_amdhsa_kernel\n.text\n"
-    assert errors(encoded(kernel.format("a", "vcc", 0) + kernel.format("b", "vcc", 1), "gfx1030")) == [(7, "wave-size")]
+    kernel += ".amdhsa_next_free_vgpr 2\n.amdhsa_next_free_sgpr 0\n.end_amdhsa_kernel\n.text\n"
+    assert errors(encoded(kernel.format("a", "vcc", 0) + kernel.format("b", "vcc", 1), "gfx1030")) == [(9, "wave-size")]
 
 
 def test_rest_takes_the_declared_target_and_names_sections(client):
@@ -289,7 +289,9 @@ add:
 \t.long\t.Lend-.Lstart ; */
 \t.amdgpu_metadata
 ---
+amdhsa.kernels: []
 amdhsa.target: amdgcn-amd-amdhsa--gfx942
+amdhsa.version: [1, 2]
 ...
 \t.end_amdgpu_metadata
 """

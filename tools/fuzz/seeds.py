@@ -27,7 +27,15 @@ end: s_endpgm
 table: .byte 1, 'a'
 .amdhsa_kernel start
     .amdhsa_wavefront_size32 1
+    .amdhsa_next_free_vgpr .amdgcn.next_free_vgpr
+    .amdhsa_next_free_sgpr end - start
 .end_amdhsa_kernel
+.amdgpu_metadata
+amdhsa.version: [1, 2]
+amdhsa.kernels: []
+notes:
+  - {a: !str 1, 'b': [0x10, 1.5, true]}
+.end_amdgpu_metadata
 """
 LINKS = [
     b"q=v_add_f32+v1,+v2,+v3&target=gfx900&target=gfx1100&wave=64&true16=false&line=1&strip=1",

@@ -2,19 +2,23 @@
 
 from typing import TYPE_CHECKING
 
-from isa_db.asm.declared import declared_target
 from isa_db.asm.directives.base import Directive, Handler, handlers
-from isa_db.asm.directives.blocks import BLOCK_DIRECTIVES
 from isa_db.asm.directives.conditionals import CONDITIONAL_DIRECTIVES
 from isa_db.asm.directives.control import CONTROL_DIRECTIVES, call
 from isa_db.asm.directives.data import DATA_DIRECTIVES
 from isa_db.asm.directives.declarations import SYMBOL_DIRECTIVES, assignment
+from isa_db.asm.directives.kernel_headers import kernel_header
+from isa_db.asm.directives.kernels import kernel_descriptor
+from isa_db.asm.directives.notes import NOTE_DIRECTIVES
 from isa_db.asm.directives.switching import SECTION_DIRECTIVES
 from isa_db.asm.statements import Statement
-from isa_db.codec.refusal import Refusal
+from isa_db.text import lazy_pattern
 
 if TYPE_CHECKING:
     from isa_db.asm.assembly import Assembly
+
+#: A symbol, but no section or temporary label.
+_NAMED = lazy_pattern(r"[a-z_$][\w.$]*+")
 
 
 def _ignore(directive: Directive) -> None:
@@ -24,7 +28,7 @@ def _ignore(directive: Directive) -> None:
 def _unknown(directive: Directive) -> None:
     name = directive.name
     if name.startswith(".cfi_"):
-        return
+        return _debug_information(directive)
     if name.startswith("#"):
         help = "Paste what the preprocessor makes of the file (clang -E)."
         raise directive.refusal("unsupported-directive", f"the C preprocessor is not run: {name}", help)
@@ -34,23 +38,24 @@ def _unknown(directive: Directive) -> None:
     raise directive.refusal("unknown-directive", f"unknown directive {name}", help)
 
 
-def _check_target(directive: Directive) -> None:
-    if wanted := directive.assembly.options.target_id:
-        start, written = directive.tokens.start, directive.quoted()
-        if declared_target(directive.statement.text) != str(wanted):
-            message = f".amdgcn_target directive's target id {written} does not match the specified target id {wanted}"
-            raise Refusal("declared-target", message, (start, directive.tokens.end))
+def _debug_information(directive: Directive) -> None:
+    if directive.assembly.options.for_linker:
+        directive.assembly.reporter.note("section-left-out", "debug information is left out of the object file")
+        if directive.name in (".long", ".quad") and (name := _NAMED().match(directive.rest)):
+            directive.assembly.symbols.declare(name[0])  # as in llvm-mc's object, even if nothing else names it
+    elif directive.name in DATA_DIRECTIVES:
+        directive.assembly.reporter.note("section-left-out", "debug information is not read")
 
 
 DIRECTIVES: dict[str, Handler] = {
     **DATA_DIRECTIVES,
     **SECTION_DIRECTIVES,
     **SYMBOL_DIRECTIVES,
-    **BLOCK_DIRECTIVES,
-    ".amdgcn_target": _check_target,
-    **handlers("file line loc loc_label ident addrsig addrsig_sym no_dead_strip symver cg_profile", _ignore),
-    **handlers("amdhsa_code_object_version hsa_code_object_version hsa_code_object_isa", _ignore),
-    **handlers("amd_amdgpu_isa amd_amdgpu_pal_metadata", _ignore),
+    **NOTE_DIRECTIVES,
+    ".amdhsa_kernel": kernel_descriptor,
+    ".amd_kernel_code_t": kernel_header,
+    ".loc": _debug_information,
+    **handlers("file line loc_label addrsig addrsig_sym no_dead_strip symver cg_profile", _ignore),
 }
 #: These only steer the reading, so no sink hears of them.
 _STEERING = CONDITIONAL_DIRECTIVES | CONTROL_DIRECTIVES
@@ -64,8 +69,8 @@ def handle(assembly: "Assembly", statement: Statement) -> bool:
     elif statement.name in _STEERING:
         _STEERING[statement.name](directive)
         return False
-    elif statement.name in DATA_DIRECTIVES and assembly.layout.section.name.startswith(".debug"):
-        assembly.reporter.note("section-left-out", "debug information is not read")
+    elif statement.name in DATA_DIRECTIVES and assembly.layout.section.is_debug_information:
+        _debug_information(directive)
     else:
         DIRECTIVES.get(statement.name, _unknown)(directive)
     return True

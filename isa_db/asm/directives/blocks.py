@@ -1,11 +1,20 @@
-"""Kernel descriptors and metadata: blocks of lines in a language of their own."""
+"""What the directives for descriptors and metadata share. Their blocks hold lines in a language of their own."""
 
-from isa_db.asm.directives.base import Directive, Handler, handlers
-from isa_db.asm.statements import split_line
+import difflib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from isa_db.asm.directives.base import Directive
+from isa_db.asm.layout import Position
+from isa_db.asm.statements import Statement, split_line
+from isa_db.asm.symbols import BoundExpression
 from isa_db.codec.refusal import Refusal
-from isa_db.results import Location
+from isa_db.results import Fix, Location
 
-_DESCRIPTOR_SIZES = {".amdhsa_kernel": 64, ".amd_kernel_code_t": 256}
+#: A line of a block takes as long as so many plain instructions.
+_LINE_COST = 10
+#: In one block. More would mostly follow from the first.
+MOST_MISTAKES = 20
 
 
 def read_block(directive: Directive) -> list[Location]:
@@ -13,38 +22,88 @@ def read_block(directive: Directive) -> list[Location]:
     assembly, end = directive.assembly, f".end_{directive.name[1:]}"
     lines = assembly.read_until(lambda line: line.lower().lstrip().startswith(end))
     if lines is None:
-        raise directive.refusal("syntax", f"{directive.name} has no {end}")
+        raise directive.refusal("syntax", f"{directive.name} has no {end}", f"Write {end} after its last line.")
+    assembly.budget.charge(len(lines) * _LINE_COST, "steps in descriptors and metadata")
     assembly.block = lines
     return [
         assembly.reader.location(number, text) for number, text in enumerate(lines[:-1], directive.location.line + 1)
     ]
 
 
-def _descriptor(directive: Directive) -> None:
-    assembly = directive.assembly
-    for location in read_block(directive):
-        if "wavefront_size" in location.text:
-            with assembly.reporter.reporting(location):
-                _note_wave(Directive(assembly, split_line(location.text), location), directive.rest.strip('"'))
-    size = _DESCRIPTOR_SIZES[directive.name]
-    assembly.layout.emit(bytes(size))
-    if assembly.layout.section.is_code:
-        message = f"the {size} bytes of this descriptor count in the offsets, but are not worked out"
-        assembly.reporter.report("warning", Refusal("descriptor-left-out", message, directive.statement.span))
+def report(directive: Directive, refusal: Refusal, location: Location) -> None:
+    """An error, with a fix for each replacement. Unlike an instruction's, such a fix keeps the line's comment."""
+    diagnostic = directive.assembly.reporter.report("error", refusal, location)
+    if refusal.span and refusal.replacements:
+        before, after = location.text[: refusal.span[0]], location.text[refusal.span[1] :]
+        fixes = [Fix(before + it + after, False, "check that this is what you meant") for it in refusal.replacements]
+        (diagnostic.expansion or diagnostic).fixes[:] = fixes
 
 
-def _note_wave(field: Directive, kernel: str) -> None:
-    if field.name == ".amdhsa_wavefront_size32":
-        field.assembly.kernel_waves[kernel] = 32 if field.number("value", 0, 1) else 64
-    elif field.name == "wavefront_size":
-        field.assembly.kernel_waves[kernel] = 1 << field.number("value", 0, 6)
+def require_system(directive: Directive, *systems: str) -> None:
+    """Only an object file is for one system. Elsewhere, a program may hold the directives of any."""
+    options = directive.assembly.options
+    if options.for_linker and options.target_id and options.target_id.system not in systems:
+        message = f"{directive.name} is not for {options.target_id.triple}; use -triple=amdgcn-amd-{systems[0]}"
+        raise directive.refusal("unsupported-directive", message)
 
 
-def _metadata(directive: Directive) -> None:
-    read_block(directive)
+def closest(name: str, names: Collection[str]) -> list[str]:
+    return difflib.get_close_matches(name[:100].lower(), names, 2, 0.75)
 
 
-BLOCK_DIRECTIVES: dict[str, Handler] = {
-    **dict.fromkeys(_DESCRIPTOR_SIZES, _descriptor),
-    **handlers("amdgpu_metadata amdgpu_pal_metadata amd_amdgpu_hsa_metadata", _metadata),
-}
+class DescriptorBlock:
+    """The lines of a descriptor, each of which gives a field a value."""
+
+    def __init__(self, directive: Directive) -> None:
+        self.directive, self.assembly = directive, directive.assembly
+        self.subtarget = self.assembly.settings.subtarget
+        self._locations = read_block(directive)
+        self._mistakes = 0
+        #: False once a line is wrong or a value is unknown.
+        self.is_whole = True
+
+    def lines(self) -> Iterator[Directive]:
+        """Each with its cursor at the start of the line."""
+        for location in self._locations:
+            statement = split_line(location.text)
+            if self._mistakes < MOST_MISTAKES and (statement.kind != "empty" or statement.labels):
+                text = location.text if statement.labels else statement.text
+                yield Directive(self.assembly, Statement("directive", text), location)
+
+    @contextmanager
+    def reporting(self, location: Location) -> Iterator[None]:
+        """A Refusal within it becomes an error at that line."""
+        try:
+            yield
+        except Refusal as refusal:
+            self.refuse(refusal, location)
+
+    def refuse(self, refusal: Refusal, location: Location) -> None:
+        self.is_whole, self._mistakes = False, self._mistakes + 1
+        report(self.directive, refusal, location)
+
+    def reserve(self, size: int) -> Position:
+        """Room for the bytes, which are written after the layout."""
+        layout = self.assembly.layout
+        if layout.section.type == "nobits":
+            message = f"{layout.section.name} has no contents, so it cannot hold a descriptor"
+            raise self.directive.refusal("descriptor-value", message, "Write .rodata before it.")
+        position = layout.position
+        (self.assembly.emit.data if layout.section.is_code else layout.emit)(bytes(size))
+        return position
+
+    def final_value(self, expression: BoundExpression | int) -> int | None:
+        """After the layout. A paste may be part of a file, so only an object file needs every symbol."""
+        symbols = self.assembly.symbols
+        if isinstance(value := expression if isinstance(expression, int) else symbols.value(expression), int):
+            return value
+        assert not isinstance(expression, int)
+        refusal = symbols.why_unknown(expression)
+        if not refusal:
+            raise Refusal("not-absolute", "expected absolute expression: the value is not a number", expression.span)
+        if self.assembly.options.for_linker or refusal.code != "undefined-symbol":
+            raise refusal
+        self.is_whole = False
+        unchecked = Refusal("unresolved", f"{refusal.message}, so this field is not checked", refusal.span)
+        self.assembly.reporter.report("warning", unchecked, expression.location)
+        return None

@@ -19,7 +19,6 @@ _TYPES = {
     **{"STT_FUNC": "function", "STT_OBJECT": "object", "STT_NOTYPE": "notype", "STT_TLS": "tls_object"},
     **dict.fromkeys(("common", "STT_COMMON", "gnu_unique_object"), "object"),
 }
-_RELOCATION_NAMES = {*RELOCATION_TYPES.values(), "R_AMDGPU_NONE", "R_AMDGPU_RELATIVE64"}
 _BFD_TYPES = {"BFD_RELOC_NONE": "R_AMDGPU_NONE", "BFD_RELOC_32": "R_AMDGPU_ABS32", "BFD_RELOC_64": "R_AMDGPU_ABS64"}
 _MAX_SIZE = 1 << 40
 
@@ -122,7 +121,7 @@ def _relocation(directive: Directive) -> None:
     """`.reloc offset, type, target`."""
     assembly, tokens, place = directive.assembly, directive.tokens, directive.expression()
     tokens.expect(",")
-    if (type := _BFD_TYPES.get(tokens.text, tokens.text)) not in _RELOCATION_NAMES:
+    if (type := _BFD_TYPES.get(tokens.text, tokens.text)) not in RELOCATION_TYPES.values():
         raise tokens.error("expected the name of a relocation, such as R_AMDGPU_ABS32")
     tokens.take()
     target = directive.expression() if tokens.skip(",") else 0

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from isa_db.inputs.objects import bundles, elf
 from isa_db.inputs.objects.code_object import CodeObject, is_amdgpu
 from isa_db.inputs.objects.selection import Selection, choose_functions, objects_for
+from isa_db.program import elf_format
 from isa_db.program.functions import Function
 from isa_db.program.sections import Section
 from isa_db.results import RequestError
@@ -45,7 +46,7 @@ _MISTAKEN = _PACKED | {magic: f"{language}, which has yet to be compiled" for ma
 def is_code_object(head: bytes) -> bool:
     """Whether a file that starts with these bytes (24 are enough) is one for `read_code_objects`."""
     # "CCOB" could start a text, but not with a small binary version number after it.
-    return head.startswith((elf.MAGIC, bundles.MAGIC, bundles.BINARY_MAGIC)) or (
+    return head.startswith((elf_format.MAGIC, bundles.MAGIC, bundles.BINARY_MAGIC)) or (
         head[:4] == bundles.COMPRESSED_MAGIC and head[5:6] < b"\t"
     )
 
@@ -87,7 +88,7 @@ def read_code_objects(data: bytes | memoryview, max_unpacked: int = MAX_UNPACKED
         yield CodeObject(view)
         return
     found, cause = False, "its bundles have no entry for an AMD GPU"
-    host, reader = elf.Elf(view) if view[:4] == elf.MAGIC else None, bundles.BundleReader(max_unpacked)
+    host, reader = elf.Elf(view) if view[:4] == elf_format.MAGIC else None, bundles.BundleReader(max_unpacked)
     for name, contents in (entry for held in (_embedded(host) if host else [view]) for entry in reader.entries(held)):
         if is_amdgpu(contents):
             found = True

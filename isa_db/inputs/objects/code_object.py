@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from isa_db.inputs.objects.elf import MAGIC, Elf, corrupt, part
+from isa_db.inputs.objects.elf import Elf, corrupt, part
+from isa_db.program.elf_format import MAGIC
 from isa_db.program.functions import Function, find_functions, shared_wave
 from isa_db.program.sections import Section, Symbol
 from isa_db.results import RequestError

@@ -6,24 +6,29 @@ pyelftools parses the headers. Its section objects are not used: they copy their
 import io
 import struct
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
+from isa_db.program.elf_format import (
+    ABSOLUTE_INDEX,
+    BINDINGS,
+    EXTENDED_INDEX,
+    FIRST_SPECIAL_INDEX,
+    RELOCATION,
+    SECTION_FLAGS,
+    SYMBOL,
+    SYMBOL_TYPES,
+)
 from isa_db.program.sections import RELOCATION_TYPES, Relocation, Section, Symbol
 from isa_db.results import RequestError
 
-MAGIC = b"\x7fELF"
 MAX_SECTIONS = 100_000
 _HEADER_SIZE = 64
 _EXECUTABLE_SEGMENT = 0x1
-_SECTION_FLAGS = {0x2: "a", 0x1: "w", 0x4: "x"}
 _SECTION_TYPES = {"SHT_NOTE": "note", "SHT_NOBITS": "nobits"}
-#: Section indices from the first on have special meanings. The last says that the index is kept elsewhere.
-_FIRST_SPECIAL_INDEX, _ABSOLUTE_INDEX, _EXTENDED_INDEX = 0xFF00, 0xFFF1, 0xFFFF
-_SYMBOL_TYPES = {0: "notype", 1: "object", 2: "function", 3: "section", 10: "kernel"}
-_BINDINGS: dict[int, Literal["local", "global", "weak", "unique"]] = {0: "local", 1: "global", 2: "weak", 10: "unique"}
-# These are unpacked directly: a library holds hundreds of thousands.
-_SYMBOL = struct.Struct("<IBxHQQ")
-_RELOCATIONS = {"SHT_REL": struct.Struct("<QII"), "SHT_RELA": struct.Struct("<QIIq")}
+_SYMBOL_TYPES = {number: name for name, number in SYMBOL_TYPES.items()}
+_BINDINGS: dict[int, Any] = {number: name for name, number in BINDINGS.items()}
+# Symbols and these are unpacked directly: a library holds hundreds of thousands.
+_RELOCATIONS = {"SHT_REL": struct.Struct("<QII"), "SHT_RELA": RELOCATION}
 
 
 def corrupt(cause: str) -> RequestError:
@@ -98,7 +103,7 @@ class Elf:
 
         # Numbers too large for the ELF header are kept in the first section's.
         found = first(file["e_shnum"] or first(1)[0].sh_size)
-        names_index = found[0].sh_link if found and file["e_shstrndx"] == _EXTENDED_INDEX else file["e_shstrndx"]
+        names_index = found[0].sh_link if found and file["e_shstrndx"] == EXTENDED_INDEX else file["e_shstrndx"]
         if names_index >= len(found):
             raise corrupt("the section that holds the sections' names does not exist")
         table = found[names_index]
@@ -112,7 +117,7 @@ class Elf:
                 0 if header.sh_type == "SHT_NOBITS" else header.sh_size,
                 header.sh_link,
                 header.sh_info,
-                "".join(letter for bit, letter in _SECTION_FLAGS.items() if header.sh_flags & bit),
+                "".join(letter for letter in "awx" if header.sh_flags & SECTION_FLAGS[letter]),
             )
             for header in found
         ]
@@ -152,19 +157,19 @@ class Elf:
         table = self._first("SHT_SYMTAB", "SHT_DYNSYM")
         if table is None:
             return []
-        if table.size % _SYMBOL.size or table.link >= len(self.headers):
+        if table.size % SYMBOL.size or table.link >= len(self.headers):
             raise corrupt("its symbol table has an impossible size or no names")
         names, symbols = _Names(self.contents(self.headers[table.link])), []
         extension = self._first("SHT_SYMTAB_SHNDX")
-        for number, (name, info, index, value, size) in enumerate(_SYMBOL.iter_unpack(self.contents(table))):
+        for number, (name, info, _, index, value, size) in enumerate(SYMBOL.iter_unpack(self.contents(table))):
             type, binding = _SYMBOL_TYPES.get(info & 0xF, "other"), _BINDINGS.get(info >> 4, "global")
             symbols.append(symbol := Symbol(names.at(name), None, None, size, type, binding))
-            if index == _EXTENDED_INDEX and extension:
+            if index == EXTENDED_INDEX and extension:
                 index = int.from_bytes(part(self.contents(extension), 4 * number, 4, "a section index"), "little")
                 self._place(symbol, index, value)
-            elif index == _ABSOLUTE_INDEX:
+            elif index == ABSOLUTE_INDEX:
                 symbol.value = value
-            elif 0 < index < _FIRST_SPECIAL_INDEX:
+            elif 0 < index < FIRST_SPECIAL_INDEX:
                 self._place(symbol, index, value)
         return symbols
 

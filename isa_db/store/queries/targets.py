@@ -2,7 +2,7 @@
 
 import functools
 import json
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from isa_db.store.database import query
 
@@ -58,7 +58,7 @@ def extensions() -> frozenset[str]:
 
 
 @functools.cache
-def selection(purpose: Literal["default", "catalogue", "probe"]) -> tuple[str, ...]:
+def selection(purpose: str) -> tuple[str, ...]:
     """The processors that targets.txt lists for a purpose, the preferred first."""
     return tuple(name for (name,) in query("SELECT target FROM selection WHERE purpose = ? ORDER BY position", purpose))
 

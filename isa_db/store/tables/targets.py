@@ -58,7 +58,7 @@ class SelectionRow(Table):
     target: Mapped[str] = mapped_column(ForeignKey("target.name"))
 
 
-_PURPOSES = ("default", "catalogue", "probe", "xnack", "sramecc")
+_PURPOSES = ("default", "catalogue", "probe", "xnack", "sramecc", "sgpr_init_bug")
 _ELF_NUMBER = re.compile("0x[0-9a-f]{2}")
 _Traits = tuple[frozenset[str], dict[str, int]]
 
