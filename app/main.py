@@ -65,5 +65,5 @@ for kind in (*errors.EXPECTED, Exception):
 site.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
 site.mount("/static", StaticFiles(directory=STATIC))
 
-_BUSIEST = {"/encode": api.encode, "/decode": api.decode, "/": explorer.show}
+_BUSIEST = {"/encode": api.encode, "/decode": api.decode, "/check": api.check, "/": explorer.show}
 app = Compression(Policy(LateErrors(DirectRoutes(site, _BUSIEST))))

@@ -1,5 +1,6 @@
 """Reads a request to /encode or /decode, in any of its forms, into a job."""
 
+import functools
 import re
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 
 import isa_db
 from app import parameters
-from app.api.schema import DecodeRequest, EncodeRequest
+from app.api.schema import DecodeRequest, EncodeRequest, RequestOptions
 from app.api.serialize import results_json
 from app.web.jobs import Reply, Visit
 from isa_db import Budget, RequestError
@@ -19,7 +20,7 @@ InputName = Literal["source", "data"]
 
 _MODELS: dict[InputName, type[EncodeRequest | DecodeRequest]] = {"source": EncodeRequest, "data": DecodeRequest}
 _JSON_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*["}]')  # a C array starts with a brace too
-_FORM = re.compile(rb"(?:source|data|targets?|wave|true16|fields|operands|format|symbols)=")
+_FORM = re.compile(rb"(?:source|data|targets?|wave|true16|fields|operands|format|live|symbols)=")
 
 
 @dataclass(slots=True)
@@ -44,67 +45,79 @@ class Translation:
 
 def read(visit: Visit) -> Translation:
     subject: InputName = "source" if visit.path == "/encode" else "data"
-    options = _from_pairs(subject, parameters.pairs(visit.query))
-    if visit.body:
-        sent = _from_body(subject, visit.media_type, visit.body)
-        if twice := sent.keys() & options.keys():
-            raise RequestError("bad-parameter", f"{min(twice)} is given both in the URL and in the body")
-        options |= sent
+    options = read_options(visit, _MODELS[subject])
     if subject not in options:
         raise RequestError("missing-parameter", f"{subject} is required")
     with_fields, with_operands = options.pop("fields", True) is not False, bool(options.pop("operands", False))
     return Translation(subject, options.pop(subject), with_fields, with_operands, options)
 
 
-def _from_pairs(subject: InputName, pairs: parameters.Pairs) -> dict[str, Any]:
+def read_options(visit: Visit, model: type[RequestOptions]) -> dict[str, Any]:
+    """The parameters that were given, in the URL and in the body. `model` says which there are."""
+    options = _from_pairs(model, parameters.pairs(visit.query))
+    if visit.body:
+        sent = _from_body(model, visit.media_type, visit.body)
+        if twice := sent.keys() & options.keys():
+            raise RequestError("bad-parameter", f"{min(twice)} is given both in the URL and in the body")
+        options |= sent
+    return options
+
+
+@functools.cache
+def _names(model: type[RequestOptions]) -> tuple[str, ...]:
+    return tuple(model.model_fields)
+
+
+def _from_pairs(model: type[RequestOptions], pairs: parameters.Pairs) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for name, value in pairs:
         if name in ("target", "targets"):
             options.setdefault("targets", []).extend(value.split(","))
-        elif name == "symbols" and subject == "source":
+        elif name not in _names(model):
+            if name != "_":  # the customary cache breaker
+                raise _unknown(model, name)
+        elif name == "symbols":
             options[name] = options.get(name, {}) | parameters.symbols([it for it in value.split(",") if it])
-        elif name == "files" and subject == "source":
+        elif name == "files":
             raise RequestError("bad-parameter", "files go in a JSON body")
         elif name in options:
             raise RequestError("bad-parameter", f"{name} is given twice")
-        elif name == subject or (name == "format" and subject == "data"):
+        elif name in ("source", "data", "format", "kernel"):
             options[name] = value
         elif name == "wave":
             options[name] = parameters.wave(value)
-        elif name in ("true16", "fields", "operands"):
+        else:
             options[name] = parameters.switch(name, value)
-        elif name != "_":  # the customary cache breaker
-            raise _unknown(subject, name)
     return options
 
 
-def _from_body(subject: InputName, media_type: str, body: bytes) -> dict[str, Any]:
-    if media_type == "application/octet-stream" and subject == "data":
+def _from_body(model: type[RequestOptions], media_type: str, body: bytes) -> dict[str, Any]:
+    if media_type == "application/octet-stream" and "data" in _names(model):
         return {"data": body}
     if media_type.startswith("multipart/"):
         raise RequestError("bad-body", "send the file itself as the body, as curl --data-binary does, not a form")
     # `curl -d` calls everything a form, so the type alone does not tell.
     if media_type.endswith("json") or _JSON_OBJECT.match(body):
-        return _from_json(subject, body)
+        return _from_json(model, body)
     if media_type == "application/x-www-form-urlencoded" and _FORM.match(body):
-        return _from_pairs(subject, parameters.pairs(body))
-    advice = "raw machine code goes to /decode with Content-Type: application/octet-stream"
+        return _from_pairs(model, parameters.pairs(body))
+    advice = "raw machine code goes to /decode or /check with Content-Type: application/octet-stream"
     try:
-        return {subject: isa_db.file_text(body, advice)}
+        return {"source" if "source" in _names(model) else "data": isa_db.file_text(body, advice)}
     except RequestError as error:
         raise RequestError(error.code, f"the body cannot be read: {error.message}") from None
 
 
-def _from_json(subject: InputName, body: bytes) -> dict[str, Any]:
+def _from_json(model: type[RequestOptions], body: bytes) -> dict[str, Any]:
     try:
-        request = _MODELS[subject].model_validate(orjson.loads(body.removeprefix(b"\xef\xbb\xbf")))
+        request = model.model_validate(orjson.loads(body.removeprefix(b"\xef\xbb\xbf")))
     except orjson.JSONDecodeError as error:
         raise RequestError("bad-json", f"the body is not valid JSON: {error}") from None
     except ValidationError as error:
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         name = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
-            raise _unknown(subject, name) from None
+            raise _unknown(model, name) from None
         if problem["type"] == "missing":
             raise RequestError("missing-parameter", f"{name} is required") from None
         message = f"{name}: {problem['msg']}" if name else "the body must be a JSON object"
@@ -112,6 +125,6 @@ def _from_json(subject: InputName, body: bytes) -> dict[str, Any]:
     return request.model_dump(exclude_unset=True, exclude_none=True)
 
 
-def _unknown(subject: InputName, name: str) -> RequestError:
-    known = ", ".join(_MODELS[subject].model_fields)
+def _unknown(model: type[RequestOptions], name: str) -> RequestError:
+    known = ", ".join(_names(model))
     return RequestError("unknown-parameter", f"unknown parameter {name[:40]!r}; the parameters are {known}")

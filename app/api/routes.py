@@ -1,12 +1,12 @@
-"""/encode, /decode and /export. The endpoints read their own parameters, for speed, so OpenAPI is told of them here."""
+"""/encode, /decode, /check and /export. They read their own parameters, for speed, so OpenAPI is told of them here."""
 
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
-from app.api import export_request, requests
-from app.api.schema import Answer, DecodeRequest, EncodeRequest, Error, ExportRequest
+from app.api import check_request, export_request, requests
+from app.api.schema import Answer, CheckAnswer, CheckRequest, DecodeRequest, EncodeRequest, Error, ExportRequest
 from app.web import jobs
 
 router = APIRouter(
@@ -29,7 +29,7 @@ def _in_query(model: type[BaseModel]) -> dict[str, Any]:
         {
             "name": "target" if name == "targets" else name,
             "in": "query",
-            "required": name in schema["required"],
+            "required": name in schema.get("required", ()),
             "description": shape["description"],
             "allowEmptyValue": name
             not in ("target", "targets", "format"),  # as a form sends a choice that is left open
@@ -40,7 +40,7 @@ def _in_query(model: type[BaseModel]) -> dict[str, Any]:
     return {"parameters": sorted(parameters, key=lambda parameter: not parameter["required"])}
 
 
-def _in_body(model: type[EncodeRequest | DecodeRequest], *plain_types: str) -> dict[str, Any]:
+def _in_body(model: type[BaseModel], *plain_types: str) -> dict[str, Any]:
     content = {"application/json": {"schema": model.model_json_schema()}}
     content |= {media_type: {"schema": {"type": "string"}} for media_type in plain_types}
     description = "With a body that is not JSON, the options go in the URL, as for GET."
@@ -61,6 +61,19 @@ async def encode(request: Request) -> Response:
 @router.get("/decode", summary="Machine code to assembly", openapi_extra=_in_query(DecodeRequest))
 async def decode(request: Request) -> Response:
     return await jobs.respond(request, requests.read)
+
+
+_CHECK: dict[str, Any] = {
+    "summary": "Missing waits, hazards and resources",
+    "responses": {200: {"model": CheckAnswer, "description": "One result for each target. Findings are diagnostics."}},
+}
+
+
+@router.post("/check", openapi_extra=_in_body(CheckRequest, "text/plain", "application/octet-stream"), **_CHECK)
+@router.get("/check", openapi_extra=_in_query(CheckRequest), **_CHECK)
+async def check(request: Request) -> Response:
+    may_unpack = "octet-stream" in request.headers.get("content-type", "").lower()
+    return await jobs.respond(request, check_request.read, inline=not may_unpack)
 
 
 @router.get(

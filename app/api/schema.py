@@ -42,6 +42,25 @@ class DecodeRequest(RequestOptions):
     """The form of `data`, where the automatic choice is not wanted."""
 
 
+class CheckRequest(RequestOptions):
+    """Give `source` or `data`. `fields` and `operands` are taken, as by /encode and /decode, and change nothing."""
+
+    source: str | None = Describe(None, examples=["global_load_dword v1, v[2:3], off\nv_add_f32 v0, v1, v1"])
+    """Assembly: a snippet, a program, or source code with inline assembly."""
+    data: str | None = Describe(None, examples=[None])
+    """Machine code as text. Raw code, a code object or a library goes in the body, as application/octet-stream."""
+    format: str = "auto"
+    """The form of `data`, where the automatic choice is not wanted."""
+    symbols: dict[str, int] | None = Describe(None, examples=[None])
+    """With `source`, as for /encode."""
+    files: dict[str, str] | None = Describe(None, max_length=1000, examples=[None])
+    """With `source`, as for /encode."""
+    kernel: str | None = Describe(None, examples=[None])
+    """In a code object, only this function, or those with this in their names."""
+    live: bool = False
+    """Whether to count the registers that are live at each instruction."""
+
+
 class ExportRequest(Schema):
     target: str = Describe(examples=["gfx942"])
     """One processor, by any name that people use."""
@@ -150,6 +169,11 @@ class Diagnostic(Schema):
     end_column: int | None = None
     """The first column after the span."""
     offset: int | None = None
+    function: str | None = None
+    """From /check. In a code object, `offset` counts from its start."""
+    cause_line: int | None = None
+    """From /check: the instruction that this one must wait for."""
+    cause_offset: int | None = None
     severity: Severity
     code: str
     message: str
@@ -199,6 +223,59 @@ class Answer(Schema):
     """One for each target, in the order asked."""
     groups: list[Group] = []
     """Only if `targets` has `all`."""
+
+
+class LiveRegisters(Schema):
+    """How many registers hold a value that may yet be read, as an instruction starts."""
+
+    line: int | None = None
+    offset: int | None = None
+    vgprs: int
+    agprs: int
+    sgprs: int
+
+
+class FunctionResources(Schema):
+    name: str
+    """Empty for code that no symbol names."""
+    kernel: bool
+    wave: int
+    instructions: int
+    line: int | None = None
+    offset: int
+    """Of its first instruction, in its section."""
+    vgprs: int
+    """The highest numbered VGPR that the code names, plus one. `agprs` and `sgprs` are counted alike."""
+    agprs: int
+    sgprs: int
+    lds: int | None = None
+    """Bytes for each workgroup, as its descriptor declares."""
+    scratch: int | None = None
+    """Bytes for each lane, as its descriptor declares."""
+    occupancy: int
+    """Waves for each SIMD."""
+    most_occupancy: int
+    limited_by: list[Literal["vgprs", "sgprs", "lds", "workgroups"]]
+    fewer_vgprs: int | None = None
+    """With this many VGPRs fewer, and `fewer_sgprs` SGPRs fewer, one more wave fits."""
+    fewer_sgprs: int | None = None
+    live: list[LiveRegisters] = []
+    """Only if the request turned `live` on."""
+
+
+class CheckedTarget(Schema):
+    target: str
+    target_id: str | None = None
+    """For a code object, the processor with its features."""
+    diagnostics: list[Diagnostic]
+    """The input's own errors, the findings, and notes on what was not checked."""
+    functions: list[FunctionResources]
+
+
+class CheckAnswer(Schema):
+    scope: str
+    """What is checked on every target, and what on none."""
+    results: list[CheckedTarget]
 
 
 class ErrorDetail(Schema):

@@ -53,5 +53,5 @@ def _takes_post(request: Request) -> bool:
 
 
 def _wants_page(request: Request) -> bool:
-    is_api = request.scope["path"].endswith(("/encode", "/decode", "/export", ".json"))
+    is_api = request.scope["path"].endswith(("/encode", "/decode", "/check", "/export", ".json"))
     return not is_api and "text/html" in request.headers.get("accept", "")

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from isa_db.analysis.findings import Finding
 from isa_db.analysis.flow import FlowGraph, flow_graphs
+from isa_db.analysis.hazards import find_hazards, unchecked_hazards
 from isa_db.analysis.inline_asm import InlineAssembly
 from isa_db.analysis.liveness import indexes_registers, live_before
 from isa_db.analysis.reporting import about_code, about_source, has_numbered_branches
@@ -74,12 +75,12 @@ class CheckResult:
 
     @property
     def findings(self) -> list[Diagnostic]:
-        return [it for it in self.diagnostics if it.code in FINDING_CODES]
+        return [it for it in self.diagnostics if it.code in FINDING_CODES and it.severity != "note"]
 
     @property
     def passes(self) -> bool:
         """It has neither a finding nor an error."""
-        return not any(it.code in FINDING_CODES or it.severity == "error" for it in self.diagnostics)
+        return not self.findings and not any(it.severity == "error" for it in self.diagnostics)
 
     @cached_property
     def _places(self) -> dict[int, tuple[int, int]]:
@@ -111,11 +112,12 @@ class CheckResult:
 def find_all(graph: FlowGraph, outputs: Mapping[int, RegisterSet] | None = None) -> Iterator[Finding]:
     """Missing waits and hazards. `outputs` is as `find_missing_waits` takes it."""
     yield from find_missing_waits(graph, outputs or {})
+    yield from find_hazards(graph)
 
 
 def unchecked(subtarget: Subtarget) -> list[str]:
     """What the checks leave out on this target in particular."""
-    return [*wait_rules(subtarget.target).unchecked]
+    return [*wait_rules(subtarget.target).unchecked, *unchecked_hazards(subtarget)]
 
 
 def check_program(program: Program, budget: Budget, with_live: bool = False) -> CheckResult:

@@ -4,14 +4,16 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from heapq import heappop, heappush
 from itertools import pairwise
+from operator import or_
 from typing import Literal
 
 from isa_db.analysis.steps import UNKNOWN, Step, is_padding, steps_of, with_real_vgprs
 from isa_db.budget import Budget
 from isa_db.codec.instruction import Instruction
+from isa_db.codec.register_sets import RegisterSet
 from isa_db.codec.subtarget import Subtarget
 from isa_db.program.fragments import Fragment
 from isa_db.program.functions import Function
@@ -24,7 +26,6 @@ Exit = Literal["call", "jump", "unknown", "open-end"]
 #: An analysis takes up a block of real code about this often at most. More is charged to the budget.
 _USUAL_VISITS = 8
 _FALLS_THROUGH = frozenset(("next", "conditional-branch", "conditional-indirect-jump", "call", "trap"))
-_STAYS_IN_BLOCK = frozenset(("next", "trap"))
 
 
 @dataclass(slots=True, eq=False)
@@ -80,6 +81,11 @@ class FlowGraph:
     def distinct_steps(self) -> set[Step]:
         return set(self.steps)
 
+    @cached_property
+    def named(self) -> RegisterSet:
+        """All the registers that it needs."""
+        return reduce(or_, [it.named for it in self.distinct_steps], 0)
+
     def settle(self, run: Callable[[BasicBlock], Iterable[BasicBlock]], backwards: bool = False) -> None:
         """Runs each block, and again each that `run` gives as having a new input, in passes over the code."""
         blocks = self.blocks[::-1] if backwards else self.blocks
@@ -121,13 +127,13 @@ class FlowGraph:
         found = bisect_left(self.offsets, offset)
         if found == len(self.offsets) or self.offsets[found] != offset:
             return None
-        is_cut_off = bisect_right(self._breaks, offset) != bisect_right(self._breaks, self.offsets[index])
+        breaks = self._breaks
+        is_cut_off = breaks and bisect_right(breaks, offset) != bisect_right(breaks, self.offsets[index])
         return None if is_cut_off else found
 
     def _make_blocks(self) -> list[BasicBlock]:
         steps = self.steps
-        enders = {it for it in self.distinct_steps if it.flow not in _STAYS_IN_BLOCK or it is UNKNOWN}
-        destinations = {index: self._destination(index) for index, it in enumerate(steps) if it in enders}
+        destinations = {index: self._destination(index) for index, it in enumerate(steps) if it.ends_block}
         cuts = {bisect_left(self.offsets, offset) for offset in self._breaks} | {len(steps)}
         starts = {0, *cuts, *(index + 1 for index in destinations), *filter(None, destinations.values())}
         blocks = [BasicBlock(number, *bounds) for number, bounds in enumerate(pairwise(sorted(starts)))]
@@ -146,7 +152,7 @@ class FlowGraph:
             elif destination is not None:
                 if at[destination] not in block.successors:
                     block.successors.append(at[destination])
-            elif last in enders and last.flow != "end":
+            elif last.ends_block and last.flow != "end":
                 block.exit = "jump"
             for successor in block.successors:
                 successor.predecessors.append(block)

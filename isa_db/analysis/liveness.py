@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from isa_db.analysis.flow import BasicBlock, FlowGraph
-from isa_db.codec.register_sets import RegisterSet
+from isa_db.codec.register_sets import RegisterSet, named_set
 
 #: Every register, for code that is not known.
 EVERYTHING: RegisterSet = -1
@@ -31,6 +31,8 @@ def live_before(graph: FlowGraph) -> list[RegisterSet]:
 
 def indexes_registers(graph: FlowGraph) -> int | None:
     """The first instruction that makes M0 choose a register, so that the sets here may be wrong. None if none does."""
+    if not graph.named & named_set(graph.subtarget, "m0"):
+        return None
     indexing = {it for it in graph.distinct_steps if it.operation.mnemonic.startswith(_INDEXING)}
     return next(index for index, it in enumerate(graph.steps) if it in indexing) if indexing else None
 

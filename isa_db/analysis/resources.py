@@ -4,13 +4,10 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
 from typing import Any, Literal, NamedTuple
 
 from isa_db.analysis.findings import Finding
 from isa_db.analysis.flow import FlowGraph
-from isa_db.analysis.steps import is_padding
 from isa_db.codec.register_sets import RegisterSet, named_set, names_of, run
 from isa_db.codec.registers import AGPR, VGPR
 from isa_db.codec.subtarget import Subtarget
@@ -71,14 +68,10 @@ def count_registers(subtarget: Subtarget, registers: RegisterSet) -> RegisterCou
     return RegisterCounts(*(mask.bit_count() for mask in by_file(subtarget, registers)))
 
 
-def _named(graph: FlowGraph) -> RegisterSet:
-    return reduce(or_, [it.uses for it in graph.distinct_steps if not is_padding(it)], 0)
-
-
 def resources_of(graph: FlowGraph) -> Resources:
     """A kernel's waves take what its descriptor declares, if that is more than its code names."""
     subtarget, function, limits = graph.subtarget, graph.function, capacity(graph.subtarget.target)
-    named, metadata = _named(graph), function.metadata if function else {}
+    named, metadata = graph.named, function.metadata if function else {}
     vgprs, agprs, sgprs = (mask.bit_length() for mask in by_file(subtarget, named))
     vectors = (
         _rounded_up(vgprs, limits.agpr_alignment) + agprs if agprs and limits.agpr_alignment else max(vgprs, agprs)
@@ -126,11 +119,10 @@ def _vgpr_waves(count: int, subtarget: Subtarget) -> int:
 
 
 def _reserved_sgprs(graph: FlowGraph) -> int:
-    """Judged by what the code writes: every flat access reads FLAT_SCRATCH, but few depend on it."""
-    subtarget, written = graph.subtarget, reduce(or_, [it.writes for it in graph.distinct_steps], 0)
+    subtarget = graph.subtarget
     always, *counts = capacity(subtarget.target).reserved_sgprs
     pairs = (it for it in zip(_RESERVED, counts, strict=True) if it[0] in subtarget.registers.named)
-    return max([always, *(count for name, count in pairs if written & named_set(subtarget, name))])
+    return max([always, *(count for name, count in pairs if graph.named & named_set(subtarget, name))])
 
 
 def _workgroup_waves(lds: int, metadata: Mapping[str, Any], wave: int, limits: Capacity) -> dict[Bottleneck, int]:
@@ -151,7 +143,7 @@ def find_undeclared_registers(graph: FlowGraph, typed: DeclaredRegisters | None 
     if not (function and function.descriptor):
         return
     vectors, sgprs, accum_offset = typed or declared_registers(function.descriptor, subtarget.target)
-    named = _named(graph)
+    named = graph.named
     if sgprs is not None and not typed:
         sgprs -= _reserved_sgprs(graph)
     limits = [
@@ -162,7 +154,7 @@ def find_undeclared_registers(graph: FlowGraph, typed: DeclaredRegisters | None 
     for (name, first_code, limit), mask in zip(limits, by_file(subtarget, named), strict=True):
         if limit is not None and (needed := mask.bit_length()) > limit:
             beyond = run(first_code + limit, needed - limit)
-            at = next(index for index, it in enumerate(graph.steps) if it.uses & beyond and not is_padding(it))
+            at = next(index for index, it in enumerate(graph.steps) if it.named & beyond)
             used = ", ".join(names_of(subtarget, graph.steps[at].uses & beyond))
             message = f"this uses {used}, but the descriptor declares {limit} {name} and the code needs {needed}"
             directive = ".amdhsa_next_free_sgpr" if name == "SGPRs" else ".amdhsa_next_free_vgpr"

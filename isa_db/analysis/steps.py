@@ -25,8 +25,8 @@ class Step:
     """An instruction apart from its place: many places share one, so `instruction.offset` and `.line` mean nothing."""
 
     __slots__ = (
-        "distance", "flow", "hazards", "high_bits", "instruction", "kills", "operation", "reads", "uses", "waits",
-        "writes",
+        "distance", "ends_block", "flow", "hazards", "high_bits", "instruction", "kills", "named", "operation", "reads",
+        "uses", "waits", "writes",
     )  # fmt: skip
 
     def __init__(self, instruction: Instruction | None, high_bits: int = 0) -> None:
@@ -40,7 +40,7 @@ class Step:
         self.waits: Any = None
         self.hazards: Any = None
         self.operation = NO_OPERATION
-        self.reads = self.writes = partial = 0
+        self.reads = self.writes = partial = unnamed = 0
         if instruction:
             form, word = instruction.form, instruction.word
             bound = operation_of(form, word)
@@ -51,12 +51,17 @@ class Step:
                 self.reads = bound.implicit_reads | _union(it for it in operands if it.access != "write")
                 self.writes = bound.implicit_writes | _union(it for it in operands if it.access != "read")
                 partial = _union(it for it in operands if it.partial)
+            if "flat_scratch" in self.operation.reads:
+                unnamed = bound.implicit_reads
             if form.branch:
                 self.distance = instruction.size + form.branch.distance(word)
         self.flow: Flow = self.operation.flow
         #: The registers that it reads or writes, and those whose old value it wholly replaces.
         self.uses = self.reads | self.writes
         self.kills = self.writes & ~partial if partial else self.writes
+        #: Those that a wave must be given for it. Zeros are padding, and few flat accesses depend on FLAT_SCRATCH.
+        self.named = self.uses ^ unnamed if unnamed else self.uses if instruction and instruction.word else 0
+        self.ends_block = self.flow not in ("next", "trap") or not instruction
 
     @classmethod
     def reading(cls, registers: RegisterSet) -> "Step":

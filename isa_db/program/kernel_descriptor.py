@@ -5,6 +5,7 @@ from typing import NamedTuple
 from isa_db.store.queries.descriptors import descriptor_layout
 
 VGPR_BLOCKS, SGPR_BLOCKS = "GRANULATED_WORKITEM_VGPR_COUNT", "GRANULATED_WAVEFRONT_SGPR_COUNT"
+_REGISTER_FIELDS = (VGPR_BLOCKS, SGPR_BLOCKS, "ACCUM_OFFSET", "ENABLE_WAVEFRONT_SIZE32")
 
 
 class DeclaredRegisters(NamedTuple):
@@ -23,7 +24,7 @@ def vgpr_block(target: str, wave: int) -> int:
 def declared_registers(descriptor: bytes, target: str) -> DeclaredRegisters:
     """From a kernel's 64-byte descriptor or its 256-byte header, which have these fields in the same place."""
     layout = descriptor_layout("kernel", target)
-    fields = layout.unpack(descriptor[: layout.size])
+    fields = {name: layout.read(descriptor, name) for name in _REGISTER_FIELDS if name in layout.fields}
     has_offset = "ACCUM_OFFSET" in fields and len(descriptor) == layout.size
     return DeclaredRegisters(
         (fields[VGPR_BLOCKS] + 1) * vgpr_block(target, 32 if fields.get("ENABLE_WAVEFRONT_SIZE32") else 64),
