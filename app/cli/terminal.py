@@ -10,7 +10,7 @@ _PATIENCE = 1.0
 
 
 def printable(text: str) -> str:
-    if text.isprintable():
+    if text.replace("\t", "").isprintable():
         return text
     return "".join(it if it.isprintable() or it == "\t" else ascii(it)[1:-1] for it in text)
 

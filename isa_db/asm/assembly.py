@@ -182,6 +182,7 @@ class Assembly:
             plain = self._plain_lines[line] = b"", self._sink.prepare_data("")
             return plain
         if self.symbols.constants or self._judge.look_alikes:
+            self.charge_expansion(len(text))
             if not (substituted := self._judge.without_constants(text)):
                 return None
             if substituted is not text:  # the symbols may change, so it is this text that is remembered
@@ -189,7 +190,7 @@ class Assembly:
                 if line in self._plain_lines:
                     return self._plain_lines[line]
         if self.reader.is_charged:
-            self._charge(expander.NEW_INSTRUCTION_COST)
+            self.charge_expansion(expander.NEW_INSTRUCTION_COST)
         if self.budget.was_searched(line):  # another target has refused it
             return None
         try:
@@ -208,9 +209,10 @@ class Assembly:
         self._sink.add_lines(run, self.layout.position, self.reader, self.reader.line + 1)
         self.reader.line += len(run)
         self.layout.emit(code := b"".join(map(itemgetter(0), run)))
-        self._charge(len(code) // 4 * expander.DWORD_COST)
+        self.charge_expansion(len(code) // 4 * expander.DWORD_COST)
 
-    def _charge(self, cost: int) -> None:
+    def charge_expansion(self, cost: int) -> None:
+        """For work on the present line, if that is expanded text."""
         if self.reader.is_charged:
             self.budget.charge(cost, "steps of expansion")
 
@@ -220,7 +222,7 @@ class Assembly:
         for name, span in statement.labels:
             with self.reporter.reporting(location):
                 self._add_label(name, span)
-        self._charge(expander.STATEMENT_COST)
+        self.charge_expansion(expander.STATEMENT_COST + len(statement.text.lstrip()) // 4)
         try:
             if self.expander.macros and (call := as_macro_call(statement, self.expander.macros)):
                 self._statements[line] = statement
@@ -268,7 +270,7 @@ class Assembly:
     def _add_instruction(self, text: str) -> None:
         judged, verdict = self._judge.count, self._judge.judge(text)
         if self._judge.count > judged:
-            self._charge(expander.UNUSUAL_INSTRUCTION_COST)
+            self.charge_expansion(expander.UNUSUAL_INSTRUCTION_COST + len(text) * expander.PARSING_COST)
         if verdict.instruction:
             self.predefined.uncounted.append(verdict.instruction.text)
         self.emit.instruction(verdict)

@@ -19,9 +19,11 @@ MAX_DEPTH = 40
 # What expanded text costs of the budget, besides the 1 for each line. A few lines can ask for any amount of it, so it
 # is charged by the time and memory that it takes: a whole budget is then spent within seconds.
 CHARACTERS_FOR_ONE = 16
-EXPANSION_COST = 12
-STATEMENT_COST = 14
+EXPANSION_COST = 36
+STATEMENT_COST = 8
 DWORD_COST = 10
+#: For each character of a line that is split into tokens.
+PARSING_COST = 2
 #: For an instruction that has not been seen, and for one that needs more than the codec's tables.
 NEW_INSTRUCTION_COST = 100
 UNUSUAL_INSTRUCTION_COST = 600

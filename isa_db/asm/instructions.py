@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from isa_db.asm.guesses import mistake_despite, unknown_symbols
+from isa_db.asm.guesses import mistake_despite_symbols
 from isa_db.asm.reporter import diagnostic_of
 from isa_db.asm.substitution import Spelling, Substituter, looks_like_keyword
 from isa_db.asm.symbols import SymbolTable
@@ -83,6 +83,8 @@ class InstructionJudge:
             return None
         if constants.keys().isdisjoint(words):
             return text
+        if len(text) > MAX_LINE:
+            return None
         mnemonic, *rest = text.split(None, 1)
         operands = [self._operand(operand) for operand in _OPERANDS(rest[0].rstrip())[:-1]] if rest else [None]
         return None if None in operands else f"{mnemonic} {', '.join(operands)}"  # type: ignore[arg-type]
@@ -194,16 +196,21 @@ class InstructionJudge:
             if outcome.code in ("undefined-symbol", "operand-kind") and names & labels:
                 return Verdict(None, [diagnostic_of("error", _cannot_wait(text, outcome.span), text)])
         errors = [self._explain(outcome, text, self.settings, constants, self._budget)]
-        if outcome.code == "undefined-symbol" and (other := self._other_mistake(text, constants)):
+        if outcome.code == "undefined-symbol" and (other := self._other_mistake(text, constants, outcome)):
             errors.insert(0, other)
         return Verdict(None, errors)
 
-    def _other_mistake(self, text: str, constants: dict[str, int]) -> Diagnostic | None:
+    def _other_mistake(self, text: str, constants: dict[str, int], refusal: Refusal) -> Diagnostic | None:
         """What is wrong with a line whatever its unknown symbols stand for, as when it is quoted from a program."""
-        if not self._budget.may_search(text) or not (unknown := unknown_symbols(text, constants)):
+        if not self._budget.may_search(text):
             return None
-        found = mistake_despite(unknown, text, lambda guesses: self._attempt(text, constants | guesses))
-        return found and self._explain(found[0], text, self.settings, constants | found[1], self._budget)
+        found = mistake_despite_symbols(text, refusal, constants, lambda it: self._attempt(text, constants | it))
+        if not found:
+            return None
+        error = self._explain(found[0], text, self.settings, constants | found[1], self._budget)
+        values = ", ".join(f"{name} = {value}" for name, value in found[1].items())
+        error.help = f"{error.help} The line was judged with {values}.".lstrip()
+        return error
 
 
 def _cannot_wait(text: str, span: tuple[int, int]) -> Refusal:

@@ -45,34 +45,33 @@ class Macro:
         #: What `\+` stands for: the number of its earlier expansions.
         self.count = 0
         self._templates: dict[bool, tuple[str, Counter[int]]] = {}
-
-    def _template(self, is_alternate: bool) -> tuple[str, Counter[int]]:
-        """For `str.format`, with how often each argument is used. The last two arguments are `\\+` and `\\@`."""
-        indices = {parameter.name: index for index, parameter in enumerate(self.parameters)}
-        indices["+"], uses = len(indices), Counter[int]()
-        if self.name not in (".rept", ".rep"):
-            indices["@"] = len(indices)
-
-        def field(reference: re.Match[str]) -> str:
-            if (index := indices.get(reference[0].lstrip("\\").rstrip("&"))) is None:
-                return "" if reference[0] == "\\()" else reference[0]
-            uses[index] += 1
-            return f"{{{index}}}"
-
-        body = "\n".join(self.lines).replace("{", "{{").replace("}", "}}")
-        return (_ALTERNATE_REFERENCE if is_alternate else _REFERENCE).sub(field, body), uses
+        self._names = *(it.name for it in parameters), "+", *(() if name in (".rept", ".rep") else "@")
 
     def expanded(
         self, arguments: Sequence[str], calls: int, is_alternate: bool, charge: Callable[[int], None]
     ) -> list[str]:
         """`calls` counts those of all macros so far. `charge` is told the number of characters before they are made."""
         if is_alternate not in self._templates:
-            self._templates[is_alternate] = self._template(is_alternate)
+            self._templates[is_alternate] = _template("\n".join(self.lines), self._names, is_alternate)
         template, uses = self._templates[is_alternate]
         values = *arguments, str(self.count), str(calls)
         charge(len(template) + sum(len(values[index]) * count for index, count in uses.items()))
         self.count += 1
         return template.format(*values).split("\n") if self.lines else []
+
+
+def _template(body: str, names: tuple[str, ...], is_alternate: bool) -> tuple[str, Counter[int]]:
+    """For `str.format`, with how often each argument is used. `names` has the parameters, and then + and @."""
+    indices, uses = {name: index for index, name in enumerate(names)}, Counter[int]()
+
+    def field(reference: re.Match[str]) -> str:
+        if (index := indices.get(reference[0].lstrip("\\").rstrip("&"))) is None:
+            return "" if reference[0] == "\\()" else reference[0]
+        uses[index] += 1
+        return f"{{{index}}}"
+
+    pattern = _ALTERNATE_REFERENCE if is_alternate and names[0] != "+" else _REFERENCE
+    return pattern.sub(field, body.replace("{", "{{").replace("}", "}}")), uses
 
 
 def read_parameters(text: str, position: int) -> list[Parameter]:
@@ -114,8 +113,9 @@ def read_arguments(macro: Macro, text: str, position: int, evaluate: Evaluate | 
         given = [argument.lstrip() for argument in text[position:].split(",")]
         if len(given) == len(parameters):
             return given
+    has_rest = bool(parameters) and parameters[-1].qualifier == "vararg"
     values, count, has_keywords = dict[str, str](), 0, False
-    while position < len(text):
+    while position < len(text) or (count == len(parameters) and text.endswith(",") and not has_rest):
         if count == len(parameters):
             message = f"too many positional arguments: {macro.name} takes {count}"
             help = "Spaces divide arguments as commas do, except beside an operator or in parentheses."

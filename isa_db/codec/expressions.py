@@ -96,6 +96,8 @@ def parse_expression(tokens: Tokens, tightest: int = 1) -> Expression:
 def parse_primary(tokens: Tokens) -> Expression:
     """An operand of a binary operator."""
     start, kind, text = tokens.start, tokens.kind, tokens.text
+    if kind == "number" and len(text) < 3 and text.isdigit() and (text == "0" or text[0] != "0"):  # the commonest
+        return int(tokens.take())
     if kind == "number" and not (_LOCAL_LABEL.fullmatch(text) and (tokens.in_directive or text in tokens.symbols)):
         return _integer(tokens)
     if kind == "character":

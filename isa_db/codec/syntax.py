@@ -9,6 +9,9 @@ from isa_db.codec.refusal import Refusal
 from isa_db.codec.tokens import Tokens
 
 _REGISTER = re.compile(r"(v|s|a|acc|ttmp)(?:(\d{1,9})(?:\.([lh]))?)?")
+#: The commonest operand: a whole argument that is a register or a tuple, in decimal.
+_PLAIN_REGISTER = re.compile(r"([vsa])(?:(\d{1,4})|\[(0|[1-9]\d{0,3}):([1-9]\d{0,3})\])(?=,|\Z)", re.ASCII)
+_WRAPPERS = frozenset(("sext", "neg", "abs", "lit", "lit64", "-", "|"))
 _DIMENSION = re.compile(r"[123][dD]\w*")
 
 
@@ -103,8 +106,25 @@ def _is_symbol(name: str, tokens: Tokens) -> bool:
 
 def _argument(tokens: Tokens) -> Argument:
     start = tokens.start
+    if (found := _PLAIN_REGISTER.match(tokens.line, start)) and (register := _plain_register(found)):
+        tokens.seek(found.end())
+        return register.at(tokens, start)
     tokens.descend()
-    closers = []
+    argument = _wrapped(tokens) if tokens.text.lower() in _WRAPPERS else _core(tokens, in_bars=False)
+    tokens.depth -= 1
+    return argument.at(tokens, start)
+
+
+def _plain_register(found: re.Match[str]) -> Argument | None:
+    register = Argument(Kind.REGISTER, found[1])
+    register.value = int(found[2] or found[3])
+    register.count = int(found[4]) - register.value + 1 if found[4] else 1
+    return register if register.count > 0 else None
+
+
+def _wrapped(tokens: Tokens) -> Argument:
+    """One that may stand in `-`, `|…|`, `neg()` and the like."""
+    start, closers = tokens.start, []
     following = tokens.peek() if tokens.text == "-" else ""
     if following == "-":
         raise Refusal("syntax", "-- is ambiguous: write neg(-x)", (start, start + 1))
@@ -129,10 +149,8 @@ def _argument(tokens: Tokens) -> Argument:
         tokens.expect(closer)
     if neg or closers:
         argument.neg, argument.abs, argument.sext, argument.forced = neg, bool(absolute), sext, forced
-    argument.at(tokens, start)
     if forced and argument.kind not in (Kind.INTEGER, Kind.FLOAT, Kind.UNRESOLVED):
         raise Refusal("syntax", f"{forced}() takes a number", argument.core)
-    tokens.depth -= 1
     return argument
 
 

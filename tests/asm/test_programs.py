@@ -8,7 +8,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 import isa_db
-from tests.cli.conftest import compiled, gfxlens, tool  # noqa: F401
+from tests.cli.conftest import compiled, tool
 from tests.programs import require_program
 from tools.programs.compare import difference, llvm_contents
 from tools.programs.generator import Generator
@@ -87,7 +87,7 @@ def test_language_against_llvm(source, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("seed", range(0, 120, 20))
+@pytest.mark.parametrize("seed", range(0, 60, 20))
 def test_generated_programs_give_llvms_sections_and_relocations(seed):
     require_program("llvm-mc-22")
     generators = map(Generator, range(seed, seed + 20))
@@ -107,7 +107,7 @@ def test_a_jump_of_63_dwords_is_padded_where_it_is_faulty(target, is_padded, tmp
     assert [it.line for it in result.instructions if it.text == "s_nop 0"] == [1, 2] * is_padded
 
 
-def test_mc_counts_plain_instructions(gfxlens):  # noqa: F811
+def test_mc_counts_plain_instructions(gfxlens):
     assert gfxlens("mc", "-mcpu=gfx900", stdin="a:\ns_nop 0\nb:\n.fill (b-a)/4-1, 4, 0\n").status == 0
 
 

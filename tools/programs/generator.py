@@ -1,4 +1,4 @@
-"""Writes a seeded program with symbols, labels, branches and data, in which most lines depend on others."""
+"""Writes a seeded program with symbols, labels, branches, data, macros and conditionals."""
 
 import random
 from collections.abc import Callable
@@ -17,7 +17,9 @@ class Generator:
         self.target = self.chance.choice(TARGETS)
         self.constants: list[str] = []
         self.labels = self.chance.sample(_LABELS, 4)
-        self.placed: list[str] = []
+        #: A call of each macro that is defined, written anew each time.
+        self.calls: list[Callable[[], str]] = []
+        self.depth = 0
         self.count = 0
 
     def program(self) -> str:
@@ -25,7 +27,6 @@ class Generator:
         for label in self.labels:
             lines += self.statements(self.chance.randint(1, 6))
             lines.append(self.pick(f"{label}:", f"{label}: s_nop 1"))
-            self.placed.append(label)
         lines += [*self.statements(3), "1: s_endpgm", "later = 9", ".data", "datum: .long 1", ""]
         return "\n".join(lines)
 
@@ -33,7 +34,8 @@ class Generator:
         return [self.chance.choice(self.kinds())() for _ in range(count)]
 
     def kinds(self) -> list[Callable[[], str]]:
-        return [*[self.assignment, self.instruction, self.branch] * 3, self.label_use, self.data, self.other_section]
+        simple = [*[self.assignment, self.instruction, self.branch] * 3, self.label_use, self.data, self.other_section]
+        return [*simple, self.conditional, self.repetition, self.macro, self.macro, self.target_query, *self.calls]
 
     def pick(self, *choices: str) -> str:
         return self.chance.choice(choices)
@@ -49,7 +51,7 @@ class Generator:
         left, right = self.expression(depth - 1), self.expression(depth - 1)
         binary = f"{left}{self.pick('', ' ')}{self.chance.choice(_OPERATORS)} {right}"
         return self.pick(
-            binary, binary, f"({binary})", f"~{left}", f"-({left})", f"max({left}, {right})", f"({left})/3"
+            binary, binary, f"({binary})", f"~({left})", f"-({left})", f"max({left}, {right})", f"({left})/3"
         )
 
     def bounded(self, mask: int) -> str:
@@ -122,4 +124,80 @@ class Generator:
         data = f".long {self.pick(*self.labels)}-{self.pick(*self.labels)}, {self.pick(*self.labels)}\n.p2align 4"
         return self.pick(
             f".pushsection .rodata\n{data}\n.popsection", f".data\n{data}\n.previous", ".text 1\ns_nop 5\n.text"
+        )
+
+    def body(self, *values: str) -> str:
+        """Lines that may be read any number of times. They use the `values`, and define nothing that others use."""
+        self.depth += 1
+        kinds: list[Callable[[], str]] = [
+            self.instruction,
+            lambda: f".long ({self.pick(self.expression(), *values)})&0xffff",
+        ]
+        kinds += [lambda: f"v_mov_b32 v[({value})&63], ({self.pick(*values)})&255" for value in values]  # noqa: B023
+        kinds += [self.conditional, self.repetition, *self.calls] if self.depth < 3 else []
+        lines = [self.chance.choice(kinds)() for _ in range(self.chance.randint(0, 3))]
+        self.depth -= 1
+        return "".join(f"{self.pick('', '  ')}{line}\n" for line in lines)
+
+    def conditional(self) -> str:
+        name, word = self.pick(*_CONSTANTS, *self.labels), self.pick("a", "b", "a b")
+        test = self.pick(
+            f".if{self.pick('', 'eq', 'ne', 'ge', 'gt', 'le', 'lt')} {self.expression()}",
+            f".if({self.expression()}) // a comment",
+            f".if{self.pick('def', 'ndef', 'notdef')} {name}",
+            f".if{self.pick('b', 'nb')} {self.pick('', word)}",
+            f".if{self.pick('c', 'nc')} a , {word}",
+            f'.if{self.pick("eqs", "nes")} "a", "{word}"',
+        )
+        others = self.pick("", f".elseif {self.expression()}\n{self.body()}") + self.pick("", f".else\n{self.body()}")
+        return f"{test}\n{self.body()}{others}.endif"
+
+    def repetition(self) -> str:
+        name = self.fresh_name("item")
+        use = f"\\{name}"
+        joined = use if self.depth else f"1{use}\\()0"  # an outer body would take the \() for its own
+        return self.pick(
+            f".rept {self.bounded(3)}\n{self.body()}.endr",
+            f"{name} = 0\n.rep 3\n{self.body(name)}{name} = {name}+1\n.if {name} == 2\n.exitm\n.endif\n.endr",
+            f".irp {name}, {self.argument()}{self.pick(',', ' ', ' , ')}{self.argument()}\n{self.body(use)}.endr",
+            f".irpc {name}, {self.chance.randint(0, 999)}\n{self.body(use, joined)}.endr",
+        )
+
+    def argument(self) -> str:
+        number, name = self.chance.randint(0, 9), self.pick("3", *self.constants)
+        return self.pick(name, f"{name} + {number}", f"{number}* {name}", f"({name} % 5)", f'"{number} + 1"')
+
+    def macro(self) -> str:
+        name, inner = self.fresh_name(self.pick("m", ".M", "v_add_")), self.fresh_name("inner")
+        uses = self.body("\\a", "\\b", "\\@", "\\+")
+        arguments: Callable[[], str]
+        definition, arguments = self.chance.choice(
+            [
+                (f"a, b\n{uses}", lambda: f"{self.argument()}{self.pick(',', ' ', ', ')}{self.argument()}"),
+                (f"a:req b=1 + 2\n{uses}", lambda: self.pick(self.argument(), f"b = 4, a={self.argument()}", "5,")),
+                (f"a=6, b, rest:vararg\n{uses}.long \\rest\n", lambda: f",{self.argument()}, 1, 2 + 3"),
+                (f"a b\n{uses}.if \\a\n{name} \\a-1, \\b\n.endif\n", lambda: f"2 {self.argument()}"),
+                (
+                    f"a b\ns_branch .L\\@\n{uses}.L\\@:\n.if \\a\n.exitm\n.endif\ns_nop 2\n",
+                    lambda: self.pick("0 1", "1 0"),
+                ),
+                (f"a b\n.macro {inner} c\n.long \\c + \\a\n.endm\n{inner} \\b\n.purgem {inner}\n", lambda: "7, 8"),
+            ]
+        )
+        self.calls.append(lambda: f"{name} {arguments()}")
+        alternate = (
+            f".altmacro\n.macro {inner}_ p q\n.long p&0, \\q\n.endm\n{inner}_ %{self.bounded(7)}, <1 !> 0>\n.noaltmacro"
+        )
+        return f".macro {name} {definition}.endm\n{self.pick(self.calls[-1](), self.calls[-1](), alternate)}"
+
+    def target_query(self) -> str:
+        counts = self.pick(".amdgcn.next_free_vgpr", ".amdgcn.next_free_sgpr")
+        numbers = [self.chance.randint(0, 120) for _ in range(3)]
+        return self.pick(
+            f".long {counts}, .amdgcn.gfx_generation_{self.pick('number', 'minor', 'stepping')}",
+            f".set {counts}, {self.pick('0', '9')}",
+            f".long alignto({numbers[0]}, 8), totalnumvgprs({numbers[1] % 3}, {numbers[2]}), or(1, {numbers[0]})",
+            f"s_mov_b32 s0, extrasgprs({', '.join(str(number % 2) for number in numbers)})",
+            f".long occupancy(10, 4, 256, {self.chance.randint(5, 10)}, 9, {numbers[0]}, {numbers[1]})",
+            f".reloc ., R_AMDGPU_ABS32, {self.pick('extern', 'extern+4', '8')}\n.octa 0x123456789abcdef012",
         )

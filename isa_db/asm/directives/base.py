@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from isa_db.asm.expander import PARSING_COST
 from isa_db.asm.statements import Statement
 from isa_db.asm.symbols import BoundExpression
 from isa_db.codec.expressions import Expression, evaluate, parse_expression
@@ -27,6 +28,7 @@ class Directive:
 
     @cached_property
     def tokens(self) -> Tokens:
+        self.assembly.charge_expansion(len(self.rest) * PARSING_COST)
         return Tokens(self.statement.text, {}, self.statement.rest, in_directive=True)
 
     @property
