@@ -14,6 +14,7 @@ from app.catalogue import routes as catalogue
 from app.explorer import routes as explorer
 from app.explorer.examples import EXAMPLES
 from app.explorer.view import build_view
+from app.lanes import routes as lanes
 from app.listing import routes as listing
 from app.web import errors, jobs, service
 from app.web.middleware import Compression, DirectRoutes, LateErrors, Policy
@@ -26,6 +27,7 @@ ROUTERS = [
     listing.router,
     catalogue.router,
     api.router,
+    lanes.router,
     service.router,
 ]
 

@@ -8,9 +8,13 @@ import importlib
 from typing import TYPE_CHECKING
 
 _EXPORTS = {
+    "analysis.byte_selections": "ByteSelection Fill OperandBits",
     "analysis.checks": "CheckedFunction CheckResult",
     "analysis.differences": "Difference bit_range differences raw_value",
+    "analysis.lanes": "LaneMap LaneSource",
+    "analysis.matrices": "Matrix MatrixCell MatrixLayout",
     "analysis.meaning": "MeaningChange meaning_changes",
+    "analysis.movement": "DataMovement data_movement",
     "analysis.porting": "PortedInstruction PortingReport",
     "analysis.register_uses": "register_uses",
     "api": "DEFAULT_TARGETS assemble_object check check_database check_program decode encode export mnemonics "
@@ -38,12 +42,17 @@ _EXPORTS = {
     "program.sections": "Relocation Section Symbol",
     "results": "Diagnostic Expansion Field Fix Location ObjectFile ProgramOptions Reading RequestError Role Severity",
     "store.operations": "Access Operation",
+    "store.queries.matrices": "MatrixName",
 }
 
 if TYPE_CHECKING:
+    from isa_db.analysis.byte_selections import ByteSelection, Fill, OperandBits
     from isa_db.analysis.checks import CheckedFunction, CheckResult
     from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
+    from isa_db.analysis.lanes import LaneMap, LaneSource
+    from isa_db.analysis.matrices import Matrix, MatrixCell, MatrixLayout
     from isa_db.analysis.meaning import MeaningChange, meaning_changes
+    from isa_db.analysis.movement import DataMovement, data_movement
     from isa_db.analysis.porting import PortedInstruction, PortingReport
     from isa_db.analysis.register_uses import register_uses
     from isa_db.api import (
@@ -95,6 +104,7 @@ if TYPE_CHECKING:
         Severity,
     )
     from isa_db.store.operations import Access, Operation
+    from isa_db.store.queries.matrices import MatrixName
 else:
     _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
     __all__ = sorted(_MODULES)

@@ -56,5 +56,7 @@ def read(visit: Visit) -> CheckJob:
     subject, foreign = ("source", {"format"}) if "source" in options else ("data", {"symbols", "files"})
     if misplaced := foreign & options.keys():
         raise RequestError("bad-parameter", f"{min(misplaced)} does not go with {subject}")
-    own = {name: options.pop(name, None) for name in ("source", "data", "kernel", "live", "fields", "operands")}
+    own = {
+        name: options.pop(name, None) for name in ("source", "data", "kernel", "live", "fields", "operands", "lanes")
+    }
     return CheckJob(own["source"], own["data"], own["kernel"], bool(own["live"]), options)

@@ -13,14 +13,16 @@ from app import parameters
 from app.api.schema import DecodeRequest, EncodeRequest, RequestOptions
 from app.api.serialize import results_json
 from app.web.jobs import Reply, Visit
-from isa_db import Budget, RequestError
+from isa_db import Budget, Instruction, RequestError
 
 #: The parameter that holds the input: "source" is encoded and "data" is decoded.
 InputName = Literal["source", "data"]
 
 _MODELS: dict[InputName, type[EncodeRequest | DecodeRequest]] = {"source": EncodeRequest, "data": DecodeRequest}
 _JSON_OBJECT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*["}]')  # a C array starts with a brace too
-_FORM = re.compile(rb"(?:source|data|targets?|wave|true16|fields|operands|format|live|symbols)=")
+_FORM = re.compile(rb"(?:source|data|targets?|wave|true16|fields|operands|lanes|format|live|symbols)=")
+#: An instruction's matrices are as long as the answers to about this many lines.
+_MATRIX_WORK = 100
 
 
 @dataclass(slots=True)
@@ -29,6 +31,7 @@ class Translation:
     given: Any
     with_fields: bool
     with_operands: bool
+    with_lanes: bool
     #: Keyword arguments for the library, which knows their defaults.
     options: dict[str, Any]
 
@@ -40,7 +43,11 @@ class Translation:
         translate = isa_db.encode if self.subject == "source" else isa_db.decode
         results = translate(self.given, budget=budget, **self.options)
         with_groups = any(target.strip().lower() == "all" for target in self.options.get("targets", ()))
-        return Reply(results_json(results, self.with_fields, with_groups, self.with_operands), "application/json")
+        for instruction in (it for result in results for it in result.instructions) if self.with_lanes else ():
+            is_matrix = isinstance(instruction, Instruction) and instruction.operation.unit == "matrix"
+            budget.charge(_MATRIX_WORK if is_matrix else 1, "lines' worth of lanes")
+        chunks = results_json(results, self.with_fields, with_groups, self.with_operands, self.with_lanes)
+        return Reply(chunks, "application/json")
 
 
 def read(visit: Visit) -> Translation:
@@ -49,7 +56,8 @@ def read(visit: Visit) -> Translation:
     if subject not in options:
         raise RequestError("missing-parameter", f"{subject} is required")
     with_fields, with_operands = options.pop("fields", True) is not False, bool(options.pop("operands", False))
-    return Translation(subject, options.pop(subject), with_fields, with_operands, options)
+    with_lanes = bool(options.pop("lanes", False))
+    return Translation(subject, options.pop(subject), with_fields, with_operands, with_lanes, options)
 
 
 def read_options(visit: Visit, model: type[RequestOptions]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 from pydantic import Field as Describe
 
-from isa_db import Access, RegisterFile, Role, Severity
+from isa_db import Access, Fill, LaneSource, MatrixName, RegisterFile, Role, Severity
 
 
 class Schema(BaseModel):
@@ -24,6 +24,8 @@ class RequestOptions(Schema):
     """Whether to list each instruction's bit fields."""
     operands: bool = False
     """Whether to list each instruction's operands, and the registers that it reads and writes."""
+    lanes: bool = False
+    """Whether to add lane maps, byte selections and matrix layouts to the instructions that have them."""
 
 
 class EncodeRequest(RequestOptions):
@@ -43,7 +45,7 @@ class DecodeRequest(RequestOptions):
 
 
 class CheckRequest(RequestOptions):
-    """Give `source` or `data`. `fields` and `operands` are taken, as by /encode and /decode, and change nothing."""
+    """Give `source` or `data`. `fields`, `operands` and `lanes` are taken, as by /encode, and change nothing."""
 
     source: str | None = Describe(None, examples=["global_load_dword v1, v[2:3], off\nv_add_f32 v0, v1, v1"])
     """Assembly: a snippet, a program, or source code with inline assembly."""
@@ -135,6 +137,32 @@ class Location(Schema):
     """These three are only in the first entry for a diagnostic, and refer to `text`."""
 
 
+class OperandBits(Schema):
+    operand: str
+    """Its name, as in `operands`."""
+    msb: int
+    lsb: int
+    sign_extended: bool = False
+
+
+class ByteSelection(Schema):
+    """Bits of the result, and the bits that they are made from. A compare's result is one bit of a mask."""
+
+    result: OperandBits
+    sources: list[OperandBits]
+    fill: Fill | None = None
+    """What goes into bits that are not computed. `sign` is copies of the one source bit."""
+
+
+class MatrixFormula(Schema):
+    """In integer arithmetic, over the letters in `element`, and `copy` where an element is in several lanes."""
+
+    element: str = Describe(examples=["A[i][k]"])
+    lane: str
+    register_: str = Describe(alias="register")
+    bit: str
+
+
 class Instruction(Schema):
     line: int | None = None
     """From 1. Absent when decoding."""
@@ -159,6 +187,19 @@ class Instruction(Schema):
     reads: list[str] = []
     """The registers by name, implicit ones included."""
     writes: list[str] = []
+    lanes: list[LaneSource] = []
+    """For each lane, with all lanes active: the lane that it reads, or `zero`, or `kept` if it is not written.
+    This and the rest are there only if the request turned `lanes` on, and only where they apply."""
+    swapped_lanes: list[LaneSource] = []
+    """For a lane swap, the same for its second operand, which reads the first."""
+    selections: list[ByteSelection] = []
+    """Which bytes or halves go where, lowest first."""
+    matrices: dict[MatrixName, list[tuple[int, int, int, int, int, int]]] = {}
+    """Each element's lane, register, lowest bit, block, row and column. Registers count from the operand's first,
+    and modifiers are applied. A sparse A and its `index` have the stored columns."""
+    matrix_formulas: dict[MatrixName, MatrixFormula] = {}
+    lane_notes: list[str] = []
+    """Why a lane map, selection or matrix is missing or uncertain."""
 
 
 class Diagnostic(Schema):

@@ -20,18 +20,32 @@ from isa_db import (
 )
 
 _BATCH = 1000
+#: One instruction's matrices may take 100 kB.
+_BATCH_WITH_LANES = 20
 
 
 def results_json(
-    results: Sequence[Result], with_fields: bool = True, with_groups: bool = False, with_operands: bool = False
+    results: Sequence[Result],
+    with_fields: bool = True,
+    with_groups: bool = False,
+    with_operands: bool = False,
+    with_lanes: bool = False,
 ) -> Iterator[bytes]:
     """The answer in pieces, so that a long one never exists as one tree of dictionaries."""
+    size = _BATCH_WITH_LANES if with_lanes else _BATCH
     yield b'{"results":['
     for position, result in enumerate(results):
         yield b'%s{"target":%s,"instructions":[' % (b"," if position else b"", orjson.dumps(result.target))
-        for start in range(0, len(result.instructions), _BATCH):
-            batch = result.instructions[start : start + _BATCH]
-            yield _items([_instruction(it, with_fields, with_operands) for it in batch], start)
+        for start in range(0, len(result.instructions), size):
+            batch = result.instructions[start : start + size]
+            entries = [_instruction(it, with_fields, with_operands) for it in batch]
+            if with_lanes:
+                from app.api.movement import movement_entries
+
+                entries = [
+                    entry | movement_entries(it, result.program) for entry, it in zip(entries, batch, strict=True)
+                ]
+            yield _items(entries, start)
         yield b'],"diagnostics":['
         for start in range(0, len(result.diagnostics), _BATCH):
             yield _items([diagnostic_json(d, with_fields) for d in result.diagnostics[start : start + _BATCH]], start)

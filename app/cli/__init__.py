@@ -15,6 +15,7 @@ COMMANDS = {
     "check": "find missing waits, hazards and undeclared registers, and give occupancy",
     "port": "report how code for one GPU encodes on another",
     "lookup": "show an instruction, or search for one",
+    "matrix": "print where a matrix instruction keeps each element, as text, CSV or SVG",
     "export": "print a target's formats, opcodes and operations as JSON",
     "mc": "assemble or disassemble with llvm-mc's flags and output",
     "serve": "run the explorer and the REST API",

@@ -22,14 +22,16 @@ def show(results: Sequence[Result], arguments: argparse.Namespace, name: str, te
     if arguments.json:
         from app.api.serialize import results_json
 
-        sys.stdout.buffer.writelines(results_json(results, arguments.fields, asks_all, arguments.operands))
+        sys.stdout.buffer.writelines(
+            results_json(results, arguments.fields, asks_all, arguments.operands, arguments.lanes)
+        )
         sys.stdout.buffer.write(b"\n")
         return
     single = all(len(result.instructions) <= 1 for result in results) and len(results) <= 4
     draws = single if arguments.diagram is None else arguments.diagram
     lines = plain(text).split("\n")
     for targets, result in _groups(results) if asks_all else [(result.target, result) for result in results]:
-        write_lines(_rows(result, targets, draws, arguments.operands, base), sys.stdout)
+        write_lines(_rows(result, targets, draws, arguments, base), sys.stdout)
         sys.stdout.flush()
         for diagnostic in result.diagnostics:
             write_lines(diagnostic_lines(diagnostic, targets, name, lines, base), sys.stderr)
@@ -47,7 +49,7 @@ def _groups(results: Sequence[Result]) -> list[tuple[str, Result]]:
     return [(ranges(group.targets), group.result) for group in grouped(results)]
 
 
-def _rows(result: Result, targets: str, draws: bool, with_operands: bool, base: int) -> Iterator[str]:
+def _rows(result: Result, targets: str, draws: bool, arguments: argparse.Namespace, base: int) -> Iterator[str]:
     entries = [it for it in result.program.fragments if it.size]
     if entries:
         yield f"{targets}:"
@@ -62,10 +64,14 @@ def _rows(result: Result, targets: str, draws: bool, with_operands: bool, base: 
         )
         rest += f"  ; {entry.format}" if draws and entry.format else ""
         yield f"{base + entry.offset:08x}:{rest}{_origin(entry.location)}"
-        if with_operands and isinstance(entry, Instruction):
+        if arguments.operands and isinstance(entry, Instruction):
             yield from operand_lines(entry)
         if draws and entry.fields:
             yield from diagram(entry.fields)
+        if arguments.lanes and isinstance(entry, Instruction):
+            from app.cli.lane_drawing import movement_lines
+
+            yield from movement_lines(entry, result.program, with_grids=draws)
 
 
 def _origin(location: Location | None) -> str:

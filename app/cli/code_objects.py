@@ -119,7 +119,9 @@ def _explain(listed: TargetFunctions, arguments: argparse.Namespace) -> bool:
         failed |= answers.has_errors(results)
         if arguments.json:
             # Without the first and last chunks, which open and close a document.
-            document = results_json(results, arguments.fields, with_operands=arguments.operands)
+            document = results_json(
+                results, arguments.fields, with_operands=arguments.operands, with_lanes=arguments.lanes
+            )
             chunks = (chunk for chunk, _ in pairwise(islice(document, 1, None)))
             labels = [{"offset": offset, "name": name} for offset, name in function.labels.items()]
             about = json.dumps(

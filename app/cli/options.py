@@ -55,10 +55,11 @@ def add_translation(parser: argparse.ArgumentParser, what: str) -> None:
     switch = argparse.BooleanOptionalAction
     parser.add_argument("--diagram", action=switch, help="draw the fields (default: for a single instruction)")
     parser.add_argument("--operands", action="store_true", help="add the operands, and what is read and written")
+    parser.add_argument("--lanes", action="store_true", help="add lane maps, byte selections and matrix layouts")
     parser.add_argument("--no-fields", action="store_false", dest="fields", help="leave the fields out of the JSON")
     parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
 
 
 def asks_for_detail(arguments: argparse.Namespace) -> bool:
     """Whether `decode` must say more of each instruction than its fast listing has."""
-    return bool(arguments.json or arguments.diagram or arguments.operands)
+    return bool(arguments.json or arguments.diagram or arguments.operands or arguments.lanes)

@@ -6,8 +6,10 @@ from typing import Any
 import jinja2
 
 from app import exports
+from app.lanes import view as lanes_view
+from app.lanes.examples import illustrations
 from app.web import diagram
-from isa_db import DEFAULT_TARGETS, bit_range, raw_value
+from isa_db import DEFAULT_TARGETS, bit_range, data_movement, raw_value
 from isa_db.inputs.pastes import FORMATS
 
 #: (label, path) of each area in the top bar.
@@ -48,6 +50,9 @@ environment.globals.update(
     pasteable=exports.pasteable,
     bit_range=bit_range,
     raw_value=raw_value,
+    data_movement=data_movement,
+    illustrations=illustrations,
+    lanes_view=lanes_view,
 )
 
 

@@ -1,6 +1,7 @@
 """Where the same text, or a renamed instruction, does different things on different targets.
 
-Most such facts are rows of spec/meanings.txt. Numbers that pack sub-fields are compared through the codec's tables.
+Most such facts are rows of spec/meanings.txt. Numbers that pack sub-fields are compared through the codec's tables,
+and matrices through their layouts.
 """
 
 import functools
@@ -9,6 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from isa_db.analysis.layout_changes import ADVICE, layout_behaviours
+from isa_db.analysis.matrices import is_matrix_product, layouts_of_form
 from isa_db.codec.assembler import assemble
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
@@ -17,7 +20,7 @@ from isa_db.codec.operands.buffers import BufferFormat
 from isa_db.codec.operands.packed import Packed
 from isa_db.codec.operands.shuffles import BoundControl, Swizzle
 from isa_db.codec.refusal import Refusal
-from isa_db.codec.subtarget import Subtarget
+from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.program.program import Result
 from isa_db.results import Diagnostic
 from isa_db.store.bits import Bits
@@ -60,7 +63,12 @@ class MeaningChange(NamedTuple):
 
 def meaning_changes(mnemonics: dict[str, str]) -> list[MeaningChange]:
     """All that can differ, whatever the operands. `mnemonics` gives each processor's own name for one instruction."""
-    return [change for _, change in _stated_changes(tuple(mnemonics.items()))]
+    names = {target: name for target, name in mnemonics.items() if is_matrix_product(name)}
+    forms = [
+        (target, form) for target, name in names.items() for form in load_subtarget(target, None, None).named[name][:1]
+    ]
+    layouts = _layout_changes([(target, form, form.syntax.defaults) for target, form in forms])
+    return layouts + [change for _, change in _stated_changes(tuple(mnemonics.items()))]
 
 
 def changes_between(sides: Sequence[OnTarget]) -> list[MeaningChange]:
@@ -69,6 +77,7 @@ def changes_between(sides: Sequence[OnTarget]) -> list[MeaningChange]:
     if number := _number_change(sides):
         return [number]
     found = [change for change in _operand_changes(sides) if len(set(change.behaviours.values())) > 1]
+    found += _layout_changes([(target, it.form, it.word) for target, it in sides])
     for names in zip(*((it.form.mnemonic, it.form.partner) for it in instructions), strict=True):
         if all(names):
             stated = _stated_changes(tuple((target, name) for (target, _), name in zip(sides, names, strict=True)))
@@ -83,7 +92,7 @@ def may_differ(form: Form, target: str, others: tuple[str, ...]) -> bool:
 
 def _may_differ(_: Subtarget, key: tuple[Form, str, tuple[str, ...]]) -> bool:
     form, target, others = key
-    if form.layout.name == "SMRD" or _element(form, (*_NUMBERS, BoundControl)):
+    if form.layout.name == "SMRD" or _element(form, (*_NUMBERS, BoundControl)) or is_matrix_product(form.mnemonic):
         return True
     # Where the spec is silent about this name on another target, the instruction may have another name there.
     topics = [*behaviours_of(form.mnemonic).values(), *behaviours_of(form.partner).values()]
@@ -143,6 +152,14 @@ def _stated_changes(mnemonics: tuple[tuple[str, str], ...]) -> list[tuple[Topic,
         for it, behaviours in found.items()
         if len(set(behaviours.values())) > 1
     ]
+
+
+def _layout_changes(sides: Sequence[tuple[str, Form, int]]) -> list[MeaningChange]:
+    layouts = {target: found for target, form, word in sides if (found := layouts_of_form(form, word))}
+    if len(layouts) < 2 or not (behaviours := layout_behaviours(layouts)):
+        return []
+    source = "the manuals' matrix layouts, from which the pictures are drawn too"
+    return [MeaningChange(sides[0][1].mnemonic, behaviours, ADVICE, "layout", source=source)]
 
 
 def _applies(topic: Topic, instructions: list[Instruction]) -> bool:

@@ -107,6 +107,10 @@ class Program:
             and bisect_right(self.breaks, it.offset) == bisect_right(self.breaks, destination)
         }
 
+    @cached_property
+    def branch_destinations(self) -> set[int | None]:
+        return set(self.branches.values())
+
 
 class Result:
     """One target's answer: a view of its program, without the fragments that are only an error."""
