@@ -4,8 +4,9 @@ The names here are the library's public face (docs/library.md). Each is imported
 command pays only for what it calls. A new one goes in both lists below.
 """
 
-import importlib
 from typing import TYPE_CHECKING
+
+from isa_db.lazy import export_lazily
 
 _EXPORTS = {
     "analysis.byte_selections": "ByteSelection Fill OperandBits",
@@ -106,14 +107,4 @@ if TYPE_CHECKING:
     from isa_db.store.operations import Access, Operation
     from isa_db.store.queries.matrices import MatrixName
 else:
-    _MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
-    __all__ = sorted(_MODULES)
-
-    def __getattr__(name):
-        if name not in _MODULES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        value = globals()[name] = getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
-        return value
-
-    def __dir__():
-        return sorted({*globals(), *__all__})
+    export_lazily(globals(), _EXPORTS)

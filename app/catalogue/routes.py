@@ -4,13 +4,14 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from cachetools import LRUCache
 from fastapi import APIRouter, Request, Response
-from starlette.responses import RedirectResponse
+from starlette.responses import HTMLResponse, RedirectResponse
 
 from app import parameters
 from app.catalogue import view
 from app.web import jobs
-from app.web.pages import page, root_of
+from app.web.pages import VARY_BY_FRAGMENT, page, root_of
 from app.web.status import StatusError
 from isa_db import DEFAULT_TARGETS, RequestError
 from isa_db.explain import catalogue
@@ -19,8 +20,10 @@ from isa_db.targets import resolve
 router = APIRouter(include_in_schema=False)
 
 _TWIN = ".json"
-_KEPT_COMPARISONS = 8
-_comparisons: dict[tuple[str, str], catalogue.Comparison] = {}
+#: A page depends only on its URL. A comparison's takes far longer to render than to send.
+_bodies: LRUCache[tuple[str, str, str], bytes] = LRUCache(4 << 20, getsizeof=len)
+#: So that each keystroke in a comparison's filter needs no job.
+_comparisons: LRUCache[tuple[str, str], catalogue.Comparison] = LRUCache(4)
 Handler = Callable[[Request], Awaitable[Response]]
 
 
@@ -29,6 +32,8 @@ def _route(path: str) -> Callable[[Handler], None]:
 
     def register(handler: Handler) -> None:
         async def answer(request: Request) -> Response:
+            if body := _bodies.get(_url(request)):
+                return HTMLResponse(body, headers=VARY_BY_FRAGMENT)
             try:
                 return await handler(request)
             except catalogue.UnknownName as unknown:
@@ -93,10 +98,7 @@ async def choose_comparison(request: Request) -> Response:
     """Where the form with two targets is sent."""
     given = _given(request)
     names = [given.get(side, "").strip() or usual for side, usual in zip("ab", DEFAULT_TARGETS, strict=True)]
-    # A console keeps its name, so that the page can say that the processor only stands in for it.
-    before, after = (
-        quote(it) if _processor(it) and "nearest" in (resolve(it).note or "") else _processor(it) for it in names
-    )
+    before, after = map(_in_path, names)
     return RedirectResponse(f"{root_of(request)}/compare/{before}/{after}", 302)
 
 
@@ -105,11 +107,7 @@ async def compare(request: Request) -> Response:
     """Worked out in a job process: a comparison binds every form of both targets."""
     names, text = (request.path_params["first"], _name(request)), _given(request).get("q", "").strip()
     pair = _processor(names[0]), _processor(names[1])
-    # Taken out and put back, so that the one used longest ago is first.
-    found = _comparisons.pop(pair, None) or await jobs.MEDIUM.run(request, catalogue.compare, *pair)
-    _comparisons[pair] = found
-    if len(_comparisons) > _KEPT_COMPARISONS:
-        del _comparisons[next(iter(_comparisons))]
+    found = _comparisons[pair] = _comparisons.get(pair) or await jobs.MEDIUM.run(request, catalogue.compare, *pair)
     notes = [note for name in names if (note := resolve(name).note)]
     return _answer(request, "comparison", catalogue.narrowed(found, text) if text else found, notes=notes, query=text)
 
@@ -150,6 +148,12 @@ def _processor(name: str) -> str:
         raise StatusError(404, error.code, error.message) from None
 
 
+def _in_path(name: str) -> str:
+    """A console keeps its name, so that the page can say that the processor only stands in for it."""
+    processor = _processor(name)
+    return quote(name) if "nearest" in (resolve(name).note or "") else processor
+
+
 def _query(request: Request) -> str:
     encoded = urlencode(_given(request))
     return f"?{encoded}" if encoded else ""
@@ -160,7 +164,13 @@ def _answer(request: Request, template: str, found: object, **context: Any) -> R
         return Response(view.as_json(found), media_type="application/json")
     path = request.scope["path"].removeprefix(root_of(request))
     twin = f"{root_of(request)}{quote(path)}{_TWIN}{_query(request)}"
-    return page(request, f"catalogue/{template}.html", it=found, twin=twin, text=view, **context)
+    response = page(request, f"catalogue/{template}.html", it=found, twin=twin, text=view, **context)
+    _bodies[_url(request)] = bytes(response.body)
+    return response
+
+
+def _url(request: Request) -> tuple[str, str, str]:
+    return root_of(request), request.scope["path"], _query(request)
 
 
 def _redirect(request: Request, area: str, name: str) -> Response:

@@ -1,5 +1,7 @@
 """`gfxlens lookup`."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 from collections.abc import Iterator
@@ -11,7 +13,6 @@ from app.cli.drawing import figure, table
 from app.cli.terminal import write_lines
 from isa_db import settings_for
 from isa_db.explain import catalogue, intrinsics
-from isa_db.explain.catalogue import InstructionReference, IntrinsicReference, SearchResults
 from isa_db.targets import ranges
 
 
@@ -31,21 +32,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     query, missed = " ".join(arguments.words), False
     for target in [it.target for it in settings_for(arguments.target, None, None)] if arguments.target else [""]:
-        found: InstructionReference | IntrinsicReference | SearchResults
+        found: catalogue.InstructionReference | catalogue.IntrinsicReference | catalogue.SearchResults
         asked: dict[str, str]
-        try:
+        if catalogue.find_mnemonic(query):
             found = catalogue.instruction(query, target or None)
             lines, page, asked = _reference(found), f"instructions/{found.name}", {}
             missed |= not found.encodings
-        except catalogue.UnknownName:
-            if intrinsics.find(query):
-                found = catalogue.intrinsic(query)
-                lines, page, asked = _intrinsic(found), f"intrinsics/{found.name}", {}
-                missed |= any(target in it.processors and it.status == "absent" for it in found.availability)
-            else:
-                found = catalogue.search(query, target=target, limit=max(arguments.limit, 1))
-                lines, page, asked = _matches(found), "instructions", {"q": query}
-                missed |= not (found.total or found.intrinsic_total or found.topics)
+        elif intrinsics.find(query):
+            found = catalogue.intrinsic(query)
+            lines, page, asked = _intrinsic(found), f"intrinsics/{found.name}", {}
+            missed |= any(target in it.processors and it.status == "absent" for it in found.availability)
+        else:
+            found = catalogue.search(query, target=target, limit=max(arguments.limit, 1))
+            lines, page, asked = _matches(found), "instructions", {"q": query}
+            missed |= not (found.total or found.intrinsic_total or found.topics)
         if arguments.json:
             from app.catalogue.view import as_json
 
@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     return int(missed)
 
 
-def _reference(found: InstructionReference) -> Iterator[str]:
+def _reference(found: catalogue.InstructionReference) -> Iterator[str]:
     yield f"{found.name} ({found.category})"
     yield from wrap(f"{found.description} ({found.description_source})", 100)
     usage = found.usage
@@ -87,7 +87,7 @@ def _reference(found: InstructionReference) -> Iterator[str]:
     yield from (f"from: {name}" for name in found.intrinsics)
 
 
-def _intrinsic(found: IntrinsicReference) -> Iterator[str]:
+def _intrinsic(found: catalogue.IntrinsicReference) -> Iterator[str]:
     yield f"{found.name} ({found.kind})"
     yield from wrap(found.retirement, 100) or [found.signature]
     if found.unprobed:
@@ -103,7 +103,7 @@ def _intrinsic(found: IntrinsicReference) -> Iterator[str]:
     yield from table(rows)
 
 
-def _matches(found: SearchResults) -> Iterator[str]:
+def _matches(found: catalogue.SearchResults) -> Iterator[str]:
     if found.note:
         yield found.note
     yield from (f"{it.name} ({it.kind}): {it.text}" for it in found.topics if it.leads)

@@ -92,7 +92,7 @@ def formats() -> dict[str, FormatSummary]:
     """In alphabetical order."""
     found = {}
     for name in sorted(format_order()):
-        rows = [row for rows in rows_by_opcode()[name].values() for row in rows]
+        rows = [row for rows in rows_by_opcode(name).values() for row in rows]
         having = tuple(generation for generation in generations() if any(row.generation == generation for row in rows))
         layouts = [layout_of(generation, name) for generation in having]
         sizes = tuple(sorted({layout.size for layout in layouts}))
@@ -190,7 +190,7 @@ def _maps(format: str, target: str) -> tuple[OpcodeMap, ...]:
 def _map(format: str, target: str, half: str, width: int) -> OpcodeMap:
     used: dict[int, OpcodeRun] = {}
     for name in opcode_space(format):
-        for opcode, rows in rows_by_opcode()[name].items():
+        for opcode, rows in rows_by_opcode(name).items():
             if names := {row.mnemonic: None for row in rows if row.targets & bits()[target] and row.half == half}:
                 used.setdefault(opcode, OpcodeRun(opcode, opcode, tuple(names), "" if name == format else name))
     slots = list(used.values())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from isa_db.explain.catalogue.target_sets import stored_masks, union
 from isa_db.results import RequestError
 from isa_db.store.queries.catalogue import descriptions
-from isa_db.store.queries.instructions import StoredForm, all_aliases, all_forms, forms_with
+from isa_db.store.queries.instructions import StoredForm, all_aliases, all_forms, forms_in_format, forms_with
 from isa_db.store.queries.layouts import format_suffixes, layout_of
 
 LONGEST_NAME = 200
@@ -100,12 +100,11 @@ def entry_of(mnemonic: str) -> IndexEntry:
 
 
 @functools.cache
-def rows_by_opcode() -> dict[str, dict[int, list[OpcodeRow]]]:
-    """By format, then by opcode."""
-    found: dict[str, dict[int, list[OpcodeRow]]] = {name: {} for name in format_order()}
-    for entry in entries().values():
+def rows_by_opcode(format: str) -> dict[int, list[OpcodeRow]]:
+    found: dict[int, list[OpcodeRow]] = {}
+    for entry in _indexed(forms_in_format(format)).values():
         for row in entry.rows:
-            found[row.format].setdefault(row.opcode, []).append(row)
+            found.setdefault(row.opcode, []).append(row)
     return found
 
 

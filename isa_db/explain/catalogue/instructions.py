@@ -16,7 +16,6 @@ from isa_db.explain.catalogue.index import (
     entry_of,
     family_of,
 )
-from isa_db.explain.catalogue.searching import search
 from isa_db.explain.catalogue.target_sets import (
     generation_mask,
     generation_of,
@@ -120,14 +119,23 @@ class InstructionReference:
     meanings: tuple[DifferenceOfMeaning, ...]
 
 
-def mnemonic_of(name: str) -> str:
-    """The instruction that a name means, whatever its letter case, suffix or spelling. Raises UnknownName."""
+def find_mnemonic(name: str) -> str | None:
+    """The instruction that a name means, whatever its letter case, suffix or spelling."""
     plain = name.strip().lower()
     for candidate in (plain, intrinsics.base_mnemonic(plain[:LONGEST_NAME])):
         if candidate in descriptions():
             return candidate
         if candidate in aliases():
             return next(iter(aliases()[candidate]))
+    return None
+
+
+def mnemonic_of(name: str) -> str:
+    """As `find_mnemonic`, but raises UnknownName."""
+    if mnemonic := find_mnemonic(name):
+        return mnemonic
+    from isa_db.explain.catalogue.searching import search
+
     raise UnknownName("instruction", name, [hit.name for hit in search(name[:LONGEST_NAME], limit=6).instructions])
 
 

@@ -53,7 +53,7 @@ def at_opcode(format: str, opcode: int, mask: int) -> dict[str, tuple[str, int]]
     found: dict[str, tuple[str, int]] = {}
     related = [name for it in dict.fromkeys([format, *lineage(format)]) for name in opcode_space(it)] if format else []
     for name in related or format_order():
-        for row in rows_by_opcode()[name].get(opcode, ()):
+        for row in rows_by_opcode(name).get(opcode, ()):
             if row.targets & mask:
                 reason, targets = found.get(row.mnemonic, (f"{name} opcode {opcode:#x} ({opcode})", 0))
                 found[row.mnemonic] = reason, targets | row.targets
@@ -77,7 +77,7 @@ def _readings(target: str, field: str, value: int) -> Iterator[str]:
     for layout in sorted(layouts_of(generation_of(target)), key=lambda it: format_order()[it.name]):
         if not (place := layout.named.get(field)) or value > place.largest:
             continue
-        rows = (row for _, rows in sorted(rows_by_opcode()[layout.name].items()) for row in rows)
+        rows = (row for _, rows in sorted(rows_by_opcode(layout.name).items()) for row in rows)
         forms = (form for row in rows if row.targets & bits()[target] for form in forms_of(subtarget, row))
         using = (form for form in forms if any(it.owned & place.mask for it in form.syntax.elements))
         for _, form in zip(range(_TRIES), using, strict=False):

@@ -1,4 +1,4 @@
-"""One search for instructions, intrinsics, modifiers, fields, formats and GPUs: by name, number or words."""
+"""One search for instructions, intrinsics, modifiers, fields, formats, descriptors and GPUs."""
 
 import functools
 import re
@@ -14,8 +14,9 @@ from isa_db.explain.catalogue.ranking import Ranked, ranked
 from isa_db.explain.catalogue.target_sets import bits, generation_mask, generations, names_in
 from isa_db.explain.relations import misleading_spelling, relatives
 from isa_db.results import RequestError
+from isa_db.store.glossary import TOPICS
 from isa_db.store.queries.catalogue import descriptions
-from isa_db.store.queries.search import document_text, documents, search_words
+from isa_db.store.queries.search import documents, search_words, text_and_path
 from isa_db.store.queries.targets import selection
 from isa_db.targets import names_within, resolve
 
@@ -25,7 +26,10 @@ _MOST_TOPICS, _MOST_LEADING = 8, 3
 _TOPIC_CUT = 0.7
 #: Scores this close are taken as equal.
 _TIE = 0.04
+_CLEARLY = 0.2
 _MISTYPED = "Nothing matches exactly. These are close."
+#: A name alone, or with a value after it.
+_LOOKUP = re.compile(r"\w+(?:[\s:=]+\d\w*)?")
 _RELATIONS = {
     "earlier": "earlier name of",
     "later": "later name of",
@@ -51,7 +55,7 @@ class SearchHit:
 class TopicHit:
     """A result that is no instruction."""
 
-    #: format, field, target, intrinsic, builtin, or a kind of glossary entry such as modifier.
+    #: Such as modifier, field, format, descriptor, intrinsic or target.
     kind: str
     name: str
     text: str
@@ -155,7 +159,7 @@ def _without_targets(text: str) -> tuple[str, list[str], int]:
 
 def _passing(mask: int, format: str, category: str) -> set[str]:
     if format:
-        names = {row.mnemonic for rows in rows_by_opcode()[format].values() for row in rows if row.targets & mask}
+        names = {row.mnemonic for rows in rows_by_opcode(format).values() for row in rows if row.targets & mask}
     else:
         names = {it.name for it in documents() if it.kind == "instruction" and it.targets & mask}
     return {name for name in names if category in ("", descriptions()[name][0])}
@@ -176,7 +180,7 @@ def _matches(typed: str) -> tuple[dict[str, str], list[Ranked], str]:
     if format := find_format(typed):
         found = dict.fromkeys(sorted(_passing(-1, format, "")), "") | found
     by_name = _holding(exact[0] if exact else name)
-    if found and identifiers:
+    if (found and identifiers) or (identifiers and identifiers[0] in _topic_names() and _LOOKUP.fullmatch(typed)):
         return _joined(found, by_name), [], ""
     scores, is_mended = ranked(typed)
     by_words = {it.name: "" for each in scores if (it := documents()[each.id]).kind == "instruction"}
@@ -229,9 +233,13 @@ def _topics(typed: str, named: list[str], target: str, scores: list[Ranked]) -> 
     """Those that the text names come first, and then those that its words find."""
     words = re.findall(r"\w+", typed)
     leading = [id for processor in named if not typed for id in _topic_names()[processor]]
-    # A name without an underscore may be just a word, unless it is all that was asked or has a value after it.
-    is_lookup = len(words) == 1 or (len(words) == 2 and words[1][0].isdecimal())
-    exact = [id for word in words if "_" in word or is_lookup for id in _topic_names().get(word, ())]
+    # In a sentence, a name without an underscore may be just a word, unless its kind is there too: "the SRC0 field".
+    exact = [
+        id
+        for word in words
+        for id in _topic_names().get(word, ())
+        if "_" in word or _LOOKUP.fullmatch(typed) or documents()[id].kind in words
+    ]
     leading += exact + _topic_names().get((find_format(typed) or "").lower(), [])
     best = next((it for it in scores if documents()[it.id].kind == "instruction"), Ranked(0, 0, 0))
     others = [it for it in scores if documents()[it.id].kind != "instruction" and it.score >= _TOPIC_CUT * best.score]
@@ -254,19 +262,14 @@ def _topics(typed: str, named: list[str], target: str, scores: list[Ranked]) -> 
 
 
 def _leads(topic: Ranked, instruction: Ranked) -> bool:
-    """Formats and fields share many words with the instructions that they hold, so a tie is not enough for them."""
-    if documents()[topic.id].kind in ("format", "field", "target"):
-        return topic.coverage > instruction.coverage
+    """Formats, fields and descriptors share many words with instructions, so they must answer clearly more."""
+    if documents()[topic.id].kind not in TOPICS:
+        return topic.coverage > instruction.coverage + _CLEARLY
     return topic.score > instruction.score - _TIE
 
 
 def _topic(id: int, leads: bool) -> TopicHit:
-    (kind, name, _), text = documents()[id], document_text(id)
-    if kind == "field":
-        path = f"/formats/{re.findall('[A-Z][A-Z0-9_]+', text)[0]}"
-    else:
-        path = f"/{kind}s/{name}" if kind in ("format", "target") else f"/glossary#{kind}-{name}"
-    return TopicHit(kind, name, text, path, leads)
+    return TopicHit(documents()[id].kind, documents()[id].name, *text_and_path(id), leads)
 
 
 def _with_value(topic: TopicHit, typed: str, targets: Sequence[str]) -> TopicHit:
@@ -274,5 +277,7 @@ def _with_value(topic: TopicHit, typed: str, targets: Sequence[str]) -> TopicHit
     if topic.kind not in ("field", "modifier") or not (found := field_meanings(typed, topic.name.upper(), targets)):
         return topic
     value, meanings = found
-    told = "; ".join(f"{meaning or 'nothing'} on {', '.join(where)}" for meaning, where in meanings.items())
+    told = "; ".join(
+        f"{meaning or 'nothing'} on {', '.join(where)}" for meaning, where in sorted(meanings.items(), reverse=True)
+    )
     return replace(topic, text=f"{value} ({value:#x}) means {told}. {topic.text}") if any(meanings) else topic

@@ -53,6 +53,10 @@ def forms_with(mnemonic: str) -> list[StoredForm]:
     return _forms(f"mnemonic = ?1 OR {column} = ?1", mnemonic)
 
 
+def forms_in_format(format: str) -> list[StoredForm]:
+    return _forms("format = ?", format)
+
+
 def forms_in(generation: str, format: str) -> list[StoredForm]:
     return _forms("generation = ? AND format = ?", generation, format)
 

@@ -23,8 +23,9 @@ def documents() -> list[Document]:
     return [Document(kind, name, int(targets, 16)) for kind, name, targets in rows]
 
 
-def document_text(id: int) -> str:
-    return str(query("SELECT text FROM search_document WHERE id = ?", id)[0][0])
+def text_and_path(id: int) -> tuple[str, str]:
+    [(text, path)] = query("SELECT text, path FROM search_document WHERE id = ?", id)
+    return text, path
 
 
 def documents_with(phrases: Iterable[str], column: Column, *, as_prefix: bool = False) -> list[int]:

@@ -4,17 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import Connection, event
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.descriptions import Description, read_descriptions
-from isa_db.store.glossary import TOPICS, read_glossary
+from isa_db.store.glossary import TOPICS, declared, read_glossary
 from isa_db.store.lines import read_lines
 from isa_db.store.opcodes import read_forms
 from isa_db.store.patterns import Vocabularies
 from isa_db.store.schema import Table
-from isa_db.store.tables import names
+from isa_db.store.tables import descriptors, names
 
 _WORD = re.compile("[a-z0-9]+")
 #: Follows each list of keywords, so that the last of one and the first of the next are no phrase.
@@ -27,10 +28,12 @@ class SearchDocument(Table):
     __tablename__ = "search_document"
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    #: instruction, format, field, target, or a kind of glossary entry. Two more kinds are never results: `part`
-    #: gives the words for a part of a name, and `synonyms` is a group of words that mean the same.
+    #: instruction, format, field, target, descriptor (or its word or field), or a kind of glossary entry. Two more
+    #: are never results: `part` has the words for a part of a name, and `synonyms` words that mean the same.
     kind: Mapped[str]
     name: Mapped[str]
+    #: Of its page.
+    path: Mapped[str]
     #: The processors that have it, in hex: bit N is the Nth processor of the spec.
     targets: Mapped[str]
     #: Its name, spelled out.
@@ -121,51 +124,78 @@ def _symbol_names(spec: Path) -> dict[str, str]:
     return dict(found)
 
 
-def _contents(spec: Path, descriptions: dict[str, Description]) -> Iterator[tuple[str, str, set[str], str, str]]:
-    """The kind, name, processors, further keywords and text of each thing that can be found."""
+class _Subject(NamedTuple):
+    kind: str
+    name: str
+    path: str
+    targets: Collection[str]
+    text: str
+    #: Besides those of search.txt.
+    keywords: str = ""
+
+
+def _instructions_and_formats(spec: Path, descriptions: dict[str, Description]) -> Iterator[_Subject]:
     conditions, formats, forms = read_forms(spec)
-    everywhere = set(conditions.terms["all"])
     having: dict[str, set[str]] = defaultdict(set)
     for row in forms:
         for name in (row.mnemonic, row.partner, row.format):
             having[name] |= row.targets
-    for mnemonic, description in descriptions.items():
-        yield "instruction", mnemonic, having[mnemonic], "", f"{description.text} {description.category}"
-    terms = [it for it in read_glossary(spec) if it.kind in TOPICS]
-    yield from ((it.kind, it.name, everywhere, it.kind, it.text) for it in terms)
-    layouts = {key: layout for key, layout in formats.layouts.items() if having[key[0]]}
-    for format, title in {layout.name: layout.title for layout in layouts.values()}.items():
-        yield "format", format, having[format], "format encoding layout", f"{title}."
-    holders: dict[str, dict[str, None]] = defaultdict(dict)
-    for layout in layouts.values():
-        for field in layout.named.keys() - {it.name.upper() for it in terms if it.kind == "modifier"}:
-            holders[field][layout.name] = None
-    for field, where in sorted(holders.items()):
-        yield "field", field, everywhere, "field", f"In {', '.join(where)}."
-    others, titles = defaultdict(list), {}
+    for name, it in descriptions.items():
+        yield _Subject("instruction", name, f"/instructions/{name}", having[name], f"{it.text} {it.category}")
+    for term in (it for it in read_glossary(spec) if it.kind in TOPICS):
+        path = f"/glossary#{term.kind}-{term.name}"
+        yield _Subject(term.kind, term.name, path, conditions.terms["all"], term.text, term.kind)
+    layouts = [layout for layout in formats.layouts.values() if having[layout.name]]
+    for name, title in {layout.name: layout.title for layout in layouts}.items():
+        yield _Subject("format", name, f"/formats/{name}", having[name], f"{title}.", "format encoding layout")
+    modifiers = {name.upper() for name in declared(spec, "modifier")}
+    for name in sorted({field for layout in layouts for field in layout.named} - modifiers):
+        holders = list({layout.name: None for layout in layouts if name in layout.named})
+        text = f"In {', '.join(holders)}."
+        yield _Subject("field", name, f"/formats/{holders[0]}", conditions.terms["all"], text, "field")
+
+
+def _targets(spec: Path) -> Iterator[_Subject]:
+    known: dict[str, list[str]] = defaultdict(list)
     for it in names.rows(spec):
-        if isinstance(it, names.TargetName):
-            others[it.target].append(it.name)
-        else:
-            titles[it.target] = it.title
-    for target, title in titles.items():
-        yield "target", target, {target}, "", f"{', '.join(dict.fromkeys([title, *others[target]]))}."
+        known[it.target].append(it.name if isinstance(it, names.TargetName) else it.title)
+    for name, others in known.items():
+        yield _Subject("target", name, f"/targets/{name}", [name], f"{', '.join(dict.fromkeys(others))}.")
+
+
+def _descriptors(spec: Path) -> Iterator[_Subject]:
+    """Each descriptor, each of its words that has a name of its own, and each field."""
+    found = list(descriptors.rows(spec))
+    for descriptor in (it for it in found if isinstance(it, descriptors.DescriptorRow)):
+        kind, title, path = descriptor.kind, descriptor.title, f"/descriptors/{descriptor.kind}"
+        fields = [it for it in found if isinstance(it, descriptors.DescriptorFieldRow) and it.kind == kind and it.runs]
+        having: dict[str, set[str]] = defaultdict(set)
+        for field in fields:
+            for name in (kind, field.word[0], field.name):
+                having[name].update(field.processors.split())
+        yield _Subject("descriptor", kind, path, having[kind], f"{title}.", f"descriptor {title}")
+        for word in {it.word[0]: None for it in fields if "_" in it.word[0] and it.word[0] != kind}:
+            yield _Subject("descriptor word", word, path, having[word], f"{title}: one of its words.")
+        for name, it in {it.name: it for it in fields}.items():
+            keywords = " ".join([title, it.directive, *(value[1] for value in it.named_values)])
+            yield _Subject("descriptor field", name, path, having[name], f"{title}: {it.meaning}", keywords)
 
 
 def rows(spec: Path) -> Iterator[Table]:
     descriptions = read_descriptions(spec)
     vocabulary, order = _SearchSpec(spec, descriptions), list(read_forms(spec)[0].generation_of)
     documents, parts = [], set()
-    for kind, name, targets, keywords, text in _contents(spec, descriptions):
-        mask = sum(1 << position for position, target in enumerate(order) if target in targets)
-        parts |= set(own := name.lower().split("_"))
-        words = " ".join(map(vocabulary.spelled_out, own) if kind == "instruction" else own)
-        documents.append((kind, name, f"{mask:x}", words, vocabulary.keywords[kind, name] + keywords, text))
-    documents += [("part", part, "0", vocabulary.spelled_out(part), "", "") for part in sorted(parts)]
-    documents += [("synonyms", group, "0", group, "", "") for group in vocabulary.synonyms]
-    columns = "kind", "name", "targets", "words", "keywords", "text"
+    for it in (*_instructions_and_formats(spec, descriptions), *_targets(spec), *_descriptors(spec)):
+        mask = sum(1 << position for position, target in enumerate(order) if target in it.targets)
+        parts |= set(own := it.name.lower().split("_"))
+        words = " ".join(map(vocabulary.spelled_out, own) if it.kind == "instruction" else own)
+        keywords = vocabulary.keywords[it.kind, it.name] + it.keywords
+        documents.append((it.kind, it.name, it.path, f"{mask:x}", words, keywords, it.text))
+    documents += [("part", part, "", "0", vocabulary.spelled_out(part), "", "") for part in sorted(parts)]
+    documents += [("synonyms", group, "", "0", group, "", "") for group in vocabulary.synonyms]
+    columns = "kind", "name", "path", "targets", "words", "keywords", "text"
     yield from (SearchDocument(id=id, **dict(zip(columns, it, strict=True))) for id, it in enumerate(documents))
     yield from vocabulary.rewrites
-    known = set(_WORD.findall(" ".join(text for document in documents for text in document[3:]).lower()))
+    known = set(_WORD.findall(" ".join(text for document in documents for text in document[-3:]).lower()))
     listed = {*vocabulary.listed, *(("known", word) for word in known)}
     yield from (SearchWord(kind=kind, word=word) for kind, word in sorted(listed))
