@@ -26,6 +26,7 @@ EVERY_KIND = [
 def go(page, area):
     page.goto("/")
     page.get_by_role("navigation", name="Site").get_by_role("link", name=area).click()
+    page.wait_for_load_state()  # until its scripts have run, a form answers only to Enter
 
 
 def look_for(page, text):
