@@ -38,7 +38,7 @@ def _shortfall(graph: FlowGraph, hit: Hit, cause: int) -> str:
     if not hazard.distances:
         return f"it needs {' and '.join(hazard.fix)} first"
     opened = graph.steps[cause].hazards.opens
-    needed = (hit.stage.opening.within or next(n for stage, n in opened if stage.hazard is hazard)) - hit.lowered
+    needed = (hit.stage.opening.within or next(n for stage, n, _ in opened if stage.hazard is hazard)) - hit.lowered
     there, noun = needed - hit.missing, hazard.counted_name or "wait state"
     between = f"there is 1 {noun} between them" if there == 1 else f"there are {there} {noun}s between them"
     if hazard.is_precaution:

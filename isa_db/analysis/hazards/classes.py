@@ -2,6 +2,7 @@
 
 import functools
 from fnmatch import fnmatchcase
+from operator import or_
 
 from isa_db.analysis.steps import Step
 from isa_db.codec.instruction import Instruction
@@ -118,9 +119,11 @@ class Selection:
         #: False if any register will do.
         self.is_given = bool(event.selectors)
 
-    def may_find(self, reads: RegisterSet, writes: RegisterSet) -> bool:
-        """Whether it may find any in an instruction that reads and writes no more than these."""
-        return not self.is_given or any((writes if it in _WRITTEN else reads) & self.scope for it in self._selectors)
+    def at_most(self, reads: RegisterSet, writes: RegisterSet) -> RegisterSet:
+        """All that it can find in an instruction that reads and writes no more than these."""
+        if not self.is_given:
+            return ANY_REGISTER
+        return functools.reduce(or_, (writes if it in _WRITTEN else reads for it in self._selectors)) & self.scope
 
     def of(self, step: Step) -> RegisterSet:
         found = 0

@@ -1,12 +1,12 @@
 """Follows the open stages of hazards through a function, along every path, to the consumers that come too early."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
 from isa_db.analysis.flow import BasicBlock, FlowGraph
 from isa_db.analysis.hazards.classes import ANY_REGISTER, field_bits
-from isa_db.analysis.hazards.stages import COUNTER_MASK, Part, Stage, stages_of
+from isa_db.analysis.hazards.stages import COUNTER_MASK, Part, Stage, Stages, stages_of
 from isa_db.analysis.steps import Step
 from isa_db.codec.register_sets import RegisterSet
 
@@ -38,29 +38,56 @@ class Hit(NamedTuple):
 
 
 def find_hits(graph: FlowGraph) -> Iterator[Hit]:
-    """In the order of the code. A block is walked again only when more is at risk at its start."""
+    """In the order of the code."""
     stages = stages_of(graph.subtarget)
+    if not (producers := _producers(graph, stages)):
+        return
+    walker = _Walker(graph.steps, stages.by_bit)
+    states: defaultdict[BasicBlock, State] = defaultdict(dict)
+    hits: dict[int, list[Hit]] = {}
+
+    def run(block: BasicBlock) -> list[BasicBlock]:
+        if block not in producers and block not in states:
+            return []
+        state, hits[block.number] = walker.walk(block, states[block], producers.get(block, {}))
+        if not state or block.exit in ("call", "unknown"):
+            return []
+        return [it for it in block.successors if _join(states[it], state)]
+
+    graph.settle(run)
+    for number in sorted(hits):
+        yield from hits[number]
+
+
+def _producers(graph: FlowGraph, stages: Stages) -> dict[BasicBlock, dict[int, int]]:
+    """The producers that a consumer may follow too soon: by block and index, the bits of the look-ahead that say so."""
     opened = closed = 0
     for part in stages.assign_parts(graph.distinct_steps):
         opened, closed = opened | part.opened, closed | part.closed
-    if not (possible := sum(chain for chain in stages.chains if chain & opened and chain & closed == chain)):
-        return
-    walker = _Walker(graph.steps, {stage.bit: stage for stage in stages.all}, possible)
-    states: list[State] = [{} for _ in graph.blocks]
-    hits: dict[int, list[Hit]] = {}
-    queue = [(0, number) for number in range(len(states))]
-    queued = set(range(len(states)))
-    while queue:
-        round_, number = heappop(queue)
-        queued.remove(number)
-        block = graph.blocks[number]
-        state, hits[number] = walker.walk(block, states[number])
-        for successor in block.successors if state and block.exit not in ("call", "unknown") else ():
-            if _join(states[successor.number], state) and successor.number not in queued:
-                queued.add(successor.number)
-                heappush(queue, (round_ + (successor.number <= number), successor.number))
-    for found in hits.values():
-        yield from found
+    # A hazard is possible if each instruction of its sequence is somewhere in the function.
+    possible = [first for first, chain in stages.chains if first.bit & opened and chain & closed == chain]
+    if not possible:
+        return {}
+    always = sum(it.top_bits(ANY_REGISTER, 1) for it in possible if not it.longest)
+    anything = sum(it.top_bits(ANY_REGISTER, it.longest) for it in possible)
+    steps, shifting = graph.steps, stages.shifting
+    at_start, producers = [anything] * len(graph.blocks), {}  # a loop's head is yet to be seen at its end
+    for block in reversed(graph.blocks):
+        ahead, found = always, {}
+        for successor in block.successors:
+            ahead |= at_start[successor.number]
+        for index in range(block.end - 1, block.start - 1, -1):
+            part = steps[index].hazards
+            if ahead:
+                if too_near := part.too_near & ahead:
+                    found[index] = too_near
+                ahead = ahead >> 1 & shifting | always
+            if announced := part.announces & anything:
+                ahead |= announced
+        at_start[block.number] = ahead
+        if found:
+            producers[block] = found
+    return producers
 
 
 def _join(state: State, other: State) -> bool:
@@ -79,29 +106,26 @@ def _unite(newer: AtRisk, older: AtRisk | None) -> AtRisk:
 
 
 class _Walker:
-    def __init__(self, steps: list[Step], stages: dict[int, Stage], possible: int) -> None:
+    def __init__(self, steps: list[Step], stages: dict[int, Stage]) -> None:
         self._steps = steps
         self._stages = stages
-        #: The stages of the hazards whose every instruction is somewhere in the function.
-        self._possible = possible
         self._state: State = {}
         self._hits: list[Hit] = []
 
-    def walk(self, block: BasicBlock, at_start: State) -> tuple[State, list[Hit]]:
+    def walk(self, block: BasicBlock, at_start: State, producers: dict[int, int]) -> tuple[State, list[Hit]]:
         """What is at risk at the block's end, and the hits in it."""
         state = self._state = {bit: dict(risks) for bit, risks in at_start.items()}
         self._hits = []
-        possible, is_open, counters = self._possible, sum(state), 0
-        for index, step in enumerate(self._steps[block.start : block.end], block.start):
-            if (part := step.hazards) is None:
-                break
+        is_open, counters, start = sum(state), 0, block.start if state else min(producers)
+        for index, step in enumerate(self._steps[start : block.end], start):
+            part = step.hazards
             if part.touched & is_open:
                 self._touch(index, step, part, counters)
                 is_open = sum(state)
             counters += part.counts
-            if part.opened & possible:
-                for stage, distance in part.opens:
-                    if stage.bit & possible and (registers := stage.opened_on.of(step)):
+            if index in producers:
+                for stage, distance, too_near in part.opens:
+                    if too_near & producers[index] and (registers := stage.opened_on.of(step)):
                         mark = stage.hazard.relation and _mark(stage, step, registers)
                         end = (counters >> stage.counter & COUNTER_MASK) + distance
                         risks = state.setdefault(stage.bit, {})

@@ -2,6 +2,11 @@
 
 A stage is the stretch between two instructions of a hazard's sequence. Most hazards have one, from the producer to
 the consumer. Sets of stages are integers, so that the search can pass over most instructions with two ANDs.
+
+Nearly every VALU instruction is some hazard's producer, and few have a consumer near. The look-ahead tells which: one
+integer, carried backwards through the code, with a run of bits for each stage and group of registers. A consumer sets
+the top bit of its run, and each instruction shifts it down by one. Only a plain count of wait states can be foreseen
+in this way. The first stage of any other hazard has one bit, which is always set.
 """
 
 from __future__ import annotations
@@ -9,13 +14,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from isa_db.analysis.hazards.classes import Classifier, Selection, register_groups
+from isa_db.analysis.hazards.classes import ANY_REGISTER, Classifier, Selection, register_groups
 from isa_db.analysis.steps import Step
 from isa_db.codec.cache import LARGE_ENTRY
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.operation import switch_masks
-from isa_db.codec.register_sets import VECTORS
+from isa_db.codec.register_sets import VECTORS, RegisterSet, run
 from isa_db.codec.subtarget import Subtarget
 from isa_db.store.hazards import Event, Hazard
 from isa_db.store.queries.hazards import hazards_of, longest_nop
@@ -40,6 +45,15 @@ class Stage:
     endings: list[tuple[Event, Selection]]
     #: None if it waits for the consumer.
     following: Stage | None = None
+    #: Its runs of bits in the look-ahead: for some registers, the lowest bit. All have the length `longest`;
+    #: if that is 0, it has the one bit that is always set.
+    runs: list[tuple[RegisterSet, int]] = field(default_factory=list)
+    longest: int = 0
+
+    def top_bits(self, registers: RegisterSet, count: int) -> int:
+        """Of its runs for any of these registers."""
+        lowest = (bit for group, bit in self.runs if group & registers)
+        return sum(run(bit + self.longest - count, count) if self.longest else 1 << bit for bit in lowest)
 
 
 @dataclass(slots=True, eq=False)
@@ -48,8 +62,8 @@ class Part:
 
     #: What it adds to the counters.
     counts: int = 1
-    #: The stages that it opens as a producer, each with its distance, and their set.
-    opens: list[tuple[Stage, int]] = field(default_factory=list)
+    #: The stages that it opens as a producer, each with its distance and its bits of `too_near`, and their set.
+    opens: list[tuple[Stage, int, int]] = field(default_factory=list)
     opened: int = 0
     #: The stages that wait for it, and their set.
     closes: list[Stage] = field(default_factory=list)
@@ -58,6 +72,9 @@ class Part:
     ends: list[tuple[Stage, Selection]] = field(default_factory=list)
     #: The set of those that it closes or ends.
     touched: int = 0
+    #: In the look-ahead: the bits that it sets as a consumer, and those that are too near it as a producer.
+    announces: int = 0
+    too_near: int = 0
 
 
 class Stages:
@@ -67,13 +84,18 @@ class Stages:
         hazards = [it for it in hazards_of(subtarget.target) if it.wave in (0, subtarget.wave)]
         self._counted = list(dict.fromkeys(["", *(it.counted for it in hazards)]))
         self.all: list[Stage] = []
-        #: For each hazard, the set of its stages.
+        #: For each hazard, its first stage and the set of all.
         self.chains = [self._add(hazard) for hazard in hazards]
+        self.by_bit = {stage.bit: stage for stage in self.all}
+        #: The bits of the look-ahead that a shift can fill.
+        self.shifting = self._bits_used = 0
+        for stage in self.all:
+            self._add_runs(stage)
         #: For each form, the bits that have been seen to decide its part.
         self._deciding: dict[Form, int] = {}
         self._parts: dict[object, Part] = {}
 
-    def _add(self, hazard: Hazard) -> int:
+    def _add(self, hazard: Hazard) -> tuple[Stage, int]:
         counter = COUNTER_BITS * (self._counted.index(hazard.counted) if hazard.distances else len(self._counted))
         first, *others = [(event, Selection(event, self._groups)) for event in hazard.events]
         chain, endings = 0, []
@@ -86,7 +108,19 @@ class Stages:
                 self.all[-1].following = stage
             self.all.append(stage)
             chain, first, endings = chain | stage.bit, second, []
-        return chain
+        return self.all[-chain.bit_count()], chain
+
+    def _add_runs(self, stage: Stage) -> None:
+        groups = [ANY_REGISTER]
+        if stage.hazard.distances and not stage.hazard.counted:
+            stage.longest = max(stage.hazard.distances.values())
+            if stage.closed_on.is_given and stage.opened_on.is_given:
+                named = [self._groups[name] for name in ("sgpr", "vcc", "exec", "m0")]
+                groups = [it for it in (*named, VECTORS) if it & stage.closed_on.scope]
+        for registers in groups:
+            stage.runs.append((registers, self._bits_used))
+            self.shifting |= run(self._bits_used, max(stage.longest - 1, 0))
+            self._bits_used += stage.longest or 1
 
     def assign_parts(self, steps: Iterable[Step]) -> set[Part]:
         """Sets `step.hazards` where it is not set. Returns the parts that the steps have."""
@@ -96,6 +130,7 @@ class Stages:
         for step in steps:
             if (part := step.hazards) is None:
                 if (instruction := step.instruction) is None:
+                    step.hazards = Part()
                     continue
                 form, reads, writes, text = instruction.form, step.reads, step.writes, instruction.text
                 # All that a test can ask beside the bits. Only the text tells a special source from a plain one.
@@ -127,8 +162,9 @@ class Stages:
         numbered = self._groups["sgpr"]
         reads, writes = (it | VECTORS | (numbered if it & numbered else 0) for it in (step.reads, step.writes))
 
-        def matches(event: Event, selection: Selection) -> bool:
-            return selection.may_find(reads, writes) and classifier.passes(event.tests)
+        def at_most(event: Event, selection: Selection) -> RegisterSet:
+            registers = selection.at_most(reads, writes)
+            return registers if registers and classifier.passes(event.tests) else 0
 
         part = Part()
         if instruction.form.mnemonic == "s_nop":
@@ -136,15 +172,18 @@ class Stages:
         for number, counted in enumerate(self._counted[1:], 1):
             part.counts += classifier.holds(counted) << COUNTER_BITS * number
         for stage in self.all:
-            if stage.opening.role == "producer" and matches(stage.opening, stage.opened_on):
+            if stage.opening.role == "producer" and (registers := at_most(stage.opening, stage.opened_on)):
                 distances = (stage.hazard.distances or {"": 1}).items()
                 if distance := next((n for name, n in distances if not name or classifier.holds(name)), 0):
-                    part.opens.append((stage, distance))
+                    too_near = stage.top_bits(registers, distance)
+                    part.opens.append((stage, distance, too_near))
                     part.opened |= stage.bit
-            if matches(stage.closing, stage.closed_on):
+                    part.too_near |= too_near
+            if registers := at_most(stage.closing, stage.closed_on):
                 part.closes.append(stage)
                 part.closed |= stage.bit
-            part.ends += [(stage, selection) for event, selection in stage.endings if matches(event, selection)]
+                part.announces |= stage.top_bits(registers, 1)
+            part.ends += [(stage, selection) for event, selection in stage.endings if at_most(event, selection)]
         part.touched = part.closed | sum({stage.bit for stage, _ in part.ends})
         return part
 
