@@ -1,21 +1,17 @@
 """One file compiled for one target with one set of flags, and how two such builds differ."""
 
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from elftools.elf.elffile import ELFFile
-from elftools.elf.sections import SymbolTableSection
-
 from app.cli.compiling import ir
 from app.cli.compiling.compilers import run_compiler
 from isa_db import Diagnostic, Result, open_program
 from isa_db.explain import intrinsics
 from isa_db.explain.high_level import survey
-from isa_db.inputs.objects import is_code_object, read_code_objects
+from isa_db.inputs.objects import CodeObject, is_code_object, read_code_objects
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +82,7 @@ def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[s
     if code_object.processor != target:  # llc only warns, and compiles for its oldest processor
         made.diagnostics.append(Diagnostic("error", "unknown-processor", f"{program} does not know {target}"))
         return made
-    made.diagnostics += _undefined_names(output.code_object, source, program)
+    made.diagnostics += _undefined_names(code_object, source, program)
     if made.failed:
         return made
     wide = ir.wave64_functions(source)
@@ -117,11 +113,10 @@ def _lacking(source: str, target: str) -> Iterator[str]:
             yield intrinsics.retirement(finding.intrinsic)
 
 
-def _undefined_names(code_object: bytes, source: str, program: str) -> Iterator[Diagnostic]:
-    table = ELFFile(io.BytesIO(code_object)).get_section_by_name(".symtab")
-    symbols = table.iter_symbols() if isinstance(table, SymbolTableSection) else []
-    # The driver of a shader fills in SCRATCH_RSRC_DWORD0 and DWORD1.
-    names = [s.name for s in symbols if s["st_shndx"] == "SHN_UNDEF" and s.name and "SCRATCH_RSRC" not in s.name]
+def _undefined_names(code_object: CodeObject, source: str, program: str) -> Iterator[Diagnostic]:
+
+    names = [it.name for it in code_object.symbols if it.name and it.value is None and it.type != "object"]  # not LDS
+    names = [name for name in names if "SCRATCH_RSRC" not in name]  # which the driver of a shader fills in
     for name in names:
         if name.startswith("llvm."):
             yield _unknown_intrinsic(name, source, program)
