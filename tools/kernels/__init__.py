@@ -1,0 +1,1 @@
+"""Judges `check` on kernels that clang compiles, whole and with one wait taken out."""
