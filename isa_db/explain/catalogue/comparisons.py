@@ -120,10 +120,14 @@ def narrowed(whole: Comparison, text: str) -> Comparison:
         searched = " ".join((*names, *categories)).lower()
         return all(word in searched for word in words)
 
-    def among(instructions: Iterable[str], *names: str) -> tuple[str, ...]:
-        return tuple(it for it in instructions if wanted(it, *names))
+    def among(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(filter(wanted, names))
 
-    syntax = (replace(it, instructions=among(it.instructions, *it.names, *it.formats)) for it in whole.syntax)
+    syntax = []
+    for change in whole.syntax:
+        kept = tuple(it for it in change.instructions if wanted(it, *change.names, *entries()[it].formats))
+        formats = tuple(it for it in change.formats if any(it in entries()[name].formats for name in kept))
+        syntax.append(replace(change, instructions=kept, formats=formats))
     meanings = (replace(it, instructions=among(it.instructions)) for it in whole.meanings)
     return replace(
         whole,

@@ -130,7 +130,8 @@ def _encoding(rows: list[OpcodeRow], target: str) -> EncodingReference:
             spellings.append(_spelling(setting, form, row.half))
             restrictions |= dict.fromkeys(filter(None, map(_restriction, form.rules)))
             if made := example(subtarget, form):
-                synopsis = ", ".join(name for _, name, _ in spellings[-1].operands)
+                separators = dict(zip(form.syntax.operands, form.syntax.separators, strict=True))
+                synopsis = "".join(separators[it] + name for it, name, _ in spellings[-1].operands).lstrip(", ")
                 examples.append(ExampleLine(made.text, made.code.hex(), wave, true16, setting, synopsis))
                 fields = fields or describe(form, made.word, made.size)
     row, layout = rows[0], spellings[0].syntax.layout

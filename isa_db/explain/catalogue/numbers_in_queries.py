@@ -1,5 +1,6 @@
 """Searches that ask about a number: an opcode, as in "MIMG 0xe6", or a field's value, as in "dpp_ctrl 322"."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -18,8 +19,8 @@ _NUMBER = re.compile(
     r"(?P<decimal>\d{1,6})|0x(?P<hex>[0-9a-f]{1,8})|(?P<bare>[0-9a-f]{1,4})h?|0b(?P<binary>[01]{1,16})"
 )
 _LARGEST_BARE = 0x3FF
-#: Instructions to try before a field's value is given up as meaningless.
-_TRIES = 6
+#: To read a field's value: how many layouts, how many instructions of each to look at, and how many of those to try.
+_LAYOUTS, _SAMPLES, _TRIES = 3, 16, 3
 
 
 def _value(number: re.Match[str]) -> int:
@@ -74,13 +75,13 @@ def field_meanings(text: str, field: str, targets: Sequence[str]) -> tuple[int, 
 def _readings(target: str, field: str, value: int) -> Iterator[str]:
     """Puts the value into examples, and lets the disassembler say what it is."""
     subtarget = load_subtarget(target, None, None)
-    for layout in sorted(layouts_of(generation_of(target)), key=lambda it: format_order()[it.name]):
-        if not (place := layout.named.get(field)) or value > place.largest:
-            continue
-        rows = (row for _, rows in sorted(rows_by_opcode(layout.name).items()) for row in rows)
-        forms = (form for row in rows if row.targets & bits()[target] for form in forms_of(subtarget, row))
+    layouts = [it for it in layouts_of(generation_of(target)) if field in it.named and value <= it.named[field].largest]
+    for layout in sorted(layouts, key=lambda it: format_order()[it.name])[:_LAYOUTS]:
+        place = layout.named[field]
+        rows = [row for rows in rows_by_opcode(layout.name).values() for row in rows if row.targets & bits()[target]]
+        forms = (form for row in rows[:: len(rows) // _SAMPLES + 1] for form in forms_of(subtarget, row))
         using = (form for form in forms if any(it.owned & place.mask for it in form.syntax.elements))
-        for _, form in zip(range(_TRIES), using, strict=False):
+        for form in itertools.islice(using, _TRIES):
             if made := example(subtarget, form):
                 word = made.word & ~place.mask | place.put(value)
                 read = disassemble(subtarget, word.to_bytes(made.size + 8, "little"))

@@ -243,7 +243,7 @@ def _topics(typed: str, named: list[str], target: str, scores: list[Ranked]) -> 
     leading += exact + _topic_names().get((find_format(typed) or "").lower(), [])
     best = next((it for it in scores if documents()[it.id].kind == "instruction"), Ranked(0, 0, 0))
     others = [it for it in scores if documents()[it.id].kind != "instruction" and it.score >= _TOPIC_CUT * best.score]
-    leading = list(dict.fromkeys(leading + [it.id for it in others if _leads(it, best)]))[:_MOST_LEADING]
+    leading = list(dict.fromkeys(leading or [it.id for it in others if _leads(it, best)]))[:_MOST_LEADING]
     ids = dict.fromkeys(leading + [it.id for it in others] + [id for it in named for id in _topic_names()[it]])
     topics = [_topic(id, id in leading) for id in list(ids)[:_MOST_TOPICS]]
     if exact and len(words) > 1:
@@ -278,6 +278,7 @@ def _with_value(topic: TopicHit, typed: str, targets: Sequence[str]) -> TopicHit
         return topic
     value, meanings = found
     told = "; ".join(
-        f"{meaning or 'nothing'} on {', '.join(where)}" for meaning, where in sorted(meanings.items(), reverse=True)
+        f"{meaning or 'nothing known'} on {', '.join(where)}"
+        for meaning, where in sorted(meanings.items(), reverse=True)
     )
     return replace(topic, text=f"{value} ({value:#x}) means {told}. {topic.text}") if any(meanings) else topic
