@@ -181,6 +181,10 @@ class Emitter:
             fixup.error = self._reporter.report("error", refusal, location)
             return
         if relocation := fixup.relocation:
+            target = relocation.target
+            if self._for_linker and isinstance(target, Symbol) and target.is_temporary and target.value is None:
+                message = f"{target.name} is not defined, and no other file can define a name that starts with .L"
+                self._reporter.report("error", Refusal("undefined-symbol", message, span), location)
             section.relocations.append(relocation)
             if not relocation.target:
                 message = f"{fixup.expression.text} is not a number yet, so it is taken for an address and left at 0"

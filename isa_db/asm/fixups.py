@@ -136,7 +136,17 @@ def _relocation(
         type = f"R_AMDGPU_{'REL' if is_relative else 'ABS'}{8 * fixup.size}"
     else:
         raise Refusal("not-absolute", f"an address does not fit {8 * fixup.size} bits", expression.span)
-    return relocation_to(address, fixup.position.offset, type, symbols)
+    relocation = relocation_to(address, fixup.position.offset, type, symbols)
+    if label and (alias := _global_alias(expression, label.name, symbols)):
+        shift = (alias.value or 0) - (symbols[label.name].value or 0)
+        return relocation._replace(target=alias, addend=address.number - shift)
+    return relocation
+
+
+def _global_alias(expression: BoundExpression, label: str, symbols: dict[str, Symbol]) -> Symbol | None:
+    """If the expression names the label by an alias that a linker may replace, the relocation must name that too."""
+    named = (symbols.get(name) for name in expression.definitions if label in symbols)
+    return next((it for it in named if it and it.alias_of == label and it.binding != "local"), None)
 
 
 def relocation_to(
@@ -149,12 +159,9 @@ def relocation_to(
     if isinstance(value, Position) and name not in symbols:  # `.` or `1:`
         return Relocation(offset, type, value.chunk.section, value.offset + address.number)
     symbol = symbols.setdefault(name, Symbol(name))
-    # A linker may move the entries of a mergeable section apart.
-    if (
-        not by_name
-        and symbol.binding == "local"
-        and symbol.section
-        and not ("M" in symbol.section.flags and address.number)
-    ):
+    # A linker may move the entries of a mergeable section apart, and finds thread-local data by its symbol.
+    flags = symbol.section.flags if symbol.section else ""
+    by_name = by_name or "T" in flags or ("M" in flags and address.number != 0)
+    if symbol.section and symbol.binding == "local" and not by_name:
         return Relocation(offset, type, symbol.section, (symbol.value or 0) + address.number)
     return Relocation(offset, type, symbol, address.number)

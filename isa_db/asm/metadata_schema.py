@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from isa_db.asm.metadata_yaml import MetadataError, Scalar, YamlNode, untagged
@@ -89,7 +90,7 @@ def _check(node: YamlNode, expected: _Type, name: str) -> Iterator[MetadataError
             yield _mistyped(node, list, name)
             return
         if expected.length not in (None, len(value)):
-            yield node.error("metadata-value", f"{name} takes {expected.length} numbers, not {len(value)}")
+            yield _miscounted(node, value, expected.length or 0, name)
         for item in value:
             yield from _check(item, expected.item, f"an item of {name}")
     elif isinstance(expected, list):
@@ -102,6 +103,15 @@ def _check(node: YamlNode, expected: _Type, name: str) -> Iterator[MetadataError
             node.value = converted
         else:
             yield _mistyped(node, expected, name)
+
+
+def _miscounted(node: YamlNode, items: list[YamlNode], length: int, name: str) -> MetadataError:
+    message, start = f"{name} takes {length} numbers, not {len(items)}", node.span[0]
+    if node.text != "[" or not (end := node.location.text.find("]", start) + 1):
+        return node.error("metadata-value", message)
+    filler = "1" if length == 3 else "0"  # three are sizes, and two a version
+    fixed = f"[{', '.join([*(it.text for it in items), *[filler] * length][:length])}]"
+    return replace(node, span=(start, end)).error("metadata-value", message, "", [fixed])
 
 
 def _mistyped(node: YamlNode, expected: type, name: str) -> MetadataError:

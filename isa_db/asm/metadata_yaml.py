@@ -20,6 +20,8 @@ from isa_db.results import Location
 MAX_NESTING = 32
 #: A key or a value takes as long as so many plain instructions.
 _NODE_COST = 10
+#: Those whose indentation is tried on a line that is not valid.
+_LINES_ABOVE = 8
 
 Scalar = int | float | bool | str | None
 
@@ -42,8 +44,9 @@ _HELP = "Entries of one map or list start in the same column, and a string with 
 
 
 class MetadataError(Exception):
-    def __init__(self, refusal: Refusal, location: Location) -> None:
-        self.refusal, self.location = refusal, location
+    def __init__(self, refusal: Refusal, location: Location, replaced: tuple[int, int] | None = None) -> None:
+        """`replaced` is the part of the line that the replacements are for, if that is not the refusal's span."""
+        self.refusal, self.location, self.replaced = refusal, location, replaced
 
 
 @dataclass(slots=True)
@@ -89,25 +92,59 @@ def untagged(text: str) -> Scalar:
 
 def read_yaml(lines: Sequence[Location], whole: Location, budget: Budget) -> YamlNode:
     """The first document. `whole` stands for the block. Raises MetadataError."""
-    text = "\n".join(_yaml_line(line.text) for line in lines)
+    texts = [_yaml_line(line.text) for line in lines]
     places = lines or [whole]
     try:
-        events = yaml.parse(text, yaml.CBaseLoader)
+        events = yaml.parse("\n".join(texts), yaml.CBaseLoader)
         for event in events:
             if isinstance(event, yaml.NodeEvent):
                 return _TreeBuilder(events, places, budget).document(event)
     except yaml.MarkedYAMLError as error:
-        # A bracket or quote that is never closed is found only at the end, far from the mistake.
-        is_open = error.context_mark and error.problem_mark and error.problem_mark.line >= len(places)
-        is_open = is_open or error.context == "while scanning a simple key"
-        mark = error.context_mark if is_open else error.problem_mark
-        message = f"invalid YAML: {' '.join(filter(None, (error.problem, error.context)))}"
-        raise _node(None, mark, mark, places).error("metadata-syntax", message, _HELP) from None
+        raise _syntax_error(error, texts, places, budget) from None
     except (yaml.YAMLError, UnicodeError):
         message = "invalid YAML: it holds a character that cannot be printed"
         odd = next((line for line in lines if not line.text.expandtabs().isprintable()), whole)
         raise MetadataError(Refusal("metadata-syntax", message), odd) from None
     return YamlNode({}, whole, (0, len(whole.text)))
+
+
+def _syntax_error(
+    error: yaml.MarkedYAMLError, texts: list[str], places: Sequence[Location], budget: Budget
+) -> MetadataError:
+    """A mistake often shows only on a later line, so it is put on the line where a repair makes the YAML valid."""
+    message = f"invalid YAML: {' '.join(filter(None, (error.problem, error.context)))}"
+    found, opened = error.problem_mark, error.context_mark
+    assert found
+    for number in dict.fromkeys([found.line, *([opened.line] if opened else []), found.line - 1]):
+        for line in _repairs(texts, number) if 0 <= number < len(texts) else ():
+            if _is_yaml("\n".join([*texts[:number], line, *texts[number + 1 :]]), budget):
+                old = texts[number].rstrip()
+                span = len(old) - len(old.lstrip()), len(old)
+                refusal = Refusal("metadata-syntax", message, span, help=_HELP, replacements=[line])
+                return MetadataError(refusal, places[number], replaced=(0, len(old)))
+    mark = opened if opened and found.line >= len(texts) else found
+    return _node(None, mark, mark, places).error("metadata-syntax", message, _HELP)
+
+
+def _repairs(texts: list[str], number: int) -> Iterator[str]:
+    """The line with one usual slip undone: a missing space, bracket or quote, or a wrong indentation."""
+    line = texts[number].rstrip()
+    yield re.sub(r":(?=\S)", ": ", line)
+    yield from (line + closing for closing in "]}'\"")
+    above = (_INDENT.match(it)[0] for it in reversed(texts[max(number - _LINES_ABOVE, 0) : number]))  # type: ignore[index]
+    for indent in dict.fromkeys(it.find("-") if line.lstrip().startswith("-") else len(it) for it in above):
+        yield " " * indent + line.lstrip()
+
+
+def _is_yaml(text: str, budget: Budget) -> bool:
+    depth = 0
+    with suppress(yaml.YAMLError):
+        for event in yaml.parse(text, yaml.CBaseLoader):
+            budget.charge(1, "steps in descriptors and metadata")
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_NESTING or isinstance(event, yaml.DocumentEndEvent):
+                return depth == 0
+    return False
 
 
 def _yaml_line(line: str) -> str:
@@ -156,11 +193,18 @@ class _TreeBuilder:
             if isinstance(key.value, list | dict):
                 raise key.error("metadata-syntax", "expected a key: a word or a number", _HELP)
             if key.value in entries:
-                help = "Remove one, or start a new item of the list with a dash."
-                raise key.error("metadata-key", f"duplicated key {key.text}", help)
+                raise _duplicated(key)
             entries[key.value] = value = next(items)
             value.key = key
         return entries
+
+
+def _duplicated(key: YamlNode) -> MetadataError:
+    message, help = f"duplicated key {key.text[:80]}", "Remove one, or start a new item of the list with a dash."
+    line = key.location.text
+    is_alone = not line[: key.span[0]].strip() and line.count(":") == 1
+    refusal = Refusal("metadata-key", message, key.span, help=help, replacements=[""] * is_alone)
+    return MetadataError(refusal, key.location, replaced=(0, len(line)))
 
 
 def _scalar(event: Any, node: YamlNode) -> Scalar | list[YamlNode]:

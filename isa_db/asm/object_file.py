@@ -68,6 +68,7 @@ class _Writer:
         if len(self._sections) >= elf.FIRST_SPECIAL_INDEX - 1:
             raise RequestError("section-limit", f"an object file holds up to {elf.FIRST_SPECIAL_INDEX - 2:,} sections")
         self._indices: dict[Section | None, int] = {it: index for index, it in enumerate(self._sections, 1)}
+        self._section_named = {it.name: it for it in reversed(sections)}
         self._symbols = self._listed_symbols(program)
         #: By a symbol's name, or by the section that it stands for.
         self._symbol_indices = {key: index for index, key in enumerate(self._symbols, 1)}
@@ -79,12 +80,12 @@ class _Writer:
 
     def _listed_symbols(self, program: Program) -> dict[str | Section, Symbol]:
         """The local ones first, as ELF demands."""
-        targets = [it.target for section in self._tables for it in section.relocations]
+        targets = [self._target(it) for section in self._tables for it in section.relocations]
         used = {it.name for it in targets if isinstance(it, Symbol)}
         symbols: dict[str | Section, Symbol] = {
             it: Symbol("", 0, it, type="section") for it in targets if isinstance(it, Section)
         }
-        by_name = {it.name: it for it in program.symbols}
+        by_name = {it.name: it for it in program.symbols if it.value is not None or it.name not in self._section_named}
         for symbol in by_name.values():
             if symbol.name in used or symbol.name in self._groups or not symbol.is_temporary:
                 symbols[symbol.name] = _completed(symbol, by_name.get(symbol.alias_of))
@@ -93,6 +94,15 @@ class _Writer:
                 symbols[name] = Symbol(name, 0, group)
         kept = (it for it in symbols.items() if not it[1].section or it[1].section in self._indices)
         return dict(sorted(kept, key=lambda it: it[1].binding != "local"))
+
+    def _target(self, relocation: Relocation) -> Symbol | Section | None:
+        """A section's name stands for its start, unless a symbol has that name."""
+        target = relocation.target
+        return (
+            self._section_named.get(target.name, target)
+            if isinstance(target, Symbol) and target.value is None
+            else target
+        )
 
     def _name(self, name: str) -> int:
         if name not in self._name_offsets:
@@ -122,7 +132,7 @@ class _Writer:
             self._links[table] = _SYMBOLS_INDEX, self._indices[section]
 
     def _relocation(self, relocation: Relocation) -> bytes:
-        offset, type, target, addend = relocation
+        (offset, type, _, addend), target = relocation, self._target(relocation)
         key = target.name if isinstance(target, Symbol) else target
         if key and key not in self._symbol_indices:
             raise RequestError("section-left-out", f"{relocation.expression} lies in debug information, left out here")
@@ -151,7 +161,7 @@ class _Writer:
         """Also puts its contents in the file."""
         return _SECTION_HEADER.pack(
             self._name(section.name),
-            elf.SECTION_TYPES[section.type],
+            elf.SECTION_TYPES.get(section.type) or int(section.type),
             sum(elf.SECTION_FLAGS[letter] for letter in section.flags),
             0,
             self._append(section.code, section.alignment),

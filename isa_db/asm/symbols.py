@@ -251,10 +251,11 @@ class SymbolTable:
                 symbol.value, symbol.section = label.offset + value.number, label.chunk.section
                 symbol.alias_of = "" if value.plus is definition else value.plus.name
             elif value and definition.value is None:
-                symbols[name] = Symbol(name)
+                symbols[name] = self.declared.get(name) or Symbol(name)
         for name, number in self.constants.items():
             symbols.setdefault(name, self.declared.get(name) or Symbol(name)).value = number
-        return symbols | self.declared
+        others = (it for name, it in self.declared.items() if name not in self._definitions and it != Symbol(name))
+        return symbols | {it.name: it for it in others}
 
 
 def _used_by(expression: BoundExpression) -> Iterator[Definition]:

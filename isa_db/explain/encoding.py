@@ -51,10 +51,8 @@ def encode_source(source: Source, settings: Settings, paste: str, budget: Budget
         lines, pasted = without_block_comments(source.text).split("\n"), plain(paste).split("\n")
         for diagnostic in program.diagnostics:
             number = diagnostic.line or 0
-            # The lines of a descriptor or of metadata are not statements, and their fixes are of the whole line.
             is_in_block = diagnostic.code.startswith(("descriptor-", "metadata-"))
-            statement = lines[number - 1] if is_in_block or not diagnostic.fixes else split_line(lines[number - 1]).text
-            spliced = (_spliced(fix, statement, number, source, pasted) for fix in diagnostic.fixes)
+            spliced = (_spliced(it, lines[number - 1], number, source, pasted, is_in_block) for it in diagnostic.fixes)
             diagnostic.fixes = [fix for fix in spliced if fix]
     if source.anchors:
         _relocate(program.fragments, program.diagnostics, source)
@@ -155,9 +153,13 @@ def _with_operands(source: Source, settings: Settings, budget: Budget) -> tuple[
     return source.filled(chosen), Diagnostic("note", "placeholders", message, help)
 
 
-def _spliced(fix: Fix, statement: str, number: int, source: Source, pasted: list[str]) -> Fix | None:
+def _spliced(fix: Fix, line: str, number: int, source: Source, pasted: list[str], is_in_block: bool) -> Fix | None:
     """Makes the fix's edit in the user's own line. None if it reaches over several of them."""
-    indent, old, new = len(statement) - len(statement.lstrip()), statement.strip(), fix.text.strip()
+    if is_in_block:  # a line of a descriptor or of YAML is no statement, and its fix is of all of it
+        statement, indent, old, new = line, 0, line, fix.text
+    else:
+        statement = split_line(line).text
+        indent, old, new = len(statement) - len(statement.lstrip()), statement.strip(), fix.text.strip()
     same_start = _shared_length(old, new)
     same_end = _shared_length(old[same_start:][::-1], new[same_start:][::-1])
     edits = [(same_start, same_end), (0, 0)]  # the whole statement, if the edit touches a placeholder

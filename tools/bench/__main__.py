@@ -16,6 +16,7 @@ ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "instruction": pages.instruction,
     "all": pages.all_targets,
     "mc": command_line.mc,
+    "object": command_line.object_file,
     "listing": command_line.listing,
     "encode": library.encode,
     "decode": library.decode,

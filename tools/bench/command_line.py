@@ -21,6 +21,21 @@ def mc() -> Iterator[Row]:
     yield Row(f"`gfxlens mc`, {count:,} real instructions", "instructions/s", ours, "llvm-mc", theirs, 3)
 
 
+def object_file() -> Iterator[Row]:
+    words = [
+        "-triple=amdgcn-amd-amdhsa",
+        "-mcpu=gfx90a",
+        "-filetype=obj",
+        str(Path(__file__).with_name("convolution.s")),
+    ]
+    ours, theirs = interleaved(
+        lambda _: 1000 * process_seconds([GFXLENS, "mc", *words]),
+        lambda _: 1000 * process_seconds([LLVM_MC, *words]),
+        9,
+    )
+    yield Row("`gfxlens mc -filetype=obj` of a kernel made by macros", "ms", ours, "llvm-mc", theirs, 6)
+
+
 def listing() -> Iterator[Row]:
     objects, _, count = inputs.program()
     ours, theirs = _rates(count, [GFXLENS, "decode", *objects], ["llvm-objdump-22", "-d", *objects])

@@ -38,11 +38,16 @@ def _unknown(directive: Directive) -> None:
     raise directive.refusal("unknown-directive", f"unknown directive {name}", help)
 
 
+def _symbol_version(directive: Directive) -> None:
+    if directive.assembly.options.for_linker:
+        raise directive.refusal("unsupported-directive", "versions of symbols are not written to an object file")
+
+
 def _debug_information(directive: Directive) -> None:
     if directive.assembly.options.for_linker:
         directive.assembly.reporter.note("section-left-out", "debug information is left out of the object file")
-        if directive.name in (".long", ".quad") and (name := _NAMED().match(directive.rest)):
-            directive.assembly.symbols.declare(name[0])  # as in llvm-mc's object, even if nothing else names it
+        if directive.name in (".long", ".quad") and _NAMED().match(directive.rest):
+            directive.expression()  # so that the symbol is listed, as by llvm-mc, even if nothing else names it
     elif directive.name in DATA_DIRECTIVES:
         directive.assembly.reporter.note("section-left-out", "debug information is not read")
 
@@ -55,7 +60,8 @@ DIRECTIVES: dict[str, Handler] = {
     ".amdhsa_kernel": kernel_descriptor,
     ".amd_kernel_code_t": kernel_header,
     ".loc": _debug_information,
-    **handlers("file line loc_label addrsig addrsig_sym no_dead_strip symver cg_profile", _ignore),
+    **handlers("file line loc_label addrsig addrsig_sym no_dead_strip cg_profile", _ignore),
+    ".symver": _symbol_version,
 }
 #: These only steer the reading, so no sink hears of them.
 _STEERING = CONDITIONAL_DIRECTIVES | CONTROL_DIRECTIVES

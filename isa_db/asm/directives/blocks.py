@@ -30,11 +30,11 @@ def read_block(directive: Directive) -> list[Location]:
     ]
 
 
-def report(directive: Directive, refusal: Refusal, location: Location) -> None:
+def report(directive: Directive, refusal: Refusal, location: Location, replaced: tuple[int, int] | None = None) -> None:
     """An error, with a fix for each replacement. Unlike an instruction's, such a fix keeps the line's comment."""
     diagnostic = directive.assembly.reporter.report("error", refusal, location)
-    if refusal.span and refusal.replacements:
-        before, after = location.text[: refusal.span[0]], location.text[refusal.span[1] :]
+    if (span := replaced or refusal.span) and refusal.replacements:
+        before, after = location.text[: span[0]], location.text[span[1] :]
         fixes = [Fix(before + it + after, False, "check that this is what you meant") for it in refusal.replacements]
         (diagnostic.expansion or diagnostic).fixes[:] = fixes
 

@@ -11,7 +11,6 @@ from isa_db.store.queries.descriptors import DescriptorField, descriptor_layout
 
 #: Older files have it. It sets nothing.
 _RETIRED = "max_scratch_backing_memory_byte_size"
-_SIGNED = ("KERNEL_CODE_ENTRY_BYTE_OFFSET", "CALL_CONVENTION", "RUNTIME_LOADER_KERNEL_SYMBOL")
 #: The wave size that each value of these fields stands for.
 _WAVES = {"WAVEFRONT_SIZE": {5: 32, 6: 64}, "ENABLE_WAVEFRONT_SIZE32": {1: 32, 0: 64}}
 
@@ -79,7 +78,7 @@ class _HeaderBlock(DescriptorBlock):
 
     def _checked(self, field: DescriptorField, value: int, span: tuple[int, int]) -> int:
         largest = field.bits.largest
-        if field.name in _SIGNED and -largest // 2 <= value < 0:
+        if field.bits.width >= 32 and -largest // 2 <= value < 0:  # as in `call_convention = -1`
             return value & largest
         if not 0 <= value <= largest:
             takes = f"0 to {largest:,}" if largest else f"only 0 on {self.subtarget.target}"

@@ -243,7 +243,8 @@ class _KernelBlock(DescriptorBlock):
         if not block or SGPR_BLOCKS not in values:
             return {SGPR_BLOCKS: 0}
         count = max(values[SGPR_BLOCKS], values.get("USER_SGPR_COUNT", 0) if values.get(_PRELOAD_LENGTH) else 0)
-        reserves = (values.get(f"RESERVE_{name}", 0) for name in ("VCC", "FLAT_SCRATCH", "XNACK_MASK"))
+        # Where there is no directive to say otherwise, FLAT_SCRATCH is reserved.
+        reserves = values.get("RESERVE_VCC"), values.get("RESERVE_FLAT_SCRATCH", 1), values.get("RESERVE_XNACK_MASK")
         reserved = self.assembly.predefined.functions["extrasgprs"](*reserves) or 0
         is_fixed = self.subtarget.target in selection("sgpr_init_bug")
         most = _FIXED_SGPRS if is_fixed else self.subtarget.limits["sgprs"]

@@ -90,7 +90,7 @@ def _metadata(directive: Directive) -> None:
     except MetadataError as error:
         mistakes = [error]
     for mistake in mistakes:
-        report(directive, mistake.refusal, mistake.location)
+        report(directive, mistake.refusal, mistake.location, mistake.replaced)
     if mistakes:
         return
     note = note_bytes(METADATA_NOTE, packed(root))

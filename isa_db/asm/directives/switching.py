@@ -4,7 +4,8 @@ from functools import partial
 
 from isa_db.asm.directives.base import Directive, Handler, handlers
 from isa_db.asm.layout import SectionLayout
-from isa_db.codec.refusal import Refusal
+from isa_db.codec.refusal import Refusal, either
+from isa_db.program.elf_format import SECTION_TYPES
 from isa_db.program.sections import Section
 from isa_db.text import lazy_pattern
 
@@ -19,6 +20,7 @@ _USUAL = {
     ".note": ("note", ""),
     **{f".{name}_array": (f"{name}_array", "aw") for name in ("init", "fini", "preinit")},
 }
+_TYPES = ("progbits", "nobits", "note", "init_array", "fini_array", "preinit_array")
 _FLAGS = "aewxoMSGTR"
 #: The older way to write flags, which clang uses for AMDGPU: `#alloc, #write`.
 _FLAG_WORDS = {"alloc": "a", "write": "w", "execinstr": "x", "exclude": "e", "tls": "T"}
@@ -61,6 +63,16 @@ def _flags(directive: Directive) -> str:
     return flags
 
 
+def _type(directive: Directive) -> str:
+    """One that has no name stays a number, in decimal."""
+    if directive.tokens.kind == "number":
+        number = directive.number("section type", 0, 2**32 - 1)
+        return next((name for name in _TYPES if SECTION_TYPES[name] == number), str(number))
+    if directive.tokens.text.strip('"') not in _TYPES:
+        raise directive.tokens.error(f"expected a section type: {either(_TYPES)}")
+    return directive.tokens.take().strip('"')
+
+
 def _section(push: bool, directive: Directive) -> None:
     """`.section name, "flags", @type, entry size, linked symbol, group, comdat, unique, number`."""
     tokens, layout = directive.tokens, directive.assembly.layout
@@ -73,7 +85,7 @@ def _section(push: bool, directive: Directive) -> None:
     flags, type = _flags(directive) if tokens.skip(",") else "", ""
     if tokens.skip(","):
         tokens.skip("@") or tokens.skip("%")
-        type = tokens.take().strip('"')
+        type = _type(directive)
     entry_size = directive.optional("entry size", 1, 2**32) if "M" in flags else 0
     linked_to = tokens.take().strip('"') if "o" in flags and tokens.skip(",") else ""
     group = directive.symbol_name() if "G" in flags and tokens.skip(",") else ""
