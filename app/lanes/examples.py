@@ -12,7 +12,6 @@ from isa_db.targets import ranges
 
 #: The catalogue's examples are as plain as can be, so most would move nothing. These give them something to show.
 _EDITS = (
-    (r"quad_perm:\S+(.*bank_mask:\w+)", r"row_shr:1\1 bound_ctrl:1"),
     (r"dpp8:\S+", "dpp8:[7,6,5,4,3,2,1,0]"),
     (r"src0_sel:DWORD", "src0_sel:WORD_1"),
     (r"^(ds_swizzle_b32 \w+, \w+).*", r"\1 offset:swizzle(REVERSE,8)"),
@@ -35,6 +34,8 @@ class Illustration(NamedTuple):
 @functools.lru_cache(maxsize=64)
 def illustrations(name: str, target: str, format: str) -> list[Illustration]:
     """For one format of an instruction. A matrix product has one for each of its layouts, `target` first."""
+    if not name.startswith(("v_", "ds_swizzle")):
+        return []
     reference = catalogue.instruction(name, target)
     name = reference.name
     own = list(_illustrated(name, target, format))
@@ -46,7 +47,7 @@ def illustrations(name: str, target: str, format: str) -> list[Illustration]:
         for it in own if target in processors else _illustrated(name, processors[0], format):
             movement = data_movement(it.instruction)
             layouts = [matrix.layout for matrix in movement.matrices.values()] if movement else []
-            key = tuple((layout.wave, *layout.formula.values()) for layout in layouts)
+            key = tuple((layout.wave, layout.rule.note, *layout.formula.values()) for layout in layouts)
             found.setdefault(key, (it, []))[1].extend(processors)
     return [it._replace(processors=ranges(list(dict.fromkeys(where)))) for it, where in found.values()]
 

@@ -18,6 +18,7 @@ class LaneRow(NamedTuple):
 
     #: A whole row if they read from only one; else just the lanes that are read.
     sources: Sequence[int]
+    read: list[int]
     lanes: list[tuple[int, LaneSource]]
 
 
@@ -26,7 +27,7 @@ def lane_rows(lane_map: LaneMap) -> Iterator[LaneRow]:
         lanes = list(enumerate(lane_map.lanes[start : start + ROW], start))
         read = sorted({source for _, source in lanes if isinstance(source, int)})
         rows = {it // ROW for it in read} or {start // ROW}
-        yield LaneRow(range(min(rows) * ROW, (min(rows) + 1) * ROW) if len(rows) == 1 else read, lanes)
+        yield LaneRow(range(min(rows) * ROW, (min(rows) + 1) * ROW) if len(rows) == 1 else read, read, lanes)
 
 
 def lane_colour(lane: int) -> str:
@@ -49,10 +50,10 @@ class ByteRow(NamedTuple):
 
 
 def byte_rows(selections: Sequence[ByteSelection]) -> list[ByteRow]:
-    """The sources, and then the result, unless that is a mask."""
+    """The sources, and then the result. Lane masks are not drawn."""
     read: dict[str, list[tuple[int, OperandBits]]] = {}
     for position, selection in enumerate(selections):
-        for bits in selection.sources:
+        for bits in (it for it in selection.sources if not it.text.endswith("[lane]")):
             read.setdefault(bits.operand, []).append((position, bits))
     written = [(position, it.result) for position, it in enumerate(selections) if it.result.width > 1]
     read.pop(selections[0].result.operand, None)
@@ -61,7 +62,7 @@ def byte_rows(selections: Sequence[ByteSelection]) -> list[ByteRow]:
 
 def _byte_row(uses: list[tuple[int, OperandBits]]) -> ByteRow:
     first = uses[0][1]
-    size = _DWORD * (2 if first.text.endswith("]") or any(it.msb >= _DWORD for _, it in uses) else 1)
+    size = _DWORD * (2 if ":" in first.text or any(it.msb >= _DWORD for _, it in uses) else 1)
     boxes = [
         ByteBox(f"{lsb + 7}:{lsb}", sorted({at for at, it in uses if it.lsb <= lsb + 7 and it.msb >= lsb}))
         for lsb in reversed(range(0, size, 8))

@@ -124,6 +124,11 @@ def is_matrix_product(mnemonic: str) -> bool:
     return bool(_NAME.match(mnemonic))
 
 
+def product_kind(mnemonic: str) -> tuple[str, ...]:
+    """The family and the shape, which a rename keeps."""
+    return mnemonic.split("_")[1], *re.findall(r"\d+x\d+x\d+", mnemonic)
+
+
 def matrices_of(instruction: Instruction) -> tuple[dict[MatrixName, Matrix], list[str]]:
     """The matrices that lie in vector registers, and notes that say why any is missing or uncertain."""
     matrices: dict[MatrixName, Matrix] = {}

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from isa_db.analysis.layout_changes import ADVICE, layout_behaviours
-from isa_db.analysis.matrices import is_matrix_product, layouts_of_form
+from isa_db.analysis.matrices import is_matrix_product, layouts_of_form, product_kind
 from isa_db.codec.assembler import assemble
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
@@ -156,7 +156,10 @@ def _stated_changes(mnemonics: tuple[tuple[str, str], ...]) -> list[tuple[Topic,
 
 def _layout_changes(sides: Sequence[tuple[str, Form, int]]) -> list[MeaningChange]:
     layouts = {target: found for target, form, word in sides if (found := layouts_of_form(form, word))}
-    if len(layouts) < 2 or not (behaviours := layout_behaviours(layouts)):
+    # A product of another family or shape is offered as a different instruction, with a note of its own.
+    if len(layouts) < 2 or len({product_kind(form.mnemonic) for _, form, _ in sides}) > 1:
+        return []
+    if not (behaviours := layout_behaviours(layouts)):
         return []
     source = "the manuals' matrix layouts, from which the pictures are drawn too"
     return [MeaningChange(sides[0][1].mnemonic, behaviours, ADVICE, "layout", source=source)]
