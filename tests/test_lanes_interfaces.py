@@ -24,7 +24,7 @@ SOURCE = f"{SHIFT}\n{PRODUCT}\nv_pk_add_f16 v0, v1, v2 op_sel:[1,0]\nv_permlane1
 
 def test_encode_and_decode_add_lanes_where_they_apply(client):
     answer = client.post("/encode", json={"source": SOURCE, "targets": ["gfx950"], "lanes": True}).json()
-    Answer.model_validate(answer)
+    Answer.model_validate_json(json.dumps(answer))
     shift, product, packed, swap, *others = encoded = answer["results"][0]["instructions"]
     assert shift["lanes"] == SHIFTED
     assert (list(product["matrices"]), product["matrices"]["A"]) == ([*"ABCD"], A_CELLS)
