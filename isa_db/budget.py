@@ -41,5 +41,9 @@ class Budget:
             self._searched.add(line)
         return line in self._searched
 
+    @property
+    def has_searched(self) -> bool:
+        return bool(self._searched)
+
     def was_searched(self, line: str) -> bool:
         return line in self._searched

@@ -79,7 +79,8 @@ class _Foresight(NamedTuple):
 def assemble_program(text: str, settings: Settings, options: AssemblyOptions, sink: Sink, budget: Budget) -> Program:
     """A mistake is a diagnostic on its line. Raises OverBudget."""
     text = without_block_comments(text)
-    assembly = Assembly(settings, options, sink, budget, _Foresight(declared_wave(text), set(SCRATCH_SYMBOLS)))
+    wave = None if settings.wave else declared_wave(text)
+    assembly = Assembly(settings, options, sink, budget, _Foresight(wave, set(SCRATCH_SYMBOLS)))
     assembly.read_program(Reader.of_program(text, options.advance))
     if foresight := assembly.better_foresight():
         assembly = Assembly(settings, options, sink, budget, foresight)
@@ -130,6 +131,8 @@ class Assembly:
         self._plain_lines: dict[str, PlainLine] = {}
         self._statements: dict[str, Statement] = {}
         self._may_have_misread = False
+        #: Another target has refused lines of the program. Those are not tried here, as that is costly.
+        self._may_be_refused = budget.has_searched
         sink.start()
         if isinstance(foresight.waves, int):
             self._use_wave(foresight.waves)
@@ -169,7 +172,7 @@ class Assembly:
                 return
 
     def _plain_line(self, line: str) -> PlainLine | None:
-        if line in self._statements or not (found := _PLAIN(line)):
+        if not (found := _PLAIN(line)):
             return None
         text, mnemonic, dwords = found.groups()
         if mnemonic in self.expander.macros:
@@ -191,7 +194,7 @@ class Assembly:
                     return self._plain_lines[line]
         if self.reader.is_charged:
             self.charge_expansion(expander.NEW_INSTRUCTION_COST)
-        if self.budget.was_searched(line):  # another target has refused it
+        if self._may_be_refused and self.budget.was_searched(line):
             return None
         try:
             instruction = assemble(self._subtarget, text)

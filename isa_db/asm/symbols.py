@@ -33,11 +33,13 @@ class BoundExpression(NamedTuple):
 class Definition:
     """One value of one name. It is empty while the name has only been used."""
 
-    __slots__ = ("name", "value")
+    __slots__ = ("alias_of", "name", "value")
 
-    def __init__(self, name: str, value: Position | BoundExpression | int | None = None) -> None:
+    def __init__(self, name: str, value: Position | BoundExpression | int | None = None, alias_of: str = "") -> None:
         self.name = name
         self.value = value
+        #: For a place that was assigned to the name: the label that it counts from.
+        self.alias_of = alias_of
 
 
 class Address:
@@ -216,10 +218,19 @@ class SymbolTable:
             elif stack.pop() in open:
                 open.remove(top)
                 try:
-                    values[top] = self._evaluate(top.value, with_labels)
+                    values[top] = self._as_label(top, self._evaluate(top.value, with_labels))
                 except Refusal:  # a division by zero, which the line that uses the symbol reports as no value
                     continue
         return values[definition]
+
+    def _as_label(self, alias: Definition, value: Value) -> Value:
+        """A symbol for a place is a label in its own right: its own binding decides whether it needs a relocation."""
+        if not (isinstance(value, Address) and value.plus and not value.minus and not value.specifier):
+            return value
+        if not isinstance(place := value.plus.value, Position):
+            return value
+        name = alias.name if self._definitions.get(alias.name) is alias else "."  # unless it was assigned again
+        return Address(0, Definition(name, place.plus(value.number), value.plus.alias_of or value.plus.name))
 
     def why_unknown(self, expression: BoundExpression) -> Refusal | None:
         """The first name that lacks a definition or depends on itself, in the expression or in those that it uses."""
@@ -249,7 +260,7 @@ class SymbolTable:
             elif value and value.plus and not value.minus and isinstance(label := value.plus.value, Position):
                 symbol = symbols[name] = self.declared.get(name) or Symbol(name)
                 symbol.value, symbol.section = label.offset + value.number, label.chunk.section
-                symbol.alias_of = "" if value.plus is definition else value.plus.name
+                symbol.alias_of = value.plus.alias_of
             elif value and definition.value is None:
                 symbols[name] = self.declared.get(name) or Symbol(name)
         for name, number in self.constants.items():

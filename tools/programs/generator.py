@@ -101,6 +101,7 @@ class Generator:
             f"s_add_u32 s0, s0, {self.pick('datum', 'extern', self.labels[0])}@{self.pick('rel32@lo+4', 'abs32@hi')}",
             f"{distance} = {one}-{other}\n.long {distance}, {distance}*2",
             f".set {alias}, {one}\ns_branch {alias}",
+            f"{alias} = {self.labels[0]}+4\n{self.pick('', f'.globl {alias}')}\ns_branch {alias}\n.quad {alias}+8",
             f".long {one}-{other}, .-{one}, later\n.quad {self.pick(one, 'datum+8', 'datum-.')}",
             self.pick("1:", f".globl {self.labels[0]}" if self.labels[0][0] != "." else "1:"),
         )
