@@ -7,7 +7,7 @@ import pytest
 import isa_db
 from tests.asm.test_programs import code, encoded, errors
 from tests.programs import require_program
-from tools.programs.compare import llvm_contents, our_contents
+from tools.programs.compare import contents, llvm_contents
 
 NESTED = """.macro inner r
   v_add_f64 v[\\r:\\r+1], v[0:1], v[2:3]
@@ -95,7 +95,8 @@ def test_llvm_mc_gives_the_same_bytes_or_refuses_too(source):
     expected, result = llvm_contents(source + "\n", "gfx900"), encoded(source)
     assert bool(errors(result)) == isinstance(expected, str), (expected, result.diagnostics)
     if not isinstance(expected, str):
-        assert our_contents(result.program) == expected
+        assert contents(isa_db.assemble_object(source, "gfx900")[0]) == expected
+        assert code(result) == expected["bytes .text"]
 
 
 def test_predefined_symbols_and_functions_follow_the_target():
@@ -103,7 +104,7 @@ def test_predefined_symbols_and_functions_follow_the_target():
     source = ".long .amdgcn.gfx_generation_number, .amdgcn.gfx_generation_minor, .amdgcn.gfx_generation_stepping\n"
     source += ".long totalnumvgprs(3, 5), extrasgprs(1, 0, 0), extrasgprs(0, 1, 0), extrasgprs(0, 0, 1)\n"
     for result in isa_db.encode(source, ["all"]):
-        assert our_contents(result.program) == llvm_contents(source, result.target, "--amdhsa-code-object-version=6")
+        assert code(result) == llvm_contents(source, result.target, "--amdhsa-code-object-version=6")["bytes .text"]
 
 
 def test_an_error_in_an_expansion_leads_back_to_the_users_line():
