@@ -31,6 +31,8 @@ _EXPORTS = {
     "codec.register_sets": "RegisterFile",
     "codec.settings": "Settings settings_for",
     "explain.completion": "suggestions",
+    "explain.descriptors": "DescriptorResult descriptor descriptor_list likely_descriptor",
+    "explain.descriptors.hardware_registers": "RegisterAccess register_access",
     "explain.encoding": "assemble_into",
     "explain.groups": "Group grouped",
     "inputs.files": "HEAD_SIZE FileKind file_kind file_text",
@@ -81,6 +83,8 @@ if TYPE_CHECKING:
     from isa_db.codec.register_sets import RegisterFile
     from isa_db.codec.settings import Settings, settings_for
     from isa_db.explain.completion import suggestions
+    from isa_db.explain.descriptors import DescriptorResult, descriptor, descriptor_list, likely_descriptor
+    from isa_db.explain.descriptors.hardware_registers import RegisterAccess, register_access
     from isa_db.explain.encoding import assemble_into
     from isa_db.explain.groups import Group, grouped
     from isa_db.inputs.files import HEAD_SIZE, FileKind, file_kind, file_text

@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from isa_db.results import Severity
 from isa_db.store.bits import Bits
 from isa_db.store.database import query
 
@@ -36,6 +37,33 @@ class DescriptorField(NamedTuple):
     sgprs: int
     #: If it counts registers in blocks, less one: the size of a block in wave64. Otherwise 0.
     block: int
+    #: How its value is put into words, if not by its name or as a plain number.
+    notation: str
+
+
+class DescriptorRule(NamedTuple):
+    """A diagnostic about the field of the first test, for when all the tests hold."""
+
+    tests: tuple[tuple[str, str, int | str], ...]
+    severity: Severity
+    code: str
+    message: str
+    help: str
+    fix: int | None
+
+
+class DescriptorKind(NamedTuple):
+    name: str
+    title: str
+    #: In bytes.
+    size: int
+    #: The dword that one given alone is taken for.
+    alone: int
+    #: The kinds that take its place on later processors.
+    later: list[str]
+    #: The processors that have it, and those on which bits in no field are undescribed rather than reserved.
+    targets: frozenset[str]
+    partial: frozenset[str]
 
 
 class DescriptorLayout:
@@ -75,9 +103,39 @@ def descriptor_kinds() -> dict[str, tuple[str, int]]:
 
 
 @functools.cache
+def descriptor_kind(name: str) -> DescriptorKind:
+    sql = """SELECT title, size, alone, later, group_concat(processors, ' '), partial
+             FROM descriptor JOIN descriptor_field USING (kind) WHERE kind = ?"""
+    [(title, size, alone, later, targets, partial)] = query(sql, name)
+    sets = frozenset(targets.split()), frozenset(partial.split())
+    return DescriptorKind(name, title, size, alone, json.loads(later), *sets)
+
+
+@functools.cache
+def descriptor_rules(kind: str, target: str) -> list[DescriptorRule]:
+    sql = """SELECT tests, severity, code, message, help, fix
+             FROM descriptor_rule WHERE kind = ? AND instr(' ' || processors || ' ', ?) ORDER BY id"""
+    rows = query(sql, kind, f" {target} ")
+    return [DescriptorRule(tuple(map(tuple, json.loads(tests))), *rest) for tests, *rest in rows]
+
+
+@functools.cache
+def alike_targets(kind: str) -> list[list[str]]:
+    """The processors that have a kind, in groups that share every field and rule."""
+    sql = """SELECT processors FROM descriptor_field WHERE kind = ?1
+             UNION SELECT processors FROM descriptor_rule WHERE kind = ?1
+             UNION SELECT partial FROM descriptor WHERE kind = ?1"""
+    sets = [processors.split() for (processors,) in query(sql, kind)]
+    groups: dict[tuple[bool, ...], list[str]] = {}
+    for target in sorted(descriptor_kind(kind).targets):
+        groups.setdefault(tuple(target in it for it in sets), []).append(target)
+    return list(groups.values())
+
+
+@functools.cache
 def descriptor_layout(kind: str, target: str) -> DescriptorLayout:
     """`kind` is one of `descriptor_kinds`, and `target` a processor's own name."""
-    sql = """SELECT name, word, runs, meaning, named_values, directive, default_value, sgprs, block
+    sql = """SELECT name, word, runs, meaning, named_values, directive, default_value, sgprs, block, notation
              FROM descriptor_field WHERE kind = ? AND instr(' ' || processors || ' ', ?) ORDER BY id"""
     fields = [
         DescriptorField(

@@ -12,7 +12,9 @@ from isa_db.store.lines import Line, read_lines
 from isa_db.store.schema import Table
 
 _BITS = re.compile(r"(\d+)(?::(\d+))?")
-_OPTIONS = ("directive", "default", "values", "sgprs", "block")
+_OPTIONS = ("directive", "default", "values", "sgprs", "block", "as")
+_NOTATIONS = ("", "number", "count", "address", "address256", "fixed", "signed_fixed", "flags", "float_modes")
+_TEST = re.compile(r"([\w|]+)(\?=|!=|=|<|>)(\w+)")
 #: A number, its name, its meaning, and the processors on which it has them.
 _Values = list[tuple[int, str, str, frozenset[str]]]
 
@@ -25,6 +27,12 @@ class DescriptorRow(Table):
     #: In bytes.
     size: Mapped[int]
     title: Mapped[str]
+    #: The dword that one given alone is taken for.
+    alone: Mapped[int]
+    #: The kinds that take its place on later processors.
+    later: Mapped[list[str]] = mapped_column(JSON)
+    #: The processors on which bits in no field are undescribed rather than reserved, separated by spaces.
+    partial: Mapped[str]
 
 
 class DescriptorFieldRow(Table):
@@ -50,18 +58,38 @@ class DescriptorFieldRow(Table):
     sgprs: Mapped[int]
     #: If it counts registers in blocks, less one: the size of a block in wave64. Otherwise 0.
     block: Mapped[int]
+    #: How its value is put into words, if not by its name or as a plain number.
+    notation: Mapped[str]
+
+
+class DescriptorRuleRow(Table):
+    """A diagnostic about the field of the first test, for when all the tests hold."""
+
+    __tablename__ = "descriptor_rule"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str] = mapped_column(ForeignKey("descriptor.kind"))
+    processors: Mapped[str]
+    #: A field's name or a bit's number, a comparison, and a number or another field's name.
+    tests: Mapped[list[tuple[str, str, int | str]]] = mapped_column(JSON)
+    severity: Mapped[str]
+    code: Mapped[str]
+    message: Mapped[str]
+    help: Mapped[str]
+    #: The value that mends it.
+    fix: Mapped[int | None]
 
 
 def rows(spec: Path) -> Iterator[Table]:
-    reader = _Reader(Conditions(spec))
+    reader = _Reader(spec)
     for path in sorted((spec / "descriptors").glob("*.txt")):
         for line in read_lines(path):
             yield from reader.read(line)
 
 
 class _Reader:
-    def __init__(self, conditions: Conditions) -> None:
-        self._conditions = conditions
+    def __init__(self, spec: Path) -> None:
+        self._spec, self._conditions = spec, Conditions(spec)
         self._tables: dict[str, _Values] = {}
         self._table: _Values | None = None
         self._descriptors: list[DescriptorRow] = []
@@ -69,26 +97,91 @@ class _Reader:
         #: Of the present descriptor: each field's meaning, and each processor's names and bits that are taken.
         self._meanings: dict[str, str] = {}
         self._taken: dict[str, set[str | int]] = {}
+        self._taken_in: dict[str, dict[str, set[str | int]]] = {}
+        #: A rule's first line, until the line with its texts has come.
+        self._rule: Line | None = None
 
     def read(self, line: Line) -> Iterator[Table]:
         match line.words:
-            case ["values", name] if name not in self._tables:
-                self._table = self._tables[name] = []
+            case [message, help] if self._rule and line.indented:
+                yield from self._rules(self._rule, message, help)
+                self._rule = None
+            case _ if self._rule:
+                raise line.error("expected the message and the help of the rule above")
+            case ["rule", _, "error" | "warning" | "note", _, _, _, *_]:
+                self._rule = line
+            case ["values", name, *rest] if name not in self._tables:
+                _, options = _text_and_options(rest, ("symbols", "prefix"), line)
+                self._table = self._tables[name] = self._symbols(options, line) if options else []
+            case [condition, first, *names] if line.indented and self._table is not None and not condition[0].isdigit():
+                targets = self._conditions.targets(condition, line)
+                self._table += [(number, name, "", targets) for number, name in enumerate(names, _number(first, line))]
             case [number, name, *rest] if line.indented and self._table is not None:
                 meaning, options = _text_and_options(rest, ("when",), line)
                 targets = self._conditions.targets(options.get("when", "all"), line)
                 self._table.append((_number(number, line), name, meaning, targets))
-            case ["descriptor", kind, size, title] if all(kind != it.kind for it in self._descriptors):
-                row = DescriptorRow(kind=kind, position=len(self._descriptors), size=_number(size, line), title=title)
-                self._descriptors.append(row)
-                self._word, self._meanings, self._taken = (kind, 0, row.size), {}, {}
-                yield row
+            case ["descriptor", kind, size, *rest] if kind not in self._taken_in:
+                yield self._descriptor(kind, _number(size, line), rest, line)
             case ["word", name, offset, size] if self._descriptors:
                 self._word = (name, _number(offset, line), _number(size, line))
             case ["field", name, bits, condition, *rest] if self._descriptors:
                 yield from self._field(name, self._runs(bits, line), condition, rest, line)
             case _:
-                raise line.error("expected a new `values` or `descriptor`, or a value, `word` or `field` of one")
+                raise line.error("expected a `rule`, a new `values` or `descriptor`, or a value, `word` or `field`")
+
+    def _symbols(self, options: dict[str, str], line: Line) -> _Values:
+        """A table of symbols.txt, without the names that stand for no value."""
+        found, topic = [], ""
+        for row in read_lines(self._spec / "symbols.txt"):
+            if row.words[0] == "table":
+                topic = row.words[1]
+            elif topic == options.get("symbols"):
+                targets = self._conditions.targets(row.words[0], row)
+                for name, _, number in (word.partition("=") for word in row.words[1:] if "RESERVED" not in word):
+                    found.append((_number(number, row), name.removeprefix(options.get("prefix", "")), "", targets))
+        if not found:
+            raise line.error("symbols= must name a table of symbols.txt")
+        return found
+
+    def _descriptor(self, kind: str, size: int, rest: list[str], line: Line) -> DescriptorRow:
+        title, options = _text_and_options(rest, ("alone", "later", "partial"), line)
+        row = DescriptorRow(
+            kind=kind,
+            position=len(self._descriptors),
+            size=size,
+            title=title,
+            alone=_number(options.get("alone", "0"), line),
+            later=options["later"].split(",") if "later" in options else [],
+            partial=" ".join(sorted(self._conditions.targets(options.get("partial", "!all"), line))),
+        )
+        self._descriptors.append(row)
+        self._word, self._meanings, self._taken = (kind, 0, size), {}, self._taken_in.setdefault(kind, {})
+        return row
+
+    def _rules(self, line: Line, message: str, help: str) -> Iterator[DescriptorRuleRow]:
+        _, kind, severity, code, condition, *words = line.words
+        fix = _number(words.pop().removeprefix("fix="), line) if words[-1].startswith("fix=") else None
+        targets = sorted(self._conditions.targets(condition, line))
+        taken = self._taken_in[line.expect(kind, self._taken_in, "descriptor")]
+        tests = []
+        for word in words:
+            if not (test := _TEST.fullmatch(word)):
+                raise line.error(f"expected a test such as TYPE!=0, not {word}")
+            for name in (*test[1].split("|"), test[3]):
+                if not name.isdigit() and not all(name in taken.get(target, ()) for target in targets):
+                    raise line.error(f"not all of {condition} have a field {name}")
+            tests.append((test[1], test[2], int(test[3]) if test[3].isdigit() else test[3]))
+        for name in tests[0][0].split("|"):
+            yield DescriptorRuleRow(
+                kind=kind,
+                processors=" ".join(targets),
+                tests=[(name, *tests[0][1:]), *tests[1:]],
+                severity=severity,
+                code=code,
+                message=message,
+                help=help,
+                fix=fix,
+            )
 
     def _runs(self, bits: str, line: Line) -> list[tuple[int, int]]:
         runs, start = [], 8 * self._word[1]
@@ -132,6 +225,7 @@ class _Reader:
                 default_value=default,
                 sgprs=_number(options.get("sgprs", "0"), line),
                 block=_number(options.get("block", "0"), line),
+                notation=line.expect(options.get("as", ""), _NOTATIONS, "notation"),
             )
 
 
