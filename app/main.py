@@ -11,6 +11,7 @@ from fastapi.staticfiles import StaticFiles
 
 from app.api import routes as api
 from app.catalogue import routes as catalogue
+from app.descriptors import routes as descriptors
 from app.explorer import routes as explorer
 from app.explorer.examples import EXAMPLES
 from app.explorer.view import build_view
@@ -28,6 +29,7 @@ ROUTERS = [
     catalogue.router,
     api.router,
     lanes.router,
+    descriptors.router,
     service.router,
 ]
 

@@ -31,8 +31,9 @@ _EXPORTS = {
     "codec.register_sets": "RegisterFile",
     "codec.settings": "Settings settings_for",
     "explain.completion": "suggestions",
-    "explain.descriptors": "DescriptorResult descriptor descriptor_list likely_descriptor",
+    "explain.descriptors": "DescriptorResult descriptor descriptor_list find_descriptor likely_descriptor",
     "explain.descriptors.hardware_registers": "RegisterAccess register_access",
+    "explain.descriptors.window": "words_text",
     "explain.encoding": "assemble_into",
     "explain.groups": "Group grouped",
     "inputs.files": "HEAD_SIZE FileKind file_kind file_text",
@@ -46,6 +47,7 @@ _EXPORTS = {
     "results": "Diagnostic Expansion Field Fix Location ObjectFile ProgramOptions Reading RequestError Role Severity",
     "store.operations": "Access Operation",
     "store.queries.matrices": "MatrixName",
+    "store.queries.descriptors": "DescriptorKind",
 }
 
 if TYPE_CHECKING:
@@ -83,8 +85,15 @@ if TYPE_CHECKING:
     from isa_db.codec.register_sets import RegisterFile
     from isa_db.codec.settings import Settings, settings_for
     from isa_db.explain.completion import suggestions
-    from isa_db.explain.descriptors import DescriptorResult, descriptor, descriptor_list, likely_descriptor
+    from isa_db.explain.descriptors import (
+        DescriptorResult,
+        descriptor,
+        descriptor_list,
+        find_descriptor,
+        likely_descriptor,
+    )
     from isa_db.explain.descriptors.hardware_registers import RegisterAccess, register_access
+    from isa_db.explain.descriptors.window import words_text
     from isa_db.explain.encoding import assemble_into
     from isa_db.explain.groups import Group, grouped
     from isa_db.inputs.files import HEAD_SIZE, FileKind, file_kind, file_text
@@ -109,6 +118,7 @@ if TYPE_CHECKING:
         Severity,
     )
     from isa_db.store.operations import Access, Operation
+    from isa_db.store.queries.descriptors import DescriptorKind
     from isa_db.store.queries.matrices import MatrixName
 else:
     export_lazily(globals(), _EXPORTS)

@@ -91,7 +91,7 @@ def _instruction(instruction: Instruction | Data, with_fields: bool, with_operan
     if instruction.canonical:
         entry["canonical_bytes"] = instruction.canonical.hex()
     if with_fields:
-        entry["fields"] = _fields(instruction.fields)
+        entry["fields"] = fields_json(instruction.fields)
     if with_operands and isinstance(instruction, Instruction):
         entry["operands"] = [_operand(operand) for operand in instruction.operands]
         entry["reads"], entry["writes"] = instruction.reads, instruction.writes
@@ -124,14 +124,14 @@ def _operand(operand: OperandValue) -> dict[str, Any]:
     return entry
 
 
-def _fields(fields: Sequence[Field]) -> list[dict[str, Any]]:
+def fields_json(fields: Sequence[Field]) -> list[dict[str, Any]]:
     entries = []
     for name, msb, lsb, value, meaning, role, span, parts, stray in fields:
         entry: dict[str, Any] = {"name": name, "msb": msb, "lsb": lsb, "value": value, "meaning": meaning, "role": role}
         if span:
             entry["span"] = span
         if parts:
-            entry["parts"] = _fields(parts)
+            entry["parts"] = fields_json(parts)
         if stray:
             entry["stray"] = True
         entries.append(entry)
@@ -156,6 +156,6 @@ def diagnostic_json(diagnostic: Diagnostic, with_fields: bool) -> dict[str, Any]
         "bytes": None if diagnostic.data is None else diagnostic.data.hex(),
         "canonical_bytes": None if diagnostic.canonical is None else diagnostic.canonical.hex(),
         "format": diagnostic.format,
-        "fields": _fields(diagnostic.fields) if with_fields and diagnostic.fields else None,
+        "fields": fields_json(diagnostic.fields) if with_fields and diagnostic.fields else None,
     }
     return {key: value for key, value in entry.items() if value is not None}

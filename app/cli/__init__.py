@@ -14,6 +14,7 @@ COMMANDS = {
     "decode": "disassemble a paste, raw bytes or a code object",
     "check": "find missing waits, hazards and undeclared registers, and give occupancy",
     "port": "report how code for one GPU encodes on another",
+    "descriptor": "show a resource, kernel descriptor or hardware register field by field",
     "lookup": "show an instruction, or search for one",
     "matrix": "print where a matrix instruction keeps each element, as text, CSV or SVG",
     "export": "print a target's formats, opcodes and operations as JSON",

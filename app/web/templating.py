@@ -9,7 +9,7 @@ from app import exports
 from app.lanes import view as lanes_view
 from app.lanes.examples import illustrations
 from app.web import diagram
-from isa_db import DEFAULT_TARGETS, bit_range, data_movement, raw_value
+from isa_db import DEFAULT_TARGETS, bit_range, data_movement, likely_descriptor, raw_value, register_access, words_text
 from isa_db.inputs.pastes import FORMATS
 
 #: (label, path) of each area in the top bar.
@@ -18,6 +18,7 @@ NAVIGATION = [
     ("Listing", "/listing"),
     ("Instructions", "/instructions"),
     ("Formats", "/formats"),
+    ("Descriptors", "/descriptors"),
     ("Targets", "/targets"),
     ("Compare", "/compare"),
     ("Intrinsics", "/intrinsics"),
@@ -53,6 +54,9 @@ environment.globals.update(
     data_movement=data_movement,
     illustrations=illustrations,
     lanes_view=lanes_view,
+    likely_descriptor=likely_descriptor,
+    register_access=register_access,
+    words_text=words_text,
 )
 
 

@@ -15,7 +15,7 @@ _NUMBER = r"(?:0x[0-9a-f]{1,16}|[0-9a-f]{8}|-?\d{1,10})(?!\w)"
 _LABEL = r"(?![0-9a-f]++\s*+:)([a-z_.$][\w.$]*+(?:\[\d++(?::\d++)?\])?)\s*+(?:=|:|<-)|(?:\$?(s\d++|ttmp\d++))(?=\s)"
 _LEADING_LABEL = re.compile(rf"\s*+(?:{_LABEL})\s*+", re.IGNORECASE)
 #: A debugger repeats the value in decimal.
-_LABELLED = re.compile(rf"\s*+(?:{_LABEL})\s*+({_NUMBER})(?:[ \t]++(-?\d{1,10})(?!\w))?[\s,;]*+", re.IGNORECASE)
+_LABELLED = re.compile(rf"\s*+(?:{_LABEL})\s*+({_NUMBER})(?:[ \t]++(-?\d{1, 10})(?!\w))?[\s,;]*+", re.IGNORECASE)
 _IR_VECTOR = re.compile(r"\s*+(?:<\d++ x i32>\s*+)?<((?:\s*+i32 -?\d{1,10},?)++)\s*+>\s*+")
 _SHORT_NUMBER = re.compile(r"(?:0x(?P<hex>[0-9a-f]{1,8})|(?P<decimal>-?\d{1,10}))u?|(?P<bare>[0-9a-f]{1,7})", re.I)
 _SMALL_NUMBERS = re.compile(r"[\s{\[(]*+(?:(?:0x[0-9a-f]{1,2}|-?\d{1,3})(?!\w)[\s,]*+)++[\s}\]);]*+", re.IGNORECASE)
@@ -53,7 +53,7 @@ def _widened(numbers: list[str]) -> str:
 def _one_word(text: str, label: str) -> Words | None:
     """A register's value is written without its leading zeros, or in decimal, as machine code never is."""
     number = _SHORT_NUMBER.fullmatch(text)
-    if not number or (text.isdigit() and (len(text) == 8 or text[0] == "0" and len(text) > 8)):
+    if not number or (text.isdigit() and (len(text) == 8 or (text[0] == "0" and len(text) > 8))):
         return None
     is_decimal = bool(number["decimal"]) and not text.startswith("0")
     value = int(number[number.lastgroup or 0], 10 if is_decimal else 16)

@@ -1,6 +1,7 @@
 """Resources, kernel descriptors and hardware registers, field by field (docs/descriptors.md)."""
 
 import difflib
+import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from isa_db.codec.settings import settings_for
 from isa_db.explain.descriptors.assignments import assign
 from isa_db.explain.descriptors.checks import check, has_no_fault
 from isa_db.explain.descriptors.hardware_registers import register_kind
-from isa_db.explain.descriptors.window import Window, as_text
+from isa_db.explain.descriptors.window import Window, words_text
 from isa_db.inputs.descriptor_words import LONGEST, Words, read_words
 from isa_db.results import Diagnostic, Field, RequestError
 from isa_db.store.queries.descriptors import (
@@ -45,11 +46,20 @@ class DescriptorResult:
 
     @property
     def text(self) -> str:
-        return as_text(self.code)
+        return words_text(self.code)
 
 
 def descriptor_list() -> list[DescriptorKind]:
     return [descriptor_kind(name) for name in descriptor_kinds()]
+
+
+def find_descriptor(name: str) -> DescriptorKind:
+    """By any name that `descriptor` takes. Raises RequestError, with the closest names, if there is none."""
+    kind, kernel_words = register_kind(name.strip()), _named_words()
+    if kind not in descriptor_kinds() and kind not in kernel_words:
+        close = difflib.get_close_matches(kind[:60], [*descriptor_kinds(), *kernel_words]) or list(descriptor_kinds())
+        raise RequestError("unknown-descriptor", f"unknown descriptor {name[:60]!r}; choose from {', '.join(close)}")
+    return descriptor_kind("kernel" if kind in kernel_words else kind)
 
 
 def descriptor(
@@ -66,11 +76,15 @@ def descriptor(
     `word` is the number or name of the dword that `data` starts at. A mistake in `data` or `fields` is a diagnostic;
     a bad request raises RequestError.
     """
-    asked, start = _kind_and_word(kind, word)
+    asked = find_descriptor(kind)
+    start = _first_word(asked, "" if word is None else str(word).strip().lower())
+    if start is None:
+        start = _word_number(asked, kind.strip().lower())
     chosen = settings_for(_default_targets(asked) if targets is None else targets, None, None)
     is_blank = data is None or (isinstance(data, str) and not data.strip())
     if is_blank:
-        start, code, notes = start or 0, bytes(asked.size if start is None else 4), []
+        notes: list[Diagnostic] = []
+        start, code = start or 0, bytes(asked.size if start is None else 4)
     else:
         start, code, notes = _placed(asked, _words(data or 0, asked), start)
     results = []
@@ -96,7 +110,7 @@ def likely_descriptor(text: str) -> tuple[str, str] | None:
         for targets in alike_targets(kind):
             window = Window(descriptor_layout(kind, targets[0]), 0, code)
             if _is_usual(window.values()) and has_no_fault(window, targets[0]):
-                return kind, as_text(code)
+                return kind, words_text(code)
     return None
 
 
@@ -109,23 +123,15 @@ def _is_usual(values: dict[str, int]) -> bool:
     return is_aligned and has_usual_stride and (is_raw or selects in _USUAL_SELECTS)
 
 
-def _kind_and_word(name: str, word: int | str | None) -> tuple[DescriptorKind, int | None]:
-    kind, kernel_words = register_kind(name.strip()), _named_words()
-    if kind in kernel_words:
-        kind, word = "kernel", kind
-    if kind not in descriptor_kinds():
-        close = difflib.get_close_matches(kind[:60], [*descriptor_kinds(), *kernel_words]) or list(descriptor_kinds())
-        raise RequestError("unknown-descriptor", f"unknown descriptor {name[:60]!r}; choose from {', '.join(close)}")
-    found, text = descriptor_kind(kind), "" if word is None else str(word).strip().lower()
-    if not text:
-        return found, None
-    start = _word_number(found, text if not text.isdecimal() else f"word{text}")
-    if start is None:
-        names = f", or one of {', '.join(kernel_words)}" if kind == "kernel" else ""
-        raise RequestError("bad-parameter", f"word must be 0 to {found.size // 4 - 1}{names}, not {text[:40]!r}")
-    return found, start
+def _first_word(kind: DescriptorKind, word: str) -> int | None:
+    start = _word_number(kind, f"word{word}" if word.isdecimal() else word)
+    if word and start is None:
+        names = f", or one of {', '.join(_named_words())}" if kind.name == "kernel" else ""
+        raise RequestError("bad-parameter", f"word must be 0 to {kind.size // 4 - 1}{names}, not {word[:40]!r}")
+    return start
 
 
+@functools.cache
 def _named_words() -> dict[str, int]:
     """The kernel descriptor's words that are registers too."""
     layout = descriptor_layout("kernel", selection("default")[-1])
@@ -183,7 +189,11 @@ def _find_layout(result: DescriptorResult, kind: DescriptorKind) -> bool:
         message = f"this is read as {later[0].upper()}, which takes the place of {kind.name.upper()} on this GPU"
         result.diagnostics.append(Diagnostic("note", "later-register", message))
         return True
-    message = f"no source describes {kind.name if kind.size > 4 else kind.name.upper()} on {result.target}"
+    message = (
+        f"no source describes {kind.name.upper() if kind.size == 4 else f'the {kind.name} descriptor'} on this GPU"
+    )
     help = f"Its bits are in {' and '.join(map(str.upper, later))} there. " * bool(later)
-    result.diagnostics = [Diagnostic("error", "no-descriptor", message, f"{help}It is known on {ranges(kind.targets)}.")]
+    result.diagnostics = [
+        Diagnostic("error", "no-descriptor", message, f"{help}It is known on {ranges(kind.targets)}.")
+    ]
     return False

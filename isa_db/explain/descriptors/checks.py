@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterator
 
 from isa_db.analysis.differences import bit_range
-from isa_db.explain.descriptors.window import Window, as_text, register_count, value_words
+from isa_db.explain.descriptors.window import Window, register_count, value_words, words_text
 from isa_db.program.kernel_descriptor import VGPR_BLOCKS
 from isa_db.results import Diagnostic, Fix, Severity
 from isa_db.store.bits import Bits
@@ -80,7 +80,7 @@ def _about(window: Window, bits: Bits, name: str, fix: int | None, diagnostic: D
         note = "clears it"
         if field := window.layout.fields.get(name):
             note = f"sets {name} to {fix}" + (f" ({value_words(field, fix)})" if field.values else "")
-        diagnostic.fixes.append(Fix(as_text(window.with_bits(bits, fix).code), False, note))
+        diagnostic.fixes.append(Fix(words_text(window.with_bits(bits, fix).code), False, note))
     return diagnostic
 
 
@@ -96,7 +96,9 @@ def _unnamed_bits(window: Window, bits: Bits, is_partial: bool) -> Diagnostic:
         return _about(window, bits, "", None, Diagnostic("note", "undescribed-bits", message))
     severity: Severity = "error" if window.layout.kind == "kernel" else "warning"
     layouts = (descriptor_layout(window.layout.kind, targets[0]) for targets in alike_targets(window.layout.kind))
-    elsewhere = dict.fromkeys(name for it in layouts for name, field in it.fields.items() if field.bits.mask & bits.mask)
+    elsewhere = dict.fromkeys(
+        name for it in layouts for name, field in it.fields.items() if field.bits.mask & bits.mask
+    )
     help = f"Other GPUs have {', '.join(elsewhere)} there." if 0 < len(elsewhere) <= _MOST_NAMES_LISTED else ""
     return _about(window, bits, "", 0, Diagnostic(severity, "reserved-bits", f"reserved bits are set: {where}", help))
 

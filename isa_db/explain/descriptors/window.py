@@ -64,7 +64,7 @@ class Window(NamedTuple):
         return sorted(found, key=lambda it: it.lsb)
 
 
-def as_text(code: bytes) -> str:
+def words_text(code: bytes) -> str:
     """Words in the form that is read back without doubt."""
     return " ".join(f"0x{word}" for word in reversed(code[::-1].hex(" ", 4).split()))
 

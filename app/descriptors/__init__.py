@@ -1,0 +1,1 @@
+"""The pages of descriptors and hardware registers, and their JSON twins."""
