@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from app.cli.compiling.compilations import build
-from isa_db import disassemble_byte_list
+from isa_db import descriptor, disassemble_byte_list
 from isa_db.api import decode, encode
 from isa_db.codec.subtarget import load_subtarget
 from tests.programs import require_program
@@ -40,8 +40,13 @@ def disassembled(text, target):
     return diagnostics
 
 
+def described(text, target, kind, *fields):
+    return descriptor(kind, text, [target], fields=dict(it.split("=") for it in fields))[0].diagnostics
+
+
 def examples():
     runners = {"are decoded.": decoded, "files for [`gfxlens compile`]": compiled, "file for `gfxlens mc": disassembled}
+    runners["words of a [descriptor]"] = described
     run = encoded
     for line in (ROOT / "docs/diagnostics.md").read_text(encoding="utf-8").splitlines():
         if row := ROW.fullmatch(line):

@@ -66,6 +66,10 @@ def _rows(result: Result, targets: str, draws: bool, arguments: argparse.Namespa
         yield f"{base + entry.offset:08x}:{rest}{_origin(entry.location)}"
         if arguments.operands and isinstance(entry, Instruction):
             yield from operand_lines(entry)
+        if (draws or arguments.operands) and "hwreg" in entry.text:
+            from isa_db import register_access
+
+            yield from (f"    {it}" for it in [register_access(entry, result.target)] if it)
         if draws and entry.fields:
             yield from diagram(entry.fields)
         if arguments.lanes and isinstance(entry, Instruction):

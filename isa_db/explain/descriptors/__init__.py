@@ -26,8 +26,8 @@ from isa_db.targets import ranges
 
 #: An image of the simpler types may stop after four dwords.
 _SHORT_IMAGE = 16
-#: XYZW, XYZ1, XY01, X001, X000, XXXX, ZYXW and ZYX1.
-_USUAL_SELECTS = [[int(it) for it in row] for row in ("4567", "4561", "4501", "4001", "4000", "4444", "6547", "6541")]
+#: XYZW, XYZ1, XY01, X001, ZYXW and ZYX1.
+_USUAL_SELECTS = [[int(it) for it in row] for row in ("4567", "4561", "4501", "4001", "6547", "6541")]
 _LONGEST_USUAL_STRIDE = 2048
 
 
@@ -105,7 +105,7 @@ def likely_descriptor(text: str) -> tuple[str, str] | None:
     """The kind and the words, if a paste of four or eight dwords reads well as a buffer or an image on some GPU."""
     if len(text) > LONGEST // 10:
         return None
-    code = read_words(text, 0).code
+    code = read_words(text, descriptor_kind("image").size).code
     for kind in {16: ("buffer", "image"), 32: ("image",)}.get(len(code), ()):
         for targets in alike_targets(kind):
             window = Window(descriptor_layout(kind, targets[0]), 0, code)
@@ -119,7 +119,7 @@ def _is_usual(values: dict[str, int]) -> bool:
     selects = [value for name, value in values.items() if name.startswith("DST_SEL")]
     is_aligned = values["BASE_ADDRESS"] % 4 == 0 or "WIDTH" in values
     has_usual_stride = values.get("STRIDE", 0) % 4 == 0 and values.get("STRIDE", 0) <= _LONGEST_USUAL_STRIDE
-    is_raw = not any(selects) and not values.get("STRIDE") and bool(values.get("NUM_RECORDS"))
+    is_raw = not any(selects) and not values.get("STRIDE") and 0 < values.get("NUM_RECORDS", 0) <= 1 << 32
     return is_aligned and has_usual_stride and (is_raw or selects in _USUAL_SELECTS)
 
 
