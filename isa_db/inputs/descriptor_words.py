@@ -44,7 +44,7 @@ def read_words(text: str, size: int) -> Words:
 
 
 def _listed_words(numbers: list[str], label: str, is_decimal: bool) -> Words:
-    """Registers are written without their leading zeros, or in decimal. Code that looks so is bytes or 16-bit numbers."""
+    """Registers are written without their leading zeros, or in decimal. In code, these would be narrower."""
     bare = [it for it in numbers if not it.startswith(("0x", "-"))]
     is_hex = any(not it.isdigit() or (it[0] == "0" and len(it) > 1) for it in bare)
     notes = []
