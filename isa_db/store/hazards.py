@@ -53,5 +53,5 @@ class Hazard(NamedTuple):
     repeats_fix: bool
     #: The only wave size that has it, or 0.
     wave: int
-    #: A compiler avoids it, but the manual says that there is no need.
+    #: LLVM avoids it, but a manual or working code shows that there is no need.
     is_precaution: bool

@@ -1,5 +1,6 @@
 """Finds instructions that come too soon after another. spec/hazards/ has the rules, and docs/hazards.md lists them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from isa_db.analysis.findings import Finding
@@ -12,7 +13,16 @@ from isa_db.store.queries.hazards import longest_nop, unchecked_hazards_of
 
 
 def find_hazards(graph: FlowGraph) -> Iterator[Finding]:
-    return (_finding(graph, hit) for hit in find_hits(graph))
+    """Then a note for each kind of precaution that the function leaves out, at the first place where it does."""
+    precautions: defaultdict[str, list[Hit]] = defaultdict(list)
+    for hit in find_hits(graph):
+        if hit.stage.hazard.is_precaution:
+            precautions[hit.stage.hazard.title].append(hit)
+        else:
+            yield _finding(graph, hit)
+    for first, *others in precautions.values():
+        note = _finding(graph, first)
+        yield note._replace(message=note.message + f" (the first of {len(others) + 1:,} here)" * bool(others))
 
 
 def unchecked_hazards(subtarget: Subtarget) -> list[str]:
@@ -24,9 +34,9 @@ def _finding(graph: FlowGraph, hit: Hit) -> Finding:
     hazard, cause = hit.stage.hazard, hit.cause
     verb = "follows" if hazard.is_precaution else "comes too soon after"
     message = f"{graph.text(hit.at).partition(' ')[0]} {verb} {graph.describe(cause)}"
+    written, read = hit.registers & graph.steps[cause].writes, hit.registers & graph.steps[cause].reads
     if hit.registers != ANY_REGISTER:
-        verb = "writes" if hit.registers & graph.steps[cause].writes else "reads"
-        message += f", which {verb} {', '.join(names_of(graph.subtarget, hit.registers))}"
+        message += f", which {'writes' if written else 'reads'} {', '.join(names_of(graph.subtarget, written or read))}"
     message += f": {_shortfall(graph, hit, cause)}"
     insert = hazard.fix * (hit.missing if hazard.repeats_fix else 1) or _nops(graph.subtarget, hit.missing)
     help = f"{hazard.title}. Source: {hazard.source}."
@@ -42,7 +52,7 @@ def _shortfall(graph: FlowGraph, hit: Hit, cause: int) -> str:
     there, noun = needed - hit.missing, hazard.counted_name or "wait state"
     between = f"there is 1 {noun} between them" if there == 1 else f"there are {there} {noun}s between them"
     if hazard.is_precaution:
-        return f"{between}, and LLVM leaves {needed}, though the manual asks for none"
+        return f"{between}, and LLVM leaves {needed} as a precaution"
     return f"{between}, and {needed} {'is' if needed == 1 else 'are'} needed"
 
 
