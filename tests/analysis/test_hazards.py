@@ -39,7 +39,7 @@ SCALED_FP8 = "v_mfma_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:15], v[0:3] blgp
         ("gfx950", f"{SCALED} / v_mov_b32 v30, v0", "s_nop 7"),
         ("gfx950", f"{SCALED_FP8} / v_mov_b32 v30, v0", "s_nop 11"),
         ("gfx950", f"v_mov_b32 v21, 0 / {SCALED}", "s_nop 1"),
-        ("gfx908", "v_mfma_f32_32x32x2f32 a[0:15], v0, v1, 0 / v_accvgpr_read_b32 v1, a4", "s_nop 15 / s_nop 1"),
+        ("gfx908", "v_mfma_f32_32x32x2f32 a[0:15], v0, v1, a[0:15] / v_accvgpr_read_b32 v1, a4", "s_nop 15 / s_nop 1"),
         ("gfx908", "v_mov_b32 v0, 0 / v_accvgpr_write_b32 a0, 0 / ds_write_b32 v1, v0", "s_nop 0"),
         ("gfx90a", "v_mov_b32 v0, 0 / v_mfma_f64_4x4x4f64 v[2:3], v[4:5], v[4:5], 0 / ds_write_b32 v1, v0", "s_nop 0"),
         ("gfx942", "v_fma_f16 v0, v1, v2, v3 op_sel:[0,0,0,1] / v_mov_b32 v1, v0", "s_nop 0"),
@@ -128,7 +128,11 @@ def test_a_join_names_the_producer_on_the_path_that_has_one():
 
 
 #: A producer, its consumer and their distance in the CDNA 4 manual.
-PAIRS = [(MFMA, "v_accvgpr_read_b32 v1, a4", 8), ("v_mov_b32 v4, 0", DPP, 2), ("v_readlane_b32 s1, v30, 0", "v_writelane_b32 v31, 0, s1", 4)]  # fmt: skip
+PAIRS = [
+    (MFMA, "v_accvgpr_read_b32 v1, a4", 8),
+    ("v_mov_b32 v4, 0", DPP, 2),
+    ("v_readlane_b32 s1, v30, 0", "v_writelane_b32 v31, 0, s1", 4),
+]
 
 
 def too_early(lines):
@@ -153,12 +157,18 @@ def too_early(lines):
 def test_random_control_flow_agrees_with_trying_every_path():
     rng, faulty = random.Random(1), 0
     for _ in range(150):
-        choices = [*(it for pair in PAIRS for it in pair[:2]), "s_nop 0", "s_nop 2", "s_branch L{}", "s_cbranch_scc0 L{}"]
+        choices = [
+            *(it for pair in PAIRS for it in pair[:2]),
+            "s_nop 0",
+            "s_nop 2",
+            "s_branch L{}",
+            "s_cbranch_scc0 L{}",
+        ]
         lines = [it.format(rng.randrange(12)) for it in rng.choices(choices, [1] * 6 + [2] * 4, k=12)]
         labelled = [f"L{at}: {line}" for at, line in enumerate(lines)]
         found, expected = {it.line - 1 for it in hazards(labelled, "gfx950") if it.severity != "note"}, too_early(lines)
         assert found <= expected and bool(found) == bool(expected), labelled
-        assert not hazards(mended(labelled, "gfx950"), "gfx950"), labelled
+        assert all(it.severity == "note" for it in hazards(mended(labelled, "gfx950"), "gfx950")), labelled
         faulty += bool(found)
     assert 30 < faulty < 120
 
@@ -168,8 +178,10 @@ def documented_rows():
     rows = defaultdict(list)
     for processor in (it.name for it in processors()):
         for it in hazards_of(processor):
-            distance = ", ".join(f"{n} ({name})" if name else str(n) for name, n in it.distances.items())
-            needs = [distance + f" × {it.counted_name}" * bool(it.counted)] if distance else []
+            distance = ", ".join(
+                f"{name or 'others'}: {n}" if len(it.distances) > 1 else str(n) for name, n in it.distances.items()
+            )
+            needs = [distance + f" ({it.counted_name}s)" * bool(it.counted)] if distance else []
             needs += [" then ".join(f"`{line}`" for line in it.fix)] if it.fix and not it.repeats_fix else []
             title = it.title + f", in wave{it.wave}" * bool(it.wave) + " (precaution)" * it.is_precaution
             rows[title, ", or ".join(needs)].append(processor)

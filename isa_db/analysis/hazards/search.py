@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from isa_db.analysis.flow import BasicBlock, FlowGraph
 from isa_db.analysis.hazards.classes import ANY_REGISTER, field_bits
-from isa_db.analysis.hazards.stages import COUNTER_MASK, Part, Stage, Stages, stages_of
+from isa_db.analysis.hazards.stages import Part, Stage, Stages, stages_of
 from isa_db.analysis.steps import Step
 from isa_db.codec.register_sets import RegisterSet
 
@@ -17,6 +17,10 @@ AtRisk = tuple[RegisterSet, Any]
 Risks = dict[tuple[int, Hashable], AtRisk]
 #: By the stage's bit. Counters start from 0 in each block.
 State = dict[int, Risks]
+
+#: Only a join of very many paths has more at the start of a block. Following those is charged to the budget.
+_USUAL_RISKS = 256
+_RISKS_TO_A_LINE = 8
 
 
 class Hit(NamedTuple):
@@ -49,6 +53,8 @@ def find_hits(graph: FlowGraph) -> Iterator[Hit]:
     def run(block: BasicBlock) -> list[BasicBlock]:
         if block not in producers and block not in states:
             return []
+        if (risks := sum(map(len, states[block].values()))) > _USUAL_RISKS:
+            graph.budget.charge(risks * (block.end - block.start) // _RISKS_TO_A_LINE, "hazards that meet at joins")
         state, hits[block.number] = walker.walk(block, states[block], producers.get(block, {}))
         if not state or block.exit in ("call", "unknown"):
             return []
@@ -127,13 +133,13 @@ class _Walker:
                 for stage, distance, too_near in part.opens:
                     if too_near & producers[index] and (registers := stage.opened_on.of(step)):
                         mark = stage.hazard.relation and _mark(stage, step, registers)
-                        end = (counters >> stage.counter & COUNTER_MASK) + distance
+                        end = stage.count(counters) + distance
                         risks = state.setdefault(stage.bit, {})
                         risks[end, mark] = _unite((registers, index), risks.get((end, mark)))
                         is_open |= stage.bit
         at_end = {}
         for bit, risks in state.items():
-            now = counters >> self._stages[bit].counter & COUNTER_MASK
+            now = self._stages[bit].count(counters)
             if left := {(end - now, mark): it for (end, mark), it in risks.items() if end > now}:
                 at_end[bit] = left
         return at_end, self._hits
@@ -144,7 +150,7 @@ class _Walker:
         for stage in part.closes:
             if not (risks := state.get(stage.bit)):
                 continue
-            now = counters >> stage.counter & COUNTER_MASK
+            now = stage.count(counters)
             for key, at_risk in list(risks.items()):
                 if key[0] <= now:
                     del risks[key]
@@ -158,8 +164,8 @@ class _Walker:
             self._report(hits, counters)
         for stage, selection in part.ends:
             if risks := state.pop(stage.bit, None):
-                kept = ~selection.of(step)
-                if left := {key: (it[0] & kept, it[1]) for key, it in risks.items() if it[0] & kept}:
+                kept, now = ~selection.of(step), stage.count(counters)
+                if left := {key: (it[0] & kept, it[1]) for key, it in risks.items() if it[0] & kept and key[0] > now}:
                     state[stage.bit] = left
         for stage, key, at_risk in moved:
             risks = state.setdefault(stage.bit, {})
@@ -179,7 +185,7 @@ class _Walker:
                 # A precaution may be left out, so it hides no hazard.
                 is_hidden = stage.hazard.is_precaution or not hit.stage.hazard.is_precaution
                 if stage.hazard.fix == fix and not stage.following and is_hidden:
-                    then = (counters >> stage.counter & COUNTER_MASK) + hit.missing
+                    then = stage.count(counters) + hit.missing
                     self._state[bit] = {key: it for key, it in risks.items() if pads and key[0] > then}
 
 
@@ -200,7 +206,7 @@ def _moved(
     """What is at risk in `stage`, once an instruction in the middle of a sequence has opened it."""
     end, mark = key
     if stage.opening.within:
-        end = (counters >> stage.counter & COUNTER_MASK) + stage.opening.within
+        end = stage.count(counters) + stage.opening.within
     if stage.opened_on.is_given:
         own, earlier = stage.opened_on.of(step), at_risk[0]
         if stage.hazard.relation == "both-registers":

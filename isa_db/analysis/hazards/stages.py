@@ -50,6 +50,9 @@ class Stage:
     runs: list[tuple[RegisterSet, int]] = field(default_factory=list)
     longest: int = 0
 
+    def count(self, counters: int) -> int:
+        return counters >> self.counter & COUNTER_MASK
+
     def top_bits(self, registers: RegisterSet, count: int) -> int:
         """Of its runs for any of these registers."""
         lowest = (bit for group, bit in self.runs if group & registers)
