@@ -136,17 +136,7 @@ def _relocation(
         type = f"R_AMDGPU_{'REL' if is_relative else 'ABS'}{8 * fixup.size}"
     else:
         raise Refusal("not-absolute", f"an address does not fit {8 * fixup.size} bits", expression.span)
-    relocation = relocation_to(address, fixup.position.offset, type, symbols)
-    if label and (alias := _global_alias(expression, label.name, symbols)):
-        shift = (alias.value or 0) - (symbols[label.name].value or 0)
-        return relocation._replace(target=alias, addend=address.number - shift)
-    return relocation
-
-
-def _global_alias(expression: BoundExpression, label: str, symbols: dict[str, Symbol]) -> Symbol | None:
-    """If the expression names the label by an alias that a linker may replace, the relocation must name that too."""
-    named = (symbols.get(name) for name in expression.definitions if label in symbols)
-    return next((it for it in named if it and it.alias_of == label and it.binding != "local"), None)
+    return relocation_to(address, fixup.position.offset, type, symbols)
 
 
 def relocation_to(

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from isa_db.asm.guesses import mistake_despite_symbols
 from isa_db.asm.reporter import diagnostic_of
 from isa_db.asm.substitution import Spelling, Substituter, looks_like_keyword
 from isa_db.asm.symbols import SymbolTable
@@ -202,6 +201,8 @@ class InstructionJudge:
 
     def _other_mistake(self, text: str, constants: dict[str, int], refusal: Refusal) -> Diagnostic | None:
         """What is wrong with a line whatever its unknown symbols stand for, as when it is quoted from a program."""
+        from isa_db.asm.guesses import mistake_despite_symbols
+
         if not self._budget.may_search(text):
             return None
         found = mistake_despite_symbols(text, refusal, constants, lambda it: self._attempt(text, constants | it))

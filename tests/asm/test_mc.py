@@ -45,3 +45,8 @@ def test_status_and_output(gfxlens, flags, stdin):
 
 def test_version(gfxlens):
     assert "LLVM version 22" in gfxlens("mc", "--version").out
+
+
+def test_a_string_that_is_not_utf8_is_refused(gfxlens):
+    status, _, err = gfxlens("mc", stdin=b's_nop 0 ; caf\xe9\n.ascii "caf\xe9"\n')
+    assert status == 1 and err.startswith("<stdin>:2:12: error: a character here")

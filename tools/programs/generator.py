@@ -1,7 +1,9 @@
-"""Writes a seeded program with symbols, labels, branches, data, macros and conditionals."""
+"""Writes a seeded program with symbols, labels, branches, data, macros, conditionals and a kernel descriptor."""
 
 import random
 from collections.abc import Callable
+
+from tools.programs.kernels import KernelGenerator
 
 TARGETS = ("gfx700", "gfx803", "gfx900", "gfx90a", "gfx1010", "gfx1012", "gfx1030", "gfx1100", "gfx1200", "gfx1250")
 
@@ -27,7 +29,8 @@ class Generator:
         for label in self.labels:
             lines += self.statements(self.chance.randint(1, 6))
             lines.append(self.pick(f"{label}:", f"{label}: s_nop 1"))
-        lines += [*self.statements(3), "1: s_endpgm", "later = 9", ".data", "datum: .long 1", ""]
+        lines += [*self.statements(3), "1: s_endpgm", "later = 9", ".data", "datum: .long 1"]
+        lines += [".text", KernelGenerator(self.chance, self.target).kernel("kernel"), ""]
         return "\n".join(lines)
 
     def statements(self, count: int) -> list[str]:

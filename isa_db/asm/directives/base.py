@@ -111,6 +111,10 @@ class Directive:
 
     def string(self) -> bytes:
         start, text = self.tokens.start, self.quoted()
+        if lost := text.find("\ufffd") + 1:  # it stands for a byte of the file that was not UTF-8
+            message = "a character here was saved in another encoding than UTF-8"
+            help = "Save the file as UTF-8, or write the byte as an escape such as \\xe9."
+            raise Refusal("not-utf-8", message, (start + lost, start + lost + 1), help=help)
 
         def unescaped(escape: re.Match[bytes]) -> bytes:
             if escape[1]:

@@ -6,12 +6,11 @@ from isa_db.inputs.source.machine_ir import is_machine_ir
 from isa_db.inputs.source.mapped import Placeholder, Source
 from isa_db.inputs.source.placeholders import find_bare
 from isa_db.results import Diagnostic
-from isa_db.text import MAX_REPORTS, MNEMONIC, filled_lines, lazy_pattern, plain
+from isa_db.text import MNEMONIC, lazy_pattern, plain
 
 __all__ = ["Placeholder", "Source", "has_instructions", "plain", "plain_but_for_strings", "read_source"]
 
 _END_LENGTH = 1 << 15
-_LOST = lazy_pattern(r'[ \t]*+(?:[\w.$]++:[ \t]*+)?(?:\.(?:asci[iz]|string)[ \t]++"(?:[^"\\]|\\.)*?)\ufffd')
 #: The commonest input, with nothing in it that a tool adds.
 _ONE_INSTRUCTION = lazy_pattern(rf"{MNEMONIC}(?: (?!.*: )[\w ,:.|()\[\]+-]*+)?")
 _MNEMONIC = lazy_pattern(rf"\b{MNEMONIC}")
@@ -50,19 +49,6 @@ def _extract(pasted: str) -> Source:
     return source
 
 
-def _lost_characters(text: str) -> list[Diagnostic]:
-    """A byte that was not UTF-8 has become U+FFFD. In a string of data, that would change the output."""
-    lost: list[Diagnostic] = []
-    for number, line in filled_lines(text) if "\ufffd" in text else ():
-        if (found := _LOST().match(line)) and len(lost) < MAX_REPORTS:
-            message, column = "a character here was saved in another encoding than UTF-8", found.end()
-            help = "Save the file as UTF-8, or write the byte as an escape such as \\xe9."
-            lost.append(
-                Diagnostic("error", "not-utf-8", message, help, line=number, column=column, end_column=column + 1)
-            )
-    return lost
-
-
 def _has_plain_ends(text: str) -> bool:
     """Spares a long program the search. Anything odd in its middle stays, and so is reported by the assembler."""
     head = text[:_END_LENGTH]
@@ -76,9 +62,8 @@ def read_source(text: str) -> Source:
         return Source("assembly", text)
     text = plain_but_for_strings(text)
     if len(text) > inline.MAX_LENGTH and _has_plain_ends(text):
-        return Source("assembly", text, _lost_characters(text))
+        return Source("assembly", text)
     source = _extract(text)
-    source.diagnostics += _lost_characters(source.text)
     if (
         source.form != "assembly"
         and not source.text.strip()

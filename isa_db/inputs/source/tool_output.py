@@ -23,7 +23,10 @@ _LISTING_LINE = (
 )
 _LISTING = lazy_pattern(rf"^{_LISTING_LINE}")
 #: Passes over instructions, directives and comments at little cost.
-_UNUSUAL_LINE = lazy_pattern(r"\n[ \t]*+(?![sv]_|[a-z]++_[a-z]|[.;\n])(?=.)")
+#: A block of metadata is taken whole, since its keys may look like addresses.
+_UNUSUAL_LINE = lazy_pattern(
+    r"\n[ \t]*+(?:\.amdgpu_(?:pal_)?metadata\b(?:(?!\.(?:end_)?amdgpu_)[\s\S])*+|(?![sv]_|[a-z]++_[a-z]|[.;\n])(?=.))"
+)
 _BRANCH_TARGET = lazy_pattern(r"(?<=[ \t])(?:# 0x[0-9a-f]++(?: <.*+)?|<[\w.$].{0,4000}>[ \t]*+)$|`[ \t]*+$")
 _SYMBOLIZED = lazy_pattern(r"^[ \t]*+(?:[0-9a-f]{8,16} )?<(L\d++)>:")
 _CSV_ROW = lazy_pattern(rf'^(0x[0-9a-f]++,)({MNEMONIC}),(?:"([^"\n]*+)"|([^",\n]*+)),.*+')
@@ -64,7 +67,8 @@ def without_listing(text: str) -> tuple[str, int | None] | None:
     if not pieces and text == pasted:
         return None
     text = "".join(pieces) + text[position:]
-    return _BRANCH_TARGET().sub(blanked, text) if any(mark in text for mark in "#<`") else text, pc_line
+    has_targets = any(mark in text for mark in "#<`") and ".altmacro" not in text  # after that, <…> is an argument
+    return _BRANCH_TARGET().sub(blanked, text) if has_targets else text, pc_line
 
 
 def without_messages(text: str, lowered: str) -> str | None:
