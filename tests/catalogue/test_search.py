@@ -105,7 +105,18 @@ def test_a_value_of_a_field_is_read(text, meaning):
 
 
 def test_every_topic_leads_to_a_page(client):
-    for text in ("row_shl", "vdata", "MUBUF", "navi31", "vmcnt", "amdgcn_ds_swizzle", "abs", "m0"):
+    for text in (
+        "row_shl",
+        "vdata",
+        "MUBUF",
+        "navi31",
+        "vmcnt",
+        "amdgcn_ds_swizzle",
+        "abs",
+        "m0",
+        "OOB_SELECT",
+        "HW_REG_MODE",
+    ):
         path, _, anchor = search(text).topics[0].path.partition("#")
         page = client.get(path)
         assert page.status_code == 200

@@ -54,12 +54,17 @@ class _Word(NamedTuple):
     is_mended: bool
 
 
-def ranked(text: str) -> tuple[list[Ranked], bool]:
-    """The best first; and whether a word was taken for a slip of the keyboard."""
+def rewritten(text: str) -> str:
+    """In lower case, and with the phrases and symbols that search.txt knows put into the index's words."""
     text = text.lower()
     for pattern, replacement in search_rewrites():
         text = re.sub(pattern, replacement, text)
-    typed = re.findall("[a-z0-9]+", text)[: 2 * _MOST_WORDS]
+    return text
+
+
+def ranked(text: str) -> tuple[list[Ranked], bool]:
+    """The best first; and whether a word was taken for a slip of the keyboard."""
+    typed = re.findall("[a-z0-9]+", rewritten(text))[: 2 * _MOST_WORDS]
     kept = [word for word in typed if word not in search_words("ignore")] or typed
     words = {name: word for name in list(dict.fromkeys(kept))[:_MOST_WORDS] if (word := _word(name)).worth}
     sources, results = _conversion(typed, words)

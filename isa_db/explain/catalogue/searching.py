@@ -10,7 +10,7 @@ from isa_db.explain.catalogue.format_pages import find_format
 from isa_db.explain.catalogue.index import LONGEST_NAME, PAGE, aliases, closest, entry_of, format_order, rows_by_opcode
 from isa_db.explain.catalogue.intrinsic_pages import IntrinsicHit, intrinsic_list, intrinsics_named
 from isa_db.explain.catalogue.numbers_in_queries import at_opcode, field_meanings, opcode_asked
-from isa_db.explain.catalogue.ranking import Ranked, ranked
+from isa_db.explain.catalogue.ranking import Ranked, ranked, rewritten
 from isa_db.explain.catalogue.target_sets import bits, generation_mask, generations, names_in
 from isa_db.explain.relations import misleading_spelling, relatives
 from isa_db.results import RequestError
@@ -231,14 +231,15 @@ def _topic_names() -> dict[str, list[int]]:
 
 def _topics(typed: str, named: list[str], target: str, scores: list[Ranked]) -> tuple[TopicHit, ...]:
     """Those that the text names come first, and then those that its words find."""
-    words = re.findall(r"\w+", typed)
+    words = re.findall(r"\w+", rewritten(typed))
+    kinds = {*words, *["descriptor"] * ("register" in words)}  # hardware registers are among the descriptors
     leading = [id for processor in named if not typed for id in _topic_names()[processor]]
     # In a sentence, a name without an underscore may be just a word, unless its kind is there too: "the SRC0 field".
     exact = [
         id
         for word in words
         for id in _topic_names().get(word, ())
-        if "_" in word or _LOOKUP.fullmatch(typed) or documents()[id].kind in words
+        if "_" in word or _LOOKUP.fullmatch(typed) or documents()[id].kind in kinds
     ]
     leading += exact + _topic_names().get((find_format(typed) or "").lower(), [])
     best = next((it for it in scores if documents()[it.id].kind == "instruction"), Ranked(0, 0, 0))

@@ -177,7 +177,7 @@ def _descriptors(spec: Path) -> Iterator[_Subject]:
         for word in {it.word[0]: None for it in fields if "_" in it.word[0] and it.word[0] != kind}:
             yield _Subject("descriptor word", word, path, having[word], f"{title}: one of its words.")
         for name, it in {it.name: it for it in fields}.items():
-            keywords = " ".join([title, it.directive, *(value[1] for value in it.named_values)])
+            keywords = " ".join([it.directive, *(value[1] for value in it.named_values)])
             yield _Subject("descriptor field", name, path, having[name], f"{title}: {it.meaning}", keywords)
 
 
