@@ -26,7 +26,7 @@ _LINES_ABOVE = 8
 Scalar = int | float | bool | str | None
 
 #: The assembler's own comments end a line here too.
-_BEFORE_COMMENT = re.compile(r"""(?:[^;/"']++|"(?:[^"\\]++|\\.)*+"|(?<![^\s\[{,])'[^']*+'|["']|/(?!/))*+""")
+_BEFORE_COMMENT = re.compile(r"""(?:[^;/"']++|"(?:[^"\\]++|\\.)*+"?|(?<![^\s\[{,])'[^']*+'|'|/(?!/))*+""")
 #: YAML forbids tabs there. LLVM counts each as one space.
 _INDENT = re.compile(r"[ \t-]*+")
 _INTEGER = re.compile(r"(-?)(?:0[xX]([\da-fA-F]++)|0[bB]([01]++)|0o?([0-7]++)|(0|[1-9]\d{0,19}))", re.ASCII)

@@ -150,8 +150,9 @@ def test_scalars_and_keys_are_read_as_llvm_reads_them():
         ("a: &a [x, x]\nb: &b [*a, *a]\nc: [*b, *b]", "metadata-syntax"),
         ("a: \x7f\x80", "metadata-syntax"),
         ("{[1]: 2}", "metadata-syntax"),
+        ('a: "' + '\\"' * 100_000 + ";", "metadata-syntax"),
     ],
-    ids=["flow", "block", "aliases", "control", "key"],
+    ids=["flow", "block", "aliases", "control", "key", "quotes"],
 )
 def test_yaml_that_would_take_long_is_refused(text, code):
     assert [it.code for it in errors(f".amdgpu_metadata\n{text}\n.end_amdgpu_metadata")] == [code]

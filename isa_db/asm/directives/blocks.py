@@ -15,6 +15,7 @@ from isa_db.results import Fix, Location
 _LINE_COST = 10
 #: In one block. More would mostly follow from the first.
 MOST_MISTAKES = 20
+_GUESS, _REMOVAL = "check that this is what you meant", "leaves it out"
 
 
 def read_block(directive: Directive) -> list[Location]:
@@ -35,7 +36,7 @@ def report(directive: Directive, refusal: Refusal, location: Location, replaced:
     diagnostic = directive.assembly.reporter.report("error", refusal, location)
     if (span := replaced or refusal.span) and refusal.replacements:
         before, after = location.text[: span[0]], location.text[span[1] :]
-        fixes = [Fix(before + it + after, False, "check that this is what you meant") for it in refusal.replacements]
+        fixes = [Fix(before + it + after, False, _GUESS if it else _REMOVAL) for it in refusal.replacements]
         (diagnostic.expansion or diagnostic).fixes[:] = fixes
 
 

@@ -86,10 +86,10 @@ class _KernelBlock(DescriptorBlock):
 
     def _unknown(self, name: str, span: tuple[int, int], line_end: int) -> Refusal:
         target = self.subtarget.target
-        if not (others := directive_targets("kernel", name)):
+        if not (others := directive_targets("kernel", name) if name.isascii() else []):
             close = closest(name, self._layout.directives.keys() - self._given())
             is_field = name.lower().startswith((".amdhsa", "amdhsa"))
-            help = "Remove it." if is_field else "Move it out of the block, which holds only .amdhsa_ directives."
+            help = "" if is_field else "Move it out of the block, which holds only .amdhsa_ directives."
             message = f"unknown .amdhsa_kernel directive {name[:80]}"
             if close:
                 return Refusal("descriptor-field", message, span, replacements=close)
@@ -98,7 +98,7 @@ class _KernelBlock(DescriptorBlock):
         renamed = self._fields.get(descriptor_layout("kernel", others[0]).directives[name].name)
         if renamed and renamed.name not in self._entries:
             return Refusal("descriptor-field", message, span, help=renamed.meaning, replacements=[renamed.directive])
-        return Refusal("descriptor-field", message, (span[0], line_end), help="Remove it.", replacements=[""])
+        return Refusal("descriptor-field", message, (span[0], line_end), replacements=[""])
 
     def _given(self) -> set[str]:
         return {self._fields[name].directive for name in self._entries}
