@@ -18,8 +18,9 @@ _EXPORTS = {
     "analysis.movement": "DataMovement data_movement",
     "analysis.porting": "PortedInstruction PortingReport",
     "analysis.register_uses": "register_uses",
+    "analysis.rewriting": "PortedSource",
     "api": "DEFAULT_TARGETS assemble_object check check_database check_program decode encode export mnemonics "
-    "open_program open_programs port",
+    "open_program open_programs port ported_source",
     "asm.byte_lists": "disassemble_byte_list",
     "asm.declared": "declared_target",
     "asm.printer": "TextSink",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from isa_db.analysis.movement import DataMovement, data_movement
     from isa_db.analysis.porting import PortedInstruction, PortingReport
     from isa_db.analysis.register_uses import register_uses
+    from isa_db.analysis.rewriting import PortedSource
     from isa_db.api import (
         DEFAULT_TARGETS,
         assemble_object,
@@ -73,6 +75,7 @@ if TYPE_CHECKING:
         open_program,
         open_programs,
         port,
+        ported_source,
     )
     from isa_db.asm.byte_lists import disassemble_byte_list
     from isa_db.asm.declared import declared_target

@@ -16,6 +16,7 @@ from isa_db.store.queries.targets import generation_titles, selection
 if TYPE_CHECKING:
     from isa_db.analysis.checks import CheckResult
     from isa_db.analysis.porting import PortingReport
+    from isa_db.analysis.rewriting import PortedSource
     from isa_db.asm.target_id import TargetId
     from isa_db.inputs.evidence import ChosenSettings
     from isa_db.inputs.objects import Selection
@@ -277,7 +278,9 @@ def _noted(program: Program, notes: list[Diagnostic]) -> Program:
     return program
 
 
-def port(program: Program, target: str, *, wave: int | None = None, name: str = "") -> "PortingReport":
+def port(
+    program: Program, target: str, *, wave: int | None = None, name: str = "", budget: Budget | None = None
+) -> "PortingReport":
     """What becomes of each instruction of `program` on `target`. The report's `add` takes more of the same code.
 
     With `wave` left out, the code keeps its wave size where it can. `name` is given back with each place.
@@ -289,8 +292,33 @@ def port(program: Program, target: str, *, wave: int | None = None, name: str = 
     if program.reading:  # bytes are read under one wave size, while each line of assembly may choose
         source = source._replace(wave=source.subtarget.wave)
     report = PortingReport(source, _one_target(target, wave), explain_refusal)
-    report.add(program, name)
+    report.add(program, name, budget)
     return report
+
+
+def ported_source(
+    program: Program,
+    target: str,
+    *,
+    wave: int | None = None,
+    label_prefix: str = ".Lport",
+    **options: Unpack[ProgramOptions],
+) -> "PortedSource":
+    """The program as assembly for `target`, with the exact fixes and the waits that it needs there.
+
+    Each line that a person must still change has a comment that starts with `TODO(port)`. Branches by a number get
+    labels, whose names start with `label_prefix`.
+    """
+    from isa_db.analysis.rewriting import rewrite
+    from isa_db.program.data_words import with_data_decoded
+
+    report = port(program := with_data_decoded(program), target, wave=wave)
+    target = report.destination.target
+
+    def checked(text: str) -> "CheckResult":
+        return check(text, [target], format="assembly", wave=report.wave, **options)[0]
+
+    return rewrite(program, report.outcomes, target, checked, label_prefix)
 
 
 def export(target: str, *, wave: int | None = None, true16: bool | None = None) -> dict[str, Any]:

@@ -131,17 +131,20 @@ def check_program(program: Program, budget: Budget, with_live: bool = False) -> 
         typed = program.declared_registers.get(graph.name)
         outputs = inline.outputs(graph) if inline else {}
         found = chain(find_undeclared_registers(graph, typed), find_all(graph, outputs), _limits(graph))
-        findings = _first_in_order(found, budget)
-        if program.reading:
-            result.diagnostics += (about_code(it, graph) for it in findings)
-            continue
-        exact = not has_numbered_branches(graph)
-        diagnostics = (about_source(it, graph, program, inline.columns if inline else None, exact) for it in findings)
-        # A macro's line is judged at each call, but mended once.
-        result.diagnostics += {_identity(it): it for it in diagnostics}.values()
+        result.diagnostics += diagnostics_for(_first_in_order(found, budget), graph, program, inline)
         result.diagnostics += inline.find_early_clobbers(graph) if inline else ()
     result.diagnostics += _coverage(program.settings.subtarget)
     return result
+
+
+def diagnostics_for(
+    findings: Iterable[Finding], graph: FlowGraph, program: Program, inline: InlineAssembly | None
+) -> list[Diagnostic]:
+    if program.reading:
+        return [about_code(it, graph) for it in findings]
+    exact = not has_numbered_branches(graph)
+    diagnostics = (about_source(it, graph, program, inline.columns if inline else None, exact) for it in findings)
+    return list({_identity(it): it for it in diagnostics}.values())  # a macro's line is judged at each call
 
 
 def check_code_objects(

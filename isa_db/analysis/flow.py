@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from heapq import heappop, heappush
@@ -15,7 +16,7 @@ from isa_db.budget import Budget
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.register_sets import RegisterSet
 from isa_db.codec.subtarget import Subtarget
-from isa_db.program.fragments import Fragment
+from isa_db.program.fragments import Data, Fragment
 from isa_db.program.functions import Function
 from isa_db.program.program import Program
 
@@ -25,6 +26,7 @@ Exit = Literal["call", "jump", "unknown", "open-end"]
 
 #: An analysis takes up a block of real code about this often at most. More is charged to the budget.
 _USUAL_VISITS = 8
+_NO_CODE: list[Fragment] = [Data("", b"", 0)]
 _FALLS_THROUGH = frozenset(("next", "conditional-branch", "conditional-indirect-jump", "call", "trap"))
 
 
@@ -103,6 +105,22 @@ class FlowGraph:
                     heappush(this_pass if to > place else next_pass, to)
             if not this_pass:
                 this_pass, next_pass = next_pass, []
+
+    def with_code(self, subtarget: Subtarget, code: Sequence[Sequence[Instruction]]) -> "FlowGraph":
+        """The same function with other instructions, any number for each step; none leaves it UNKNOWN.
+
+        Branches keep their destinations, and each instruction the fragment whose place it takes.
+        """
+        origins = [index for index, its in enumerate(code) for _ in range(len(its) or 1)]
+        steps = steps_of([it for its in code for it in its or _NO_CODE], subtarget)
+        for place, index in enumerate(origins):
+            if steps[place].distance is not None:
+                steps[place] = copy(steps[place])
+                steps[place].distance = None if index in self._unlinked else self.steps[index].distance
+        graph = FlowGraph(subtarget, self.function, steps, [self.offsets[it] for it in origins], (), self._breaks)
+        graph.fragments, graph.budget = [self.fragments[it] for it in origins], self.budget
+        graph.fragment_indices = [self.fragment_indices[it] for it in origins]
+        return graph
 
     def block_of(self, index: int) -> BasicBlock:
         return self.blocks[bisect_right(self.blocks, index, key=lambda it: it.start) - 1]

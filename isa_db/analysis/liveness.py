@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from isa_db.analysis.flow import BasicBlock, FlowGraph
+from isa_db.analysis.steps import Step
 from isa_db.codec.register_sets import RegisterSet, named_set
 
 #: Every register, for code that is not known.
@@ -10,14 +11,14 @@ EVERYTHING: RegisterSet = -1
 _INDEXING = ("v_movrel", "v_swaprel", "s_movrel", "s_set_gpr_idx_on")
 
 
-def live_after(graph: FlowGraph, outside: RegisterSet = 0) -> list[RegisterSet]:
+def live_after(graph: FlowGraph, outside: RegisterSet = 0, steps: list[Step] | None = None) -> list[RegisterSet]:
     """For each instruction, the registers that are live once it has run.
 
     `outside` is what code that is not known may read. A write to a VGPR ends the life of its old value, though the
-    lanes that EXEC leaves out keep theirs.
+    lanes that EXEC leaves out keep theirs. `steps` stand in for the graph's own, to ask about other reads and writes.
     """
-    steps, live = graph.steps, [0] * len(graph.steps)
-    for block, registers in zip(graph.blocks, _live_out(graph, outside), strict=True):
+    steps, live = steps or graph.steps, [0] * len(graph.steps)
+    for block, registers in zip(graph.blocks, _live_out(graph, outside, steps), strict=True):
         for index in range(block.end - 1, block.start - 1, -1):
             live[index], step = registers, steps[index]
             registers = (registers | step.kills) ^ step.kills | step.reads
@@ -37,11 +38,11 @@ def indexes_registers(graph: FlowGraph) -> int | None:
     return next(index for index, it in enumerate(graph.steps) if it in indexing) if indexing else None
 
 
-def _live_out(graph: FlowGraph, outside: RegisterSet) -> list[RegisterSet]:
+def _live_out(graph: FlowGraph, outside: RegisterSet, steps: list[Step]) -> list[RegisterSet]:
     exposed, kept = [], []
     for block in graph.blocks:
         reads = kills = 0
-        for step in reversed(graph.steps[block.start : block.end]):
+        for step in reversed(steps[block.start : block.end]):
             reads = (reads | step.kills) ^ step.kills | step.reads
             kills |= step.kills
         exposed.append(reads)

@@ -2,12 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Literal, NamedTuple, Protocol
 
+from isa_db.analysis.checks import MOST_FINDINGS, diagnostics_for, find_all, unchecked
+from isa_db.analysis.flow import FlowGraph, flow_graphs
+from isa_db.analysis.inline_asm import InlineAssembly
 from isa_db.analysis.meaning import OnTarget, changes_between, may_differ
+from isa_db.analysis.unread_results import CONFINED, UnreadResults
 from isa_db.asm.statements import split_line
+from isa_db.budget import Budget
 from isa_db.codec.assembler import assemble_with_settings
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.packed import Packed
@@ -18,6 +24,7 @@ from isa_db.program.data_words import is_padding, with_data_decoded
 from isa_db.program.fragments import Data, Fragment, Invalid
 from isa_db.program.program import Program
 from isa_db.results import Diagnostic, Fix
+from isa_db.store.queries.meanings import Aspect
 
 #: "changed" encodes, but with another meaning. "unread" is what the source target itself does not take.
 PortVerdict = Literal["refused", "changed", "unread", "different", "same"]
@@ -77,6 +84,10 @@ class PortedInstruction:
     fixes: list[Fix] = field(default_factory=list)
     count: int = 0
     places: list[Occurrence] = field(default_factory=list)
+    #: What the other target runs in its place: itself or its exact fix. Empty if that is not known.
+    replacement: Sequence[Instruction] = field(default=(), repr=False)
+    #: If its meaning changes only in ways that may do no harm: those aspects, and the verdict where they do none.
+    if_harmless: "tuple[set[Aspect], PortedInstruction] | None" = field(default=None, repr=False)
 
     @property
     def mnemonic(self) -> str:
@@ -109,8 +120,8 @@ class PortingReport:
     """Add programs that were made under the `source` settings. Each distinct instruction is assembled once."""
 
     scope = (
-        "This report checks encodings and known differences of meaning, not timing or hazards. Wait states, wait "
-        "counts, the kernel descriptor, the registers that a kernel starts with, and offsets added to the PC may need "
+        "This report checks encodings, known differences of meaning, waits for registers and hazards. Waits that order "
+        "memory, the kernel descriptor, the registers that a kernel starts with, and offsets added to the PC may need "
         "changes that it does not see."
     )
     #: What follows a count, in the order in which the counts are shown.
@@ -134,14 +145,20 @@ class PortingReport:
         #: By mnemonic and the codec's code for a refusal, the cause that its first explanation found.
         self._causes: dict[tuple[str, str], str] = {}
         self._caveats: dict[str, None] = {}
-        self._explained = self._padding = 0
+        self._explained = self._padding = self._harmless = self._more_findings = 0
+        #: The missing waits and hazards that the code has on the other target and not on its own, placed in the source.
+        self.findings: list[Diagnostic] = []
         #: For each fragment of the program that was added last, what becomes of it. None for padding.
         self.outcomes: list[PortedInstruction | None] = []
 
-    def add(self, program: Program, function: str = "") -> None:
-        program = with_data_decoded(program)
+    def add(self, program: Program, function: str = "", budget: Budget | None = None) -> None:
+        program, budget = with_data_decoded(program), budget or Budget()
         fragments = program.fragments
         judged = self.outcomes = [self._judgement(fragment, program) for fragment in fragments]
+        for graph in flow_graphs(program, inline.breaks if (inline := InlineAssembly.of(program, budget)) else ()):
+            graph.budget = budget
+            self._check(graph, program, inline, function)
+            self._drop_harmless_changes(graph)
         # A refused instruction is taken to keep its size.
         shifts = list(accumulate((len(it.ported or it.code) - len(it.code) if it else 0 for it in judged), initial=0))
         for position, destination in program.branches.items() if any(shifts) else ():
@@ -163,6 +180,32 @@ class PortingReport:
                     : MOST_PLACES - len(unread.places)
                 ]
 
+    def _check(self, graph: FlowGraph, program: Program, inline: InlineAssembly | None, function: str) -> None:
+        outcomes = (self.outcomes[index] for index in graph.fragment_indices)
+        code = [
+            it.replacement if it else [step.instruction] if step.instruction else ()  # padding stays as it is
+            for it, step in zip(outcomes, graph.steps, strict=True)
+        ]
+        ported = graph.with_code(self.destination._replace(wave=self.wave).subtarget, code)
+        if not (found := [it for it in find_all(ported) if it.severity != "note"]):
+            return
+        known = {(it.code, graph.fragment_indices[it.at]) for it in find_all(graph) if it.severity != "note"}
+        new = [it for it in found if (it.code, ported.fragment_indices[it.at]) not in known]
+        room = MOST_FINDINGS - len(self.findings)
+        self._more_findings += len(new[room:])
+        for diagnostic in diagnostics_for(sorted(new[:room], key=lambda it: it.at), ported, program, inline):
+            diagnostic.function = function or diagnostic.function
+            self.findings.append(diagnostic)
+
+    def _drop_harmless_changes(self, graph: FlowGraph) -> None:
+        unread = UnreadResults(graph)
+        for index, position in enumerate(graph.fragment_indices):
+            if (it := self.outcomes[position]) and it.if_harmless:
+                aspects, plain = it.if_harmless
+                if all(unread.is_harmless(index, aspect, it.replacement[0]) for aspect in aspects):
+                    self.outcomes[position] = self._judged.setdefault(id(plain), plain)
+                    self._harmless += 1
+
     @property
     def counts(self) -> dict[PortVerdict, int]:
         counts: Counter[PortVerdict] = Counter()
@@ -172,7 +215,8 @@ class PortingReport:
 
     @property
     def ports(self) -> bool:
-        return not any(it.count and it.verdict not in ("same", "different") for it in self._judged.values())
+        failures = (it for it in self._judged.values() if it.count and it.verdict not in ("same", "different"))
+        return not (self.findings or any(failures))
 
     @property
     def groups(self) -> list[VerdictGroup]:
@@ -208,6 +252,12 @@ class PortingReport:
                 f"with -mwavefrontsize{self.wave}, or change the width of every lane mask."
             )
         notes += (f"Not checked: {contrast}." for contrast in self._caveats)
+        if left_out := unchecked(self.destination.subtarget):
+            notes.append(f"Not checked on {target}: {'; '.join(left_out)}.")
+        if self._harmless:
+            notes.append(f"In {self._harmless:,} places, only a high half or a mask that is never read would differ.")
+        if self._more_findings:
+            notes.append(f"{self._more_findings:,} more missing waits and hazards are left out.")
         if self._padding:
             notes.append(f"Directives give {self._padding:,} bytes of padding, which are not counted.")
         return notes
@@ -236,16 +286,23 @@ class PortingReport:
         if isinstance(ported, Refusal):
             return self._refused(original, text, ported)
         code, source, target = original.code, self.source.target, self.destination.target
-        if may_differ(original.form, source, (target,)):
-            changes = changes_between([(source, original), (target, ported)])
-            self._caveats.update((it.contrast, None) for it in changes if it.is_caveat)
-            if certain := [it for it in changes if not it.is_caveat]:
-                message, help = ". ".join(it.message for it in certain), " ".join(it.advice for it in certain)
-                return PortedInstruction("changed", "meaning-differs", text, code, ported.code, message, help)
         # Stray bits are no difference between the targets.
         if ported.code in (code, original.canonical):
-            return PortedInstruction("same", "", text, code, code)
-        return _different(original, text, ported, *_change_of_encoding(original, ported, target))
+            plain = PortedInstruction("same", "", text, code, code)
+        else:
+            plain = _different(original, text, ported, *_change_of_encoding(original, ported, target))
+        plain.replacement = [ported]
+        if not may_differ(original.form, source, (target,)):
+            return plain
+        changes = changes_between([(source, original), (target, ported)])
+        self._caveats.update((it.contrast, None) for it in changes if it.is_caveat)
+        if not (certain := [it for it in changes if not it.is_caveat]):
+            return plain
+        message, help = ". ".join(it.message for it in certain), " ".join(it.advice for it in certain)
+        changed = PortedInstruction("changed", "meaning-differs", text, code, ported.code, message, help)
+        changed.replacement, aspects = [ported], {it.effect for it in certain}
+        changed.if_harmless = (aspects, plain) if aspects <= CONFINED else None
+        return changed
 
     def _refused(self, original: Instruction, text: str, refusal: Refusal) -> PortedInstruction:
         kind = text.split()[0], refusal.code
@@ -255,7 +312,12 @@ class PortingReport:
         self._explained += 1
         error = self._explain(refusal, text, self.destination, origin=(self.source.target, original))
         self._causes.setdefault(kind, error.code)
-        return _failure("refused", text, original.code, error)
+        refused = _failure("refused", text, original.code, error)
+        fixed = [
+            _assemble(self.destination, line) for it in error.fixes[:1] if it.exact for line in it.text.split("\n")
+        ]
+        refused.replacement = [it for it in fixed if isinstance(it, Instruction)]
+        return refused
 
     def _moved_branch(self, original: Fragment, branch: PortedInstruction, dwords: int) -> PortedInstruction:
         assert isinstance(original, Instruction)

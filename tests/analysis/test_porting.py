@@ -38,7 +38,7 @@ def test_verdicts_and_fixes_agree_with_llvm(report, scale, to):
         "changed" if text in changed else it for text, it in zip(lines, verdicts, strict=True)
     )
     assert {text.split("_")[1] for text in changed} <= {"cmpx"}
-    assert answer["ports"] == (all(after) and not changed)
+    assert answer["ports"] == (all(after) and not changed and not answer["findings"])
     listed = [it for group in answer["groups"] for it in group["instructions"]]
     assert all(
         it["ported_bytes"] == (code.hex() if (code := after[lines.index(it["text"])]) else None) for it in listed
@@ -51,7 +51,7 @@ def test_repeats_are_counted_and_listed_once(report):
     [found] = findings(answer, "instruction-unavailable")
     assert (found["count"], [place["line"] for place in found["places"]]) == (2, [1, 3])
     assert found["fixes"][0]["text"].startswith("v_fmac_f32")
-    assert "not timing or hazards" in answer["scope"]
+    assert "that it does not see" in answer["scope"]
 
 
 def test_a_line_is_ported_as_written(report):
@@ -142,7 +142,8 @@ def test_symbols_relocations_and_data(report):
 def test_a_kernel_descriptor_gives_the_wave_size(report):
     fields = ".amdhsa_wavefront_size32 0\n.amdhsa_next_free_vgpr 0\n.amdhsa_next_free_sgpr 0"
     answer = report(f"k: s_endpgm\n.rodata\n.amdhsa_kernel k\n{fields}\n.end_amdhsa_kernel", "gfx1030", "gfx900")
-    assert (answer["source"]["wave"], answer["notes"]) == (64, [])
+    assert answer["source"]["wave"] == 64
+    assert not any("wave" in note for note in answer["notes"])
 
 
 def as_longs(lines, target, wave=64):
