@@ -8,7 +8,7 @@ import pytest
 
 from app.cli.compiling.compilations import build
 from isa_db import descriptor, disassemble_byte_list
-from isa_db.api import decode, encode
+from isa_db.api import check, decode, encode
 from isa_db.codec.subtarget import load_subtarget
 from tests.programs import require_program
 
@@ -17,7 +17,7 @@ ROW = re.compile(r"\| `(?P<code>[\w-]+)` \| .* \| (?P<setting>[^|]+) \| `(?P<tex
 CODE = re.compile(r"[a-z]+(-[a-z0-9]+)*")
 SEVERITIES = {"error", "warning", "note"}
 #: The calls that are given a diagnostic's code, as the first argument or after a severity.
-MAKERS = {"Diagnostic", "Refusal", "Violation", "Unreadable", "Cause", "report", "refusal", "note"}
+MAKERS = {"Diagnostic", "Refusal", "Violation", "Unreadable", "Cause", "Finding", "report", "refusal", "note"}
 
 
 def encoded(text, *setting):
@@ -28,6 +28,10 @@ def encoded(text, *setting):
 def decoded(text, target, *setting):
     data, targets = text.encode() if "raw" in setting else text, None if target == "none" else [target]
     return decode(data, targets, wave=32 if "wave32" in setting else None)[0].diagnostics
+
+
+def checked(text, target):
+    return check(text, [target])[0].diagnostics
 
 
 def compiled(text, target, compiler, *flags):
@@ -47,6 +51,7 @@ def described(text, target, kind, *fields):
 def examples():
     runners = {"are decoded.": decoded, "files for [`gfxlens compile`]": compiled, "file for `gfxlens mc": disassembled}
     runners["words of a [descriptor]"] = described
+    runners["are [checked]"] = checked
     run = encoded
     for line in (ROOT / "docs/diagnostics.md").read_text(encoding="utf-8").splitlines():
         if row := ROW.fullmatch(line):

@@ -9,6 +9,7 @@ from functools import cached_property, reduce
 from heapq import heappop, heappush
 from itertools import pairwise
 from operator import or_
+from pathlib import PurePath
 from typing import Literal
 
 from isa_db.analysis.steps import UNKNOWN, Step, is_padding, steps_of, with_real_vgprs
@@ -135,6 +136,8 @@ class FlowGraph:
     def describe(self, index: int) -> str:
         """For a message, as in "global_load_dword at line 3"."""
         place = f"line {line}" if (line := self.line(index)) else f"offset {self.offsets[index]:#x}"
+        if self.fragments and (inner := self.fragments[index].location):
+            place = f"line {inner.line}" + f" of {PurePath(inner.file or '').name}" * bool(inner.file)
         return f"{self.text(index).partition(' ')[0] or 'the code'} at {place}"
 
     def _destination(self, index: int) -> int | None:

@@ -18,6 +18,7 @@ ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "mc": command_line.mc,
     "object": command_line.object_file,
     "listing": command_line.listing,
+    "check": command_line.check,
     "encode": library.encode,
     "decode": library.decode,
     "cold": command_line.cold,

@@ -42,6 +42,13 @@ def listing() -> Iterator[Row]:
     yield Row(f"`gfxlens decode`, {count:,} real instructions", "instructions/s", ours, "llvm-objdump", theirs, 2)
 
 
+def check() -> Iterator[Row]:
+    objects, assembly, count = inputs.program()
+    mca = ["llvm-mca-22", "-mtriple=amdgcn", "-mcpu=gfx1030", "-iterations=1", "-all-views=false", assembly]
+    ours, theirs = _rates(count, [GFXLENS, "check", *objects], mca)
+    yield Row(f"`gfxlens check`, {count:,} real instructions", "instructions/s", ours, "llvm-mca", theirs, 2)
+
+
 def cold() -> Iterator[Row]:
     ours, theirs = interleaved(lambda _: 1000 * process_seconds([GFXLENS, "encode", ONE_LINE]), launch_ms, 15)
     yield Row("`gfxlens encode` of one line", "ms", ours, "llvm-mc launch", theirs, 6)
