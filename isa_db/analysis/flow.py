@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from heapq import heappop, heappush
-from itertools import pairwise
+from itertools import groupby, pairwise
 from operator import or_
 from pathlib import PurePath
 from typing import Literal
@@ -185,19 +185,25 @@ def flow_graphs(program: Program, breaks: Sequence[int] = ()) -> Iterator[FlowGr
 
     No path crosses one of `breaks`, which are offsets.
     """
-    by_section: dict[str | None, list[int]] = defaultdict(list)
-    for index, fragment in enumerate(program.fragments):
-        by_section[fragment.section].append(index)
     functions: dict[str | None, list[Function]] = defaultdict(list)
     for it in program.functions:
         functions[None if it.section.name == ".text" or program.reading else it.section.name].append(it)
-    for section, indices in by_section.items():
-        indices.sort(key=lambda index: program.fragments[index].offset)
-        offsets = [program.fragments[index].offset for index in indices]
+    for section, indices, offsets in _sections(program.fragments):
         for function, start, end in _function_ranges(functions[section], offsets):
             graph = _graph(program, function, indices[start:end], offsets[start:end], breaks or program.breaks)
             if function or not all(map(is_padding, graph.distinct_steps)) or len(graph.steps) == len(program.fragments):
                 yield graph
+
+
+def _sections(fragments: list[Fragment]) -> Iterator[tuple[str | None, list[int], list[int]]]:
+    """Each section's fragments in the order of their offsets: their indices, and those offsets."""
+    by_section: dict[str | None, list[int]] = defaultdict(list)
+    for section, run in groupby(range(len(fragments)), [it.section for it in fragments].__getitem__):
+        by_section[section] += run
+    offsets = [it.offset for it in fragments]
+    for section, indices in by_section.items():
+        indices.sort(key=offsets.__getitem__)
+        yield section, indices, [offsets[index] for index in indices]
 
 
 def _function_ranges(

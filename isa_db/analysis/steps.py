@@ -1,6 +1,6 @@
 """What the analyses need to know of an instruction. It is worked out once for each distinct one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, reduce
 from operator import or_
 from typing import Any
@@ -88,15 +88,15 @@ def _union(operands: Iterable[OperandValue]) -> RegisterSet:
 UNKNOWN = Step(None)
 
 
-def steps_of(fragments: list[Fragment], subtarget: Subtarget) -> list[Step]:
-    known, keep = subtarget.cache.memo(_known_steps)[None], subtarget.cache.keep
-    steps = []
-    for it in fragments:
-        # The text tells apart what the bits do not: a mask's wave size, and the length of an image's address.
-        if (step := known.get(key := (it.text, it.word) if type(it) is Instruction else it.code)) is None:
-            step = keep(known, key, _step(it, subtarget), 2 * LARGE_ENTRY)
-        steps.append(step)
-    return steps
+def steps_of(fragments: Sequence[Fragment], subtarget: Subtarget) -> list[Step]:
+    known = subtarget.cache.memo(_known_steps)[None]
+
+    def look_up(it: Fragment) -> Step:
+        # The text tells all, unless it names a label or a symbol, or is no instruction's.
+        key = it.text if isinstance(it, Instruction) and not it.echoes else (it.text, it.code)
+        return known.get(key) or subtarget.cache.keep(known, key, _step(it, subtarget), 2 * LARGE_ENTRY)
+
+    return [known.get(it.text) or look_up(it) for it in fragments]
 
 
 def with_real_vgprs(steps: list[Step]) -> list[Step]:

@@ -39,6 +39,8 @@ def with_data_decoded(program: Program) -> Program:
             if isinstance(fragment, Instruction):
                 fragment.from_data = True
         return program
+    if Data not in map(type, program.fragments):
+        return program
     fragments: list[Fragment] = []
     runs = groupby(program.fragments, lambda it: (isinstance(it, Data) and not is_padding(it, program), it.section))
     for (is_words, _), run in runs:
