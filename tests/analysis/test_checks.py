@@ -57,7 +57,10 @@ def test_machine_code_has_the_same_finding_by_offsets():
 def test_a_code_object_is_clean_until_its_waits_are_taken_out(code_object):
     data = code_object.read_bytes()
     [result] = isa_db.check(data)
-    assert result.passes and [(it.name, it.wave) for it in result.functions if it.is_kernel] == [("scale", 64), ("clear", 64)]
+    assert result.passes and [(it.name, it.wave) for it in result.functions if it.is_kernel] == [
+        ("scale", 64),
+        ("clear", 64),
+    ]
     wait, nop = (isa_db.encode(it, ["gfx1030"])[0].instructions[0].code for it in ("s_waitcnt lgkmcnt(0)", "s_nop 0"))
     assert {it.function for it in isa_db.check(data.replace(wait, nop))[0].findings} >= {"scale", "clear"}
 

@@ -1,0 +1,97 @@
+"""What a port finds on the other target, and the program that it writes."""
+
+import pytest
+
+import isa_db
+from isa_db.inputs.objects import open_code_objects
+from tests.compiled import run
+
+# A store counts in vmcnt up to CDNA 4, and not from gfx10.
+COUNTS_A_STORE = (
+    "global_load_dword v0, v[2:3], off\nglobal_store_dword v[2:3], v4, off\ns_waitcnt vmcnt(1)\nv_mov_b32 v1, v0"
+)
+
+
+def program(text, target):
+    return isa_db.open_program(text.replace(" | ", "\n") if isinstance(text, str) else text, target)
+
+
+def port(text, source, target):
+    return isa_db.port(program(text, source), target)
+
+
+def ported(text, source, target):
+    return isa_db.ported_source(program(text, source), target)
+
+
+def test_a_wait_that_is_too_weak_there_is_reported():
+    report = port(COUNTS_A_STORE, "gfx900", "gfx1030")
+    assert [(it.code, it.line, it.cause_line) for it in report.findings] == [("missing-wait", 4, 1)]
+    assert not report.ports and port(COUNTS_A_STORE, "gfx900", "gfx942").ports
+
+
+def test_a_hazard_is_reported_only_if_it_is_new():
+    assert [it.code for it in port("v_rcp_f32 v3, v2 | v_mul_f32 v4, v3, v5", "gfx90a", "gfx950").findings] == [
+        "hazard"
+    ]
+    assert port("v_rcp_f32 v3, v2 | v_mul_f32 v4, v3, v5", "gfx942", "gfx950").findings == []
+
+
+@pytest.mark.parametrize(
+    "rest, matters",
+    [
+        ("global_store_short v[4:5], v0, off | s_endpgm", False),
+        ("v_cvt_f32_f16 v0, v0 | global_store_dword v[4:5], v0, off | s_endpgm", False),
+        ("global_store_dword v[4:5], v0, off | s_endpgm", True),
+        ("global_store_short_d16_hi v[4:5], v0, off | s_endpgm", True),
+        ("v_pack_b32_f16 v1, v0, v0 op_sel:[1,0] | s_endpgm", True),
+        ("global_store_short v[4:5], v0, off", True),  # the snippet goes on
+        ("s_mov_b64 exec, 1 | v_mov_b32 v0, 0 | s_mov_b64 exec, -1 | global_store_dword v[4:5], v0, off | s_endpgm", True),
+    ],
+)  # fmt: skip
+def test_a_high_half_matters_only_if_it_is_read(rest, matters):
+    assert port(f"v_add_f16 v0, v1, v2 | {rest}", "gfx900", "gfx1030").counts["changed"] == matters
+
+
+@pytest.mark.parametrize("rest, matters", [("s_endpgm", False), ("v_cndmask_b32 v0, v1, v2, vcc | s_endpgm", True)])
+def test_a_mask_matters_only_if_it_is_read(rest, matters):
+    source = isa_db.open_program(f"v_cmpx_eq_u32 v0, v1\n{rest}".replace(" | ", "\n"), "gfx1030", wave=64)
+    assert isa_db.port(source, "gfx900").counts["changed"] == matters
+
+
+def test_assembly_keeps_its_lines_and_gains_what_it_needs():
+    source = f'.amdgcn_target "amdgcn-amd-amdhsa--gfx900"\n; kept\n{COUNTS_A_STORE}\nx: v_add_u32 v5, v1, v1 ; sum\n'
+    text, marked = ported(source, "gfx900", "gfx1030")
+    wanted = source.replace("gfx900", "gfx1030").replace("v_mov", "s_waitcnt vmcnt(0)\nv_mov")
+    assert (text, marked) == (wanted.replace("v_add_u32", "v_add_nc_u32"), 0)
+
+
+def test_what_has_no_exact_fix_is_marked():
+    text, marked = ported(
+        ".macro m | v_add_u32 v5, v1, v1 | .endm | v_mac_f32 v1, v2, v3 | m | s_nop 0", "gfx900", "gfx1030"
+    )
+    assert [line.split()[0] for line in text.splitlines() if "TODO(port)" in line] == ["v_mac_f32", "m"]
+    assert marked == 2
+
+
+@pytest.mark.parametrize("as_bytes", [False, True])
+def test_a_branch_by_a_number_keeps_its_destination(as_bytes):
+    source = "s_cbranch_scc0 2 | v_rcp_f32 v3, v2 | v_mul_f32 v4, v3, v5 | s_endpgm"
+    code = b"".join(it.code for it in program(source, "gfx90a").fragments)
+    text, marked = ported(code if as_bytes else source, "gfx90a", "gfx950")
+    again = program(text, "gfx950")
+    assert [it.form.mnemonic for it in again.fragments][1:] == ["v_rcp_f32", "s_nop", "v_mul_f32", "s_endpgm"]
+    assert (again.branches, marked) == ({0: 4}, 0)
+
+
+@pytest.mark.parametrize("target", ["gfx1010", "gfx1100", "gfx1200"])
+def test_a_compiled_kernel_comes_out_as_llvm_assembles_it(code_object, target):
+    function = next(open_code_objects(code_object)).kernels[0]
+    text, marked = ported(function, "gfx1030", target)
+    assert marked == 0 and isa_db.check(text, [target], wave=64)[0].passes
+    run(f"llvm-mc-22 -triple=amdgcn -mcpu={target} -mattr=+wavefrontsize64", input=text, check=True)
+
+
+def test_inline_assembly_is_refused():
+    with pytest.raises(isa_db.RequestError, match="inline assembly"):
+        ported('asm("v_not_b32 %0, %1" : "=v"(o) : "v"(x));', "gfx900", "gfx1030")
