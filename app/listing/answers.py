@@ -1,6 +1,7 @@
 """Listings, the contents of files and porting reports as JSON values."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from app.listing.contents import TargetContents
@@ -71,6 +72,7 @@ def report_json(report: PortingReport) -> dict[str, Any]:
         "counts": report.counts,
         "scope": report.scope,
         "notes": report.notes,
+        "findings": [_finding(it) for it in report.findings],
         "groups": [
             {
                 "verdict": group.verdict,
@@ -84,6 +86,11 @@ def report_json(report: PortingReport) -> dict[str, Any]:
     }
 
 
+def _finding(finding: Diagnostic) -> dict[str, Any]:
+    names = ("code", "message", "help", "function", "line", "offset", "cause_line", "cause_offset")
+    return {name: getattr(finding, name) for name in names} | {"fixes": [asdict(it) for it in finding.fixes]}
+
+
 def _ported(ported: PortedInstruction) -> dict[str, Any]:
     return {
         "text": ported.text,
@@ -92,6 +99,6 @@ def _ported(ported: PortedInstruction) -> dict[str, Any]:
         "ported_bytes": ported.ported.hex() or None,
         "message": ported.message,
         "help": ported.help,
-        "fixes": [{"text": fix.text, "exact": fix.exact, "note": fix.note} for fix in ported.fixes],
+        "fixes": [asdict(it) for it in ported.fixes],
         "places": [{"function": it.function, "offset": it.offset, "line": it.line} for it in ported.places],
     }

@@ -18,7 +18,7 @@ def port(capsys):
 def test_what_does_not_port_is_listed_with_its_fix(port):
     status, out, _ = port("v_mac_f32 v1, v2, v3", "s_nop 0", "--from", "gfx900", "-t", "gfx1030")
     assert status == 1
-    for said in ("1  encode the same", "1  do not encode", "; line 1", "v_fmac_f32", "not timing or hazards"):
+    for said in ("1  encode the same", "1  do not encode", "; line 1", "v_fmac_f32", "that it does not see"):
         assert said in out
 
 
