@@ -273,8 +273,11 @@ class PortingReport:
             self._padding += fragment.size
             return None
         text = split_line(fragment.text).text.strip()
-        error = fragment.error if isinstance(fragment, Invalid) else _no_instruction(self.source.target)
-        return self._judged.setdefault((text, fragment.code), _failure("unread", text, fragment.code, error))
+        if isinstance(fragment, Invalid):
+            unread = _failure("unread", text, fragment.code, fragment.error)
+        else:
+            unread = _no_instruction(text, fragment.code, self.source.target)
+        return self._judged.setdefault((text, fragment.code), unread)
 
     def _judge(self, original: Instruction, text: str) -> PortedInstruction:
         if original.form.subtarget.wave != self.source.subtarget.wave:
@@ -331,8 +334,9 @@ class PortingReport:
             else:
                 message += f", and a branch holds {-_LONGEST_BRANCH} to {_LONGEST_BRANCH - 1}"
                 help = "Jump through a register pair, with s_setpc_b64."
-                error = Diagnostic("error", "branch-distance", message, help)
-                self._judged[key] = _failure("refused", branch.text, branch.code, error)
+                self._judged[key] = PortedInstruction(
+                    "refused", "branch-distance", branch.text, branch.code, b"", message, help
+                )
         return self._judged[key]
 
 
@@ -381,9 +385,10 @@ def _different(original: Instruction, text: str, ported: Instruction, cause: str
     return PortedInstruction("changed", "written-as-data", text, original.code, ported.code, message, help, fixes)
 
 
-def _no_instruction(target: str) -> Diagnostic:
+def _no_instruction(text: str, code: bytes, target: str) -> PortedInstruction:
     help = "If it is only ever read as data, it needs no change."
-    return Diagnostic("error", "not-an-instruction", f"this data is no instruction of {target}", help)
+    message = f"this data is no instruction of {target}"
+    return PortedInstruction("unread", "not-an-instruction", text, code, b"", message, help)
 
 
 def _failure(verdict: PortVerdict, text: str, code: bytes, error: Diagnostic) -> PortedInstruction:

@@ -122,14 +122,17 @@ def test_a_register_that_the_descriptor_does_not_declare_is_an_error(target, goo
 @pytest.mark.parametrize(
     "code, source",
     [
-        ("early-clobber", r'asm("v_lshrrev_b32 %1, 4, %2\n v_add3_u32 %0, %1, %2, %3" : "=v"(o), "=v"(t) : "v"(x), "v"(k));'),
+        (
+            "early-clobber",
+            r'asm("v_lshrrev_b32 %1, 4, %2\n v_add3_u32 %0, %1, %2, %3" : "=v"(o), "=v"(t) : "v"(x), "v"(k))',
+        ),
         ("early-clobber", 'asm("v_mov_b32 %0, 1\\n"\n    "v_add_u32 %0, %0, %1"\n    : "=v"(o) : "v"(x));'),
         ("early-clobber", r'%r = call i32 asm "v_mov_b32 $0, 1\0Av_add_u32 $0, $0, $1", "=v,v"(i32 %x)'),
         ("missing-wait", 'asm volatile("global_load_dword %0, %1, off" : "=v"(o) : "v"(p));'),
         ("missing-wait", r'asm("ds_read_b32 %0, %1\n v_not_b32 %0, %0" : "=v"(o) : "v"(p));'),
         ("missing-wait", '%r = call i32 asm sideeffect "ds_read_b32 $0, $1", "=v,v"(i32 %p)'),
     ],
-)  # fmt: skip
+)
 def test_inline_assembly_is_clean_once_it_is_fixed(code, source):
     [finding] = check(source).findings
     assert finding.code == code

@@ -46,9 +46,12 @@ def test_a_hazard_is_reported_only_if_it_is_new():
         ("global_store_short_d16_hi v[4:5], v0, off | s_endpgm", True),
         ("v_pack_b32_f16 v1, v0, v0 op_sel:[1,0] | s_endpgm", True),
         ("global_store_short v[4:5], v0, off", True),  # the snippet goes on
-        ("s_mov_b64 exec, 1 | v_mov_b32 v0, 0 | s_mov_b64 exec, -1 | global_store_dword v[4:5], v0, off | s_endpgm", True),
+        (
+            "s_mov_b64 exec, 1 | v_mov_b32 v0, 0 | s_mov_b64 exec, -1 | global_store_dword v[4:5], v0, off | s_endpgm",
+            True,
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_high_half_matters_only_if_it_is_read(rest, matters):
     assert port(f"v_add_f16 v0, v1, v2 | {rest}", "gfx900", "gfx1030").counts["changed"] == matters
 

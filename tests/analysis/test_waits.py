@@ -28,20 +28,31 @@ def loads(count, name="global_load_dword"):
 
 
 USE = "v_mov_b32 v100, v0"
+STORE = "global_store_dword v[8:9], v4, off"
 BUFFER = "off, s[0:3], 0"
 SAMPLE = "image_sample v0, v[2:3], s[0:7], s[8:11] dmask:1 dim:SQ_RSRC_IMG_2D"
 EXPORTS = "exp pos0 v0, v0, v0, v0 | exp {} v1, v1, v1, v1"
 
 FOUND = [
     ("gfx906", "s_memtime s[8:9] | s_sub_u32 s6, s8, s6", 1, "s_waitcnt lgkmcnt(0)"),
-    ("gfx1250", "s_load_b32 s0, s[2:3] | s_load_b32 s1, s[2:3] | s_wait_kmcnt 1 | s_mov_b32 s4, s0", 1, "s_wait_kmcnt 0"),
+    (
+        "gfx1250",
+        "s_load_b32 s0, s[2:3] | s_load_b32 s1, s[2:3] | s_wait_kmcnt 1 | s_mov_b32 s4, s0",
+        1,
+        "s_wait_kmcnt 0",
+    ),
     ("gfx900", f"{loads(3)} | {USE}", 1, "s_waitcnt vmcnt(2)"),
     ("gfx900", f"{loads(3)} | s_waitcnt vmcnt(2) | v_mov_b32 v1, 0", 2, "s_waitcnt vmcnt(1)"),
     # Stores count with loads up to CDNA 4, and apart from gfx10.
-    ("gfx942", f"{load(0)} | global_store_dword v[2:3], v4, off | {USE}", 1, "s_waitcnt vmcnt(1)"),
-    ("gfx1030", f"{load(0)} | global_store_dword v[2:3], v4, off | s_waitcnt vmcnt(1) | {USE}", 1, "s_waitcnt vmcnt(0)"),
+    ("gfx942", f"{load(0)} | {STORE} | {USE}", 1, "s_waitcnt vmcnt(1)"),
+    ("gfx1030", f"{load(0)} | {STORE} | s_waitcnt vmcnt(1) | {USE}", 1, "s_waitcnt vmcnt(0)"),
     # A scalar load that finishes first would let a count of 1 pass.
-    ("gfx900", f"ds_read_b32 v0, v9 | s_load_dword s0, s[2:3] | s_waitcnt lgkmcnt(1) | {USE}", 1, "s_waitcnt lgkmcnt(0)"),
+    (
+        "gfx900",
+        f"ds_read_b32 v0, v9 | s_load_dword s0, s[2:3] | s_waitcnt lgkmcnt(1) | {USE}",
+        1,
+        "s_waitcnt lgkmcnt(0)",
+    ),
     ("gfx900", f"{loads(2, 'flat_load_dword')} | {USE}", 1, "s_waitcnt vmcnt(0) lgkmcnt(0)"),
     ("gfx1030", f"{loads(2, 'flat_load_dword')} | {USE}", 1, "s_waitcnt vmcnt(1) lgkmcnt(1)"),
     ("gfx1030", f"{load(0, 'flat_load_dword')} | {load(0, 'flat_load_dword')}", 1, "s_waitcnt vmcnt(0) lgkmcnt(0)"),
@@ -65,7 +76,7 @@ FOUND = [
     # On one path, only one load follows the first.
     ("gfx900", f"{loads(2)} | s_cbranch_scc0 join | {load(2)} | join: | {USE}", 1, "s_waitcnt vmcnt(1)"),
     ("gfx900", f"{load(0)} | s_cbranch_scc0 join | s_waitcnt vmcnt(0) | join: | {USE}", 1, "s_waitcnt vmcnt(0)"),
-]  # fmt: skip
+]
 
 CLEAN = [
     ("gfx900", USE),
@@ -83,8 +94,8 @@ CLEAN = [
     ("gfx1250", f"{load(0)} | s_wait_loadcnt 0 | v_mov_b32 v200, 0"),
     ("gfx1250", f"s_set_vgpr_msb 0x40 | {load(0)} | s_set_vgpr_msb 0 | {USE}"),
     ("gfx900", f"{load(0)} | s_endpgm | {USE}"),
-    ("gfx900", f"{load(0)} | loop: | global_store_dword v[2:3], v4, off | s_cbranch_scc0 loop | s_waitcnt vmcnt(1) | {USE}"),
-]  # fmt: skip
+    ("gfx900", f"{load(0)} | loop: | {STORE} | s_cbranch_scc0 loop | s_waitcnt vmcnt(1) | {USE}"),
+]
 
 
 @pytest.mark.parametrize("target, source, cause, wait", FOUND)
@@ -109,9 +120,8 @@ def test_one_missing_wait_is_one_finding():
 
 
 def test_a_wait_names_what_it_is_the_first_to_wait_for():
-    store = "global_store_dword v[8:9], v4, off"
     result = check(
-        f"{loads(2)} | {store} | {load(2)} | s_waitcnt vmcnt(3) | s_waitcnt vmcnt(1) | s_waitcnt vmcnt(1)", "gfx900"
+        f"{loads(2)} | {STORE} | {load(2)} | s_waitcnt vmcnt(3) | s_waitcnt vmcnt(1) | s_waitcnt vmcnt(1)", "gfx900"
     )
     assert [result.waited_for(it) for it in (3, 4, 5, 6)] == [None, [0], [1, 2], []]
 
@@ -123,10 +133,7 @@ def test_every_processor_has_a_wait_that_it_assembles():
 
 
 def test_loops_that_are_slow_to_settle_are_charged_to_the_budget():
-    blocks = [
-        f"b{n}: | v_mov_b32 v{n}, v{n + 1} | s_cbranch_scc0 b{max(n - 1, 0)} | s_load_dword s{n}, s[100:101] | s_cbranch_scc0 b{max(n - 1, 0)}"
-        for n in range(90)
-    ]
+    blocks = [f"b{n}: | s_load_dword s{n}, s[100:101] | s_cbranch_scc0 b{max(n - 1, 0)}" for n in range(90)]
     source = " | ".join(blocks).replace(" | ", "\n")
     with pytest.raises(OverBudget, match="slow to settle"):
         isa_db.check(source, ["gfx900"], budget=Budget(2 * source.count("\n")))
