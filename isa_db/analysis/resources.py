@@ -69,7 +69,7 @@ def count_registers(subtarget: Subtarget, registers: RegisterSet) -> RegisterCou
 
 
 def resources_of(graph: FlowGraph) -> Resources:
-    """A kernel's waves take what its descriptor declares, if that is more than its code names."""
+    """A kernel's waves take the VGPRs that its descriptor declares, whatever its code names."""
     subtarget, function, limits = graph.subtarget, graph.function, capacity(graph.subtarget.target)
     named, metadata = graph.named, function.metadata if function else {}
     vgprs, agprs, sgprs = (mask.bit_length() for mask in by_file(subtarget, named))
@@ -81,7 +81,7 @@ def resources_of(graph: FlowGraph) -> Resources:
     if function and function.descriptor:
         declared = declared_registers(function.descriptor, subtarget.target)
         lds, scratch = declared_memory(function.descriptor, subtarget.target)
-        if _vgpr_waves(declared.vgprs, subtarget) < _vgpr_waves(vectors, subtarget):
+        if _vgpr_waves(declared.vgprs, subtarget) != _vgpr_waves(vectors, subtarget):
             vectors = declared.vgprs
     waves: dict[Bottleneck, int] = {
         "vgprs": _vgpr_waves(vectors, subtarget),
@@ -143,7 +143,9 @@ def find_undeclared_registers(graph: FlowGraph, typed: DeclaredRegisters | None 
     if not (function and function.descriptor):
         return
     vectors, sgprs, accum_offset = typed or declared_registers(function.descriptor, subtarget.target)
-    named = graph.named
+    masks = by_file(subtarget, graph.named)
+    # Where the two share a file, code without AGPRs may name all of it as VGPRs, as MIOpen's kernels do.
+    accum_offset = accum_offset if masks[1] else None
     if sgprs is not None and not typed:
         sgprs -= _reserved_sgprs(graph)
     limits = [
@@ -151,7 +153,7 @@ def find_undeclared_registers(graph: FlowGraph, typed: DeclaredRegisters | None 
         ("AGPRs", AGPR, max(vectors - (accum_offset or 0), 0)),
         ("SGPRs", 0, sgprs),
     ]
-    for (name, first_code, limit), mask in zip(limits, by_file(subtarget, named), strict=True):
+    for (name, first_code, limit), mask in zip(limits, masks, strict=True):
         if limit is not None and (needed := mask.bit_length()) > limit:
             beyond = run(first_code + limit, needed - limit)
             at = next(index for index, it in enumerate(graph.steps) if it.named & beyond)

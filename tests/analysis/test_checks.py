@@ -109,7 +109,7 @@ def test_a_descriptor_gives_memory_and_may_take_more_registers_than_the_code_nam
         ("gfx900", "s_mov_b32 s9, 0", "s_mov_b32 s10, 0"),
         ("gfx1030", "s_mov_b32 s50, 0", "v_mov_b32 v6, 0"),  # every wave has all the SGPRs
         ("gfx90a", "v_accvgpr_write_b32 a1, v3", "v_accvgpr_write_b32 a2, v3"),
-        ("gfx90a", "v_mov_b32 v3, 0", "v_mov_b32 v4, 0"),
+        ("gfx90a", "v_mov_b32 v5, 0", "v_accvgpr_write_b32 a0, v4"),
     ],
 )
 def test_a_register_that_the_descriptor_does_not_declare_is_an_error(target, good, bad):
