@@ -27,6 +27,8 @@ Exit = Literal["call", "jump", "unknown", "open-end"]
 
 #: An analysis takes up a block of real code about this often at most. More is charged to the budget.
 _USUAL_VISITS = 8
+#: Merging what is known at a block's edges can be as much work as this many lines.
+_VISIT_WORK = 40
 _NO_CODE: list[Fragment] = [Data("", b"", 0)]
 _FALLS_THROUGH = frozenset(("next", "conditional-branch", "conditional-indirect-jump", "call", "trap"))
 
@@ -99,7 +101,9 @@ class FlowGraph:
             is_waiting[place] = False
             visits[place] += 1
             if visits[place] > _USUAL_VISITS:
-                self.budget.charge(block.end - block.start, "instructions in loops that are slow to settle")
+                self.budget.charge(
+                    block.end - block.start + _VISIT_WORK, "lines' worth of loops that are slow to settle"
+                )
             for changed in run(block):
                 if not is_waiting[to := len(blocks) - 1 - changed.number if backwards else changed.number]:
                     is_waiting[to] = True

@@ -133,7 +133,7 @@ def test_every_processor_has_a_wait_that_it_assembles():
 
 
 def test_loops_that_are_slow_to_settle_are_charged_to_the_budget():
-    blocks = [f"b{n}: | v_mov_b32 v{n}, v{n + 1} | s_cbranch_scc0 b{max(n - 1, 0)}" for n in range(90)]
+    blocks = [f"b{n}: | {load(n)} | s_cbranch_scc0 b{max(n - 1, 0)}" for n in range(90)]
     source = " | ".join(blocks).replace(" | ", "\n")
     with pytest.raises(OverBudget, match="slow to settle"):
-        isa_db.check(source, ["gfx900"], live=True, budget=Budget(2 * source.count("\n")))
+        isa_db.check(source, ["gfx900"], budget=Budget(2 * source.count("\n")))
