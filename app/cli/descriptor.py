@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("kind", nargs="?", metavar="KIND", help=help)
     parser.add_argument("words", nargs="*", metavar="WORD", help="its words; - is standard input, and nothing is zeros")
     options.add_targets(parser)
+    parser.add_argument("-k", "--kernel", metavar="NAME", help="WORD is a code object: take this kernel's descriptor")
     parser.add_argument("--word", default="", help="the number or name of the first word given")
     parser.add_argument("--set", action="append", default=[], metavar="FIELD=VALUE", help="may be repeated")
     parser.add_argument("--diagram", action="store_true", help="draw the fields")

@@ -34,6 +34,8 @@ class DescriptorPanel(NamedTuple):
 class FieldRow(NamedTuple):
     name: str
     role: str
+    #: The named part of the descriptor that holds it.
+    word: str
     #: Its runs in each panel.
     runs: list[list[Field]]
     #: Each description, with the panels that have it if not all do.
@@ -81,6 +83,7 @@ def _row(name: str, role: str, panels: Sequence[DescriptorPanel]) -> FieldRow:
     return FieldRow(
         name,
         role,
+        next(result.definitions[name].word.name for _, result in panels if name in result.definitions),
         [[it for it in reversed(result.fields) if it.name == name] for _, result in panels],
         [(text, ", ".join(labels) * (len(meanings) > 1)) for text, labels in meanings.items()],
         [(list(table), ", ".join(labels) * (len(tables) > 1)) for table, labels in tables.items()],

@@ -48,6 +48,10 @@ class DescriptorResult:
     def text(self) -> str:
         return words_text(self.code)
 
+    @property
+    def word_name(self) -> str:
+        return _word_name(self.kind, self.word)
+
 
 def descriptor_list() -> list[DescriptorKind]:
     return [descriptor_kind(name) for name in descriptor_kinds()]
@@ -138,6 +142,10 @@ def _named_words() -> dict[str, int]:
     return {it.word.name: it.word.offset // 4 for it in layout.fields.values() if it.word.size == 4}
 
 
+def _word_name(kind: str, word: int) -> str:
+    return next((name for name, at in _named_words().items() if (kind, at) == ("kernel", word)), f"word {word}")
+
+
 def _word_number(kind: DescriptorKind, label: str) -> int | None:
     """For such labels as word3, sq_buf_rsrc_word3, compute_pgm_rsrc1 and rsrc1."""
     if numbered := re.search(r"word_?([0-9]{1,3})$", label):
@@ -167,9 +175,8 @@ def _placed(kind: DescriptorKind, words: Words, start: int | None) -> tuple[int,
         start = _word_number(kind, label)
     if start is None and len(code) == 4 < kind.size:
         start = kind.alone
-        name = next((name for name, at in _named_words().items() if (kind.name, at) == ("kernel", start)), None)
-        message = f"one word alone is read as {name or f'word {start}'}"
-        notes.append(Diagnostic("note", "assumed-word", message, "For another, give its number as the word."))
+        message = f"one word alone is read as {_word_name(kind.name, start)}"
+        notes.append(Diagnostic("note", "assumed-word", message, "For another, say which word it is."))
     fits = len(code) % 4 == 0 and 0 < len(code) <= kind.size - 4 * (start or 0)
     if fits and (start is not None or len(code) == kind.size or (kind.name, len(code)) == ("image", _SHORT_IMAGE)):
         return start or 0, code, notes
