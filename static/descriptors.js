@@ -9,7 +9,7 @@ const shown = () => document.getElementById("shown");
 let request, typingTimer, lastButton;
 // Whether the present history entry came from typing, and so may be replaced by more of it.
 let isTyped = false;
-let shownQuery = location.search;
+let shownQuery = new URL(performance.getEntriesByType("navigation")[0].name).search;
 
 function addressOf(button, withNewTarget) {
   const pairs = [...new FormData(form, button)].filter(([name, value]) => value && (withNewTarget || name !== "add"));
@@ -73,4 +73,7 @@ form.addEventListener("input", ({ target, inputType }) => {
 failure.querySelector("button").addEventListener("click", () => ask(lastButton, false));
 document.getElementById("copy-descriptor-link").addEventListener("click", () => copy(addressOf(null, false)));
 
-addEventListener("popstate", () => location.search === shownQuery || location.reload());
+
+const followHistory = () => location.search === shownQuery || location.reload();
+addEventListener("popstate", followHistory);
+followHistory(); // Back may have been pressed again before this script arrived

@@ -29,7 +29,7 @@ def decode_file(given: Given, arguments: argparse.Namespace) -> bool:
         _list_functions(choose(), arguments)
         return False
     if arguments.kernel:
-        listed = _one_kernel(choose(), arguments.kernel)
+        listed = one_kernel(choose(), arguments.kernel)
     else:
         listed = ((found.target, it) for found in choose() for it in found.code_object.all_code())
     if options.asks_for_detail(arguments):
@@ -64,7 +64,7 @@ def _both_forms(name: str) -> str:
     return name if (readable := demangled(name)) == name else f"{name}  {readable}"
 
 
-def _one_kernel(chosen: Iterable[Selection], wanted: str) -> TargetFunctions:
+def one_kernel(chosen: Iterable[Selection], wanted: str) -> TargetFunctions:
     """On each target that has it."""
     names, listed = {}, []
     for target, function in ((found.target, it) for found in chosen for it in found.functions):

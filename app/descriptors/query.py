@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 from app.parameters import Pairs, bad_value
-from isa_db import DescriptorResult, descriptor
+from isa_db import Budget, DescriptorResult, descriptor
 
 _MOST_ASSIGNMENTS = 100
 
@@ -26,9 +26,9 @@ class DescriptorQuery(NamedTuple):
         assignments = " ".join(value for name, value in pairs if name == "set").strip()
         return cls(kind, given.get("data", ""), tuple(filter(None, names)), given.get("word", ""), assignments)
 
-    def answer(self) -> list[DescriptorResult]:
+    def answer(self, budget: Budget | None = None) -> list[DescriptorResult]:
         fields = dict(_assigned(self.assignments))
-        return descriptor(self.kind, self.data, self.targets or None, word=self.word, fields=fields)
+        return descriptor(self.kind, self.data, self.targets or None, word=self.word, fields=fields, budget=budget)
 
     def link(self, suffix: str = "") -> str:
         pairs = [("data", self.data), ("word", self.word), ("set", self.assignments)]

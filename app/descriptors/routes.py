@@ -1,21 +1,18 @@
-"""/descriptors. The limits on a descriptor's text and targets keep every answer small, so none is a job."""
+"""/descriptors. The endpoints read their own parameters, so OpenAPI is told of them here."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import orjson
 from fastapi import APIRouter, Path, Request, Response
-from starlette.responses import RedirectResponse
 
-from app import parameters
 from app.api.schema import Error
-from app.descriptors import view
-from app.descriptors.answers import descriptors_json
-from app.descriptors.query import DescriptorQuery
+from app.descriptors import jobs, view
 from app.descriptors.schema import DescriptorAnswer, DescriptorList
-from app.web.pages import page, root_of
+from app.web.jobs import respond
+from app.web.pages import page
 from app.web.status import StatusError
-from isa_db import DescriptorKind, RequestError, descriptor_list, find_descriptor
-from isa_db.targets import processors, ranges
+from isa_db import RequestError, descriptor_list, find_descriptor
+from isa_db.targets import ranges
 
 router = APIRouter(tags=["Descriptors"])
 
@@ -50,9 +47,7 @@ async def list_kinds() -> Response:
     openapi_extra={"parameters": _PARAMETERS},
 )
 async def read_descriptor(request: Request, kind: Annotated[str, _KIND]) -> Response:
-    _find(kind)
-    query = DescriptorQuery.of(kind, parameters.pairs(request.scope["query_string"]))
-    return Response(descriptors_json(query.answer()), media_type="application/json")
+    return await _respond(request, kind)
 
 
 @router.get("/descriptors", include_in_schema=False)
@@ -62,25 +57,12 @@ async def show_kinds(request: Request) -> Response:
 
 @router.get("/descriptors/{kind}", include_in_schema=False)
 async def show_descriptor(request: Request, kind: str) -> Response:
-    found, pairs = _find(kind), parameters.pairs(request.scope["query_string"])
-    query, form = DescriptorQuery.of(kind, pairs), dict(pairs)
-    results, refusal = [], ""
-    try:
-        if any(name in form for name in view.ACTIONS):
-            return RedirectResponse(root_of(request) + view.act(query, form).link(), 303)
-    except RequestError as error:
-        refusal = error.message
-    try:
-        results = query.answer()
-    except RequestError as error:
-        refusal = error.message
-    query = query._replace(targets=query.targets or tuple(it.target for it in results))
-    context: dict[str, Any] = {"kind": found, "query": query, "view": view.build(results), "processors": processors()}
-    return page(request, "descriptors/page.html", status=400 if refusal else 200, refusal=refusal, **context)
+    return await _respond(request, kind)
 
 
-def _find(kind: str) -> DescriptorKind:
+async def _respond(request: Request, kind: str) -> Response:
     try:
-        return find_descriptor(kind)
+        find_descriptor(kind)
     except RequestError as error:
         raise StatusError(404, error.code, error.message) from None
+    return await respond(request, jobs.read)

@@ -97,7 +97,7 @@ def act(query: DescriptorQuery, form: Mapping[str, str]) -> DescriptorQuery:
     if "flip" in form or "fix" in form:
         data = _flipped(form["flip"]) if "flip" in form else form["fix"].partition(":")[2]
         # A label in the old text may have said which word it is.
-        word = query.word or str(query.answer()[0].word or "")
+        word = query.word or str(DescriptorQuery(query.kind, query.data).answer()[0].word or "")
         return query._replace(data=data, word=word, assignments="")
     if name := form.get("add", "").strip():
         target = "all" if name.lower() == "all" else resolve(name).processor

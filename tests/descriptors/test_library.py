@@ -77,6 +77,11 @@ def test_fields_by_name(kind, target, fields, bits, expected):
     assert expected.items() <= meanings(result).items()
 
 
+def test_the_work_is_charged():
+    with pytest.raises(isa_db.OverBudget):
+        descriptor("kernel", None, ["all"], budget=isa_db.Budget(100))
+
+
 def test_a_number_that_is_also_a_name_is_refused():
     assert faults(descriptor("buffer", None, ["gfx900"], fields={"DATA_FORMAT": "8"})[0]) == ["field-value"]
 

@@ -35,6 +35,11 @@ def test_the_command_line_names_fields(capsys):
     assert "Reads MODE: DX10_CLAMP, IEEE." in capsys.readouterr().out
 
 
+def test_the_command_opens_a_code_object(code_object, capsys):
+    assert main(["descriptor", "kernel", str(code_object), "-k", "scale"]) == 0
+    assert re.search(r"^gfx1030:.*ENABLE_WAVEFRONT_SIZE32 +458 +0x0 ", capsys.readouterr().out, re.DOTALL)
+
+
 def test_every_kind_has_a_page(client):
     for kind in DescriptorList.model_validate_json(client.get("/descriptors.json").content).descriptors:
         assert f'/descriptors/{kind.kind}"' in client.get("/descriptors").text
@@ -43,7 +48,13 @@ def test_every_kind_has_a_page(client):
 
 @pytest.mark.parametrize(
     ("query", "status"),
-    [("nosuch.json", 404), ("buffer.json?target=nosuch", 400), ("buffer.json?set=x", 400), ("buffer?flip=00:99", 400)],
+    [
+        ("nosuch.json", 404),
+        ("buffer.json?target=nosuch", 400),
+        ("buffer.json?set=x", 400),
+        ("buffer.json?targt=gfx900", 400),
+        ("buffer?flip=00:99", 400),
+    ],
 )
 def test_bad_requests(client, query, status):
     assert client.get(f"/descriptors/{query}").status_code == status

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from isa_db.budget import Budget
 from isa_db.codec.settings import settings_for
 from isa_db.explain.descriptors.assignments import assign
 from isa_db.explain.descriptors.checks import check, has_no_fault
@@ -73,6 +74,7 @@ def descriptor(
     *,
     word: int | str | None = None,
     fields: Mapping[str, int | str] | None = None,
+    budget: Budget | None = None,
 ) -> list[DescriptorResult]:
     """Reads `data`, or else zeros, as a descriptor on each target, after setting `fields` by number or by name.
 
@@ -91,8 +93,10 @@ def descriptor(
         start, code = start or 0, bytes(asked.size if start is None else 4)
     else:
         start, code, notes = _placed(asked, _words(data or 0, asked), start)
-    results = []
+    results, budget = [], budget or Budget()
+    budget.charge(len(code) // 4, "dwords", len(chosen))
     for settings in chosen:
+        budget.check()
         result = DescriptorResult(settings.target, asked.name, [*settings.opening_notes(), *notes], start)
         results.append(result)
         if not _find_layout(result, asked) or not code:

@@ -6,18 +6,22 @@ from collections.abc import Iterable, Mapping
 
 from isa_db.explain.descriptors.window import Window
 from isa_db.results import Diagnostic
-from isa_db.store.queries.descriptors import DescriptorField, descriptor_kind, descriptor_layout
+from isa_db.store.queries.descriptors import DescriptorField, alike_targets, descriptor_layout
 from isa_db.targets import ranges
 
 _NUMBER = re.compile(r"0X[0-9A-F]{1,20}|0B[01]{1,64}|-?(?:0|[1-9]\d{0,20})")
 #: What LLVM and Mesa put before the names of values.
 _PREFIX = re.compile(r"BUF_FMT_|(?:BUF|IMG)_(?:DATA|NUM)_FORMAT_|GFX\d+_FORMAT_|SQ_SEL_|SQ_TEX_|OOB_SELECT_")
+#: Each costs a search for the nearest names.
+_MOST_ERRORS = 4
 
 
 def assign(window: Window, fields: Mapping[str, int | str]) -> tuple[Window, list[Diagnostic]]:
-    """A field that cannot be set is an error, and the others are set all the same."""
-    errors = []
+    """A field that cannot be set is an error, and the others are set all the same, until there are too many errors."""
+    errors: list[Diagnostic] = []
     for given_name, given in fields.items():
+        if len(errors) == _MOST_ERRORS:
+            break
         field = window.layout.fields.get(given_name.upper())
         if not field:
             errors.append(_unknown_field(window, given_name.upper()[:60]))
@@ -32,8 +36,8 @@ def assign(window: Window, fields: Mapping[str, int | str]) -> tuple[Window, lis
 
 
 def _unknown_field(window: Window, name: str) -> Diagnostic:
-    kind = descriptor_kind(window.layout.kind)
-    having = [target for target in kind.targets if name in descriptor_layout(kind.name, target).fields]
+    kind = window.layout.kind
+    having = [it for same in alike_targets(kind) if name in descriptor_layout(kind, same[0]).fields for it in same]
     help = f"It exists on {ranges(having)}. " * bool(having) + _nearest(name, window.layout.fields)
     return Diagnostic("error", "unknown-field", f"there is no field {name} on this GPU", help.strip())
 
