@@ -14,7 +14,7 @@ from app.catalogue import routes as catalogue
 from app.descriptors import routes as descriptors
 from app.explorer import routes as explorer
 from app.explorer.examples import EXAMPLES
-from app.explorer.view import build_view
+from app.explorer.view import View
 from app.lanes import routes as lanes
 from app.listing import routes as listing
 from app.web import errors, jobs, service
@@ -40,7 +40,7 @@ _YOUNG_COLLECTIONS_BETWEEN_FULL = 2000
 async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     """Loads what the first visitor would wait for. A missing or broken database stops the start."""
     for example in EXAMPLES[:2]:  # one that is taken, and one that is refused
-        build_view(example.state, Budget())
+        View(example.state, Budget())
     environment.get_template("explorer/page.html")
     reference.search("add floats")
     reference.formats()

@@ -10,7 +10,7 @@ from isa_db.lazy import export_lazily
 
 _EXPORTS = {
     "analysis.byte_selections": "ByteSelection Fill OperandBits",
-    "analysis.checks": "CheckedFunction CheckResult",
+    "analysis.checks": "FINDING_CODES CheckedFunction CheckResult",
     "analysis.differences": "Difference bit_range differences raw_value",
     "analysis.lanes": "LaneMap LaneSource",
     "analysis.matrices": "Matrix MatrixCell MatrixLayout",
@@ -53,7 +53,7 @@ _EXPORTS = {
 
 if TYPE_CHECKING:
     from isa_db.analysis.byte_selections import ByteSelection, Fill, OperandBits
-    from isa_db.analysis.checks import CheckedFunction, CheckResult
+    from isa_db.analysis.checks import FINDING_CODES, CheckedFunction, CheckResult
     from isa_db.analysis.differences import Difference, bit_range, differences, raw_value
     from isa_db.analysis.lanes import LaneMap, LaneSource
     from isa_db.analysis.matrices import Matrix, MatrixCell, MatrixLayout

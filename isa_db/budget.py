@@ -38,12 +38,12 @@ class Budget:
         """Whether a refused line gets a search for fixes. Past the limit, it gets its cause alone."""
         self.check()
         if len(self._searched) < self.searches:
-            self._searched.add(line)
-        return line in self._searched
+            self._searched.add(line.strip())
+        return line.strip() in self._searched
 
     @property
     def has_searched(self) -> bool:
         return bool(self._searched)
 
     def was_searched(self, line: str) -> bool:
-        return line in self._searched
+        return line.strip() in self._searched

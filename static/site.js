@@ -18,6 +18,36 @@ export async function copy(text) {
   }
 }
 
+// A request that takes a moment says so, and one that fails offers another try.
+const network = document.getElementById("network");
+let retryTimer;
+
+export function showPending(isPending = true) {
+  clearTimeout(retryTimer);
+  if (network.className === "pending" && isPending) return;
+  network.className = isPending ? "pending" : "";
+  network.textContent = isPending ? "Waiting for the server…" : "";
+}
+
+export function showFailure(message, retry, retriesItself = true) {
+  network.className = "failed";
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Retry", onclick: () => retry() });
+  network.replaceChildren(message ? `No answer: ${message}.` : "The server did not answer.", button);
+  clearTimeout(retryTimer);
+  if (retriesItself) retryTimer = setTimeout(retry, 10_000);
+}
+
+let latest;
+document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => showPending(Boolean((latest = ctx))));
+document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => ctx === latest && showPending(false));
+for (const name of ["htmx:error", "htmx:response:error"]) {
+  document.addEventListener(name, (event) => {
+    const { ctx } = event.detail;
+    const isRefusal = ctx?.response?.status < 500; // which comes with a message of its own
+    if (ctx === latest && !isRefusal) showFailure("", () => event.target.requestSubmit());
+  });
+}
+
 // Pointing at or focusing something lights everything that shares a name in data-field.
 function light(element) {
   const keys = element?.closest?.("[data-field]")?.dataset.field.split(" ") ?? [];
@@ -49,7 +79,7 @@ document.addEventListener("focusin", ({ target }) => {
 
 document.addEventListener("keydown", (event) => {
   const group = event.target.closest("[data-roving]");
-  if (!group || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (!group || event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey) return;
   const stops = stopsOf(group);
   const at = stops.indexOf(event.target);
   const row = group.matches(".diagram") ? 32 : 1;

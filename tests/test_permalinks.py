@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from app import parameters
-from app.permalinks import LONGEST_PACKED_TEXT, State, link_query, read_state
+from app.permalinks import State, link_query, permalink, read_state
 
 LONG = "eNorjs_LL1Aw4CoepUfpUXqUHqVH6VF6lB6lqUSn5qUUpOcCAHP_6Tg"
 #: Near the greatest length that is written: 716 lines that hardly compress.
@@ -50,7 +50,14 @@ def test_any_state_survives_its_link():
 def test_long_text_is_compressed_and_too_long_text_has_no_link():
     assert len(link_query(State("s_nop 0\n" * 5000))) < 300
     assert link_query(State(random.Random(1).randbytes(9000).hex())) is None
-    assert link_query(State(" " * (LONGEST_PACKED_TEXT + 1))) is None
+    assert permalink(State(random.Random(1).randbytes(800_000).hex())) is None
+
+
+def test_a_megabyte_of_hex_stands_after_the_hash():
+    state = State(random.Random(1).randbytes(1 << 19).hex(), line=7)
+    options, _, rest = permalink(state).partition("#")
+    assert options == "target=gfx900&target=gfx1010&line=7"
+    assert read_state(parameters.pairs(f"{options}&{rest}".encode())) == state
 
 
 @pytest.mark.parametrize(
@@ -61,7 +68,7 @@ def test_long_text_is_compressed_and_too_long_text_has_no_link():
         (LONG[:9] + "AAAA" + LONG[13:], "damaged-link"),
         ("é", "damaged-link"),
         (base64.urlsafe_b64encode(zlib.compress(b"\xff")).decode(), "damaged-link"),
-        (base64.urlsafe_b64encode(zlib.compress(bytes(20 << 20))).decode(), "link-too-large"),
+        (base64.urlsafe_b64encode(zlib.compress(bytes(33 << 20))).decode(), "link-too-large"),
     ],
     ids=["no checksum", "cut short", "changed", "not base64", "not text", "too large"],
 )

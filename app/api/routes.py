@@ -35,6 +35,7 @@ def _in_query(model: type[BaseModel]) -> dict[str, Any]:
             not in ("target", "targets", "format"),  # as a form sends a choice that is left open
             "schema": shape.get("anyOf", [shape])[0],  # a URL cannot say null
         }
+        | ({"example": example} if (example := shape.get("examples", [None])[0]) is not None else {})
         for name, shape in schema["properties"].items()
     ]
     return {"parameters": sorted(parameters, key=lambda parameter: not parameter["required"])}

@@ -127,9 +127,9 @@ def _differences(results: Sequence[Result]) -> Iterator[str]:
 
 def link(text: str, targets: Sequence[str], arguments: argparse.Namespace, format: str, wave: int | None) -> str:
     """The explorer's permalink, or why there is none."""
-    from app.permalinks import State, link_query
+    from app.permalinks import State, permalink
 
-    query = link_query(State(text, tuple(targets), wave, arguments.true16, format))
+    query = permalink(State(text, tuple(targets), wave, arguments.true16, format))
     return f"{arguments.server.rstrip('/')}/?{query}" if query else "note: the input is too long for a link"
 
 

@@ -12,8 +12,7 @@ from app.cli import options, reading
 from app.cli.terminal import progress, write_lines
 from app.exports import pasteable
 from app.listing.answers import report_json
-from app.listing.state import ListingState, Subject
-from app.permalinks import as_typed
+from app.permalinks import State, as_typed, permalink
 from isa_db import PortedInstruction, PortingReport, RequestError, port, settings_for
 from isa_db.inputs.objects import choose_functions
 
@@ -23,7 +22,7 @@ class _Ported:
     label: str
     report: PortingReport
     #: What the report is about, while that is a single listing.
-    state: ListingState | None
+    state: State | None
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -63,9 +62,7 @@ def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespac
     found: dict[tuple[str, int | None, str], _Ported] = {}
     is_file = given.kind(arguments.format) == "code object"
     states = _functions if is_file else _paste
-    total = (
-        sum(len(it.subject.contents) for _, it in states(given, arguments)) if is_file and sys.stderr.isatty() else 0
-    )
+    total = sum(it.size for _, it in states(given, arguments)) if is_file and sys.stderr.isatty() else 0
     # The bar gives way to output on the terminal, and there is none until the end.
     with redirect_stdout(io.StringIO()), progress(total) as advance:
         for label, state in states(given, arguments):
@@ -75,43 +72,50 @@ def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespac
             for target in targets:
                 if (key := (label, state.wave, target)) in found:
                     found[key].state = None
-                    found[key].report.add(program, state.subject.name)
+                    found[key].report.add(program, state.name)
                 else:
-                    report = port(program, target, wave=arguments.to_wave, name=state.subject.name)
-                    linked = replace(state, target=program.settings.target, to=target, to_wave=arguments.to_wave)
-                    if arguments.defsym and isinstance(text := state.subject.given, str):
-                        linked = replace(linked, subject=Subject(options.with_symbols(text, arguments)))
+                    report = port(program, target, wave=arguments.to_wave, name=state.name)
+                    linked = replace(
+                        state,
+                        targets=(program.settings.target,),
+                        targets_open=False,
+                        to=target,
+                        to_wave=arguments.to_wave,
+                    )
+                    if arguments.defsym and state.text:
+                        linked = replace(linked, given=options.with_symbols(state.text, arguments))
                     found[key] = _Ported(label, report, linked)
-            advance(len(state.subject.contents))
+            advance(state.size)
     if not any(any(it.report.counts.values()) for it in found.values()):
         lacking = f"function with {' or '.join(arguments.kernel)} in its name" if arguments.kernel else "instructions"
         raise RequestError("no-gpu-code", f"{given.name} has no {lacking}")
     return list(found.values())
 
 
-def _paste(given: reading.Given, arguments: argparse.Namespace) -> Iterator[tuple[str, ListingState]]:
+def _paste(given: reading.Given, arguments: argparse.Namespace) -> Iterator[tuple[str, State]]:
     if arguments.kernel:
         raise RequestError("no-gpu-code", f"{given.name} is not a code object, so it has no kernels")
     if given.kind(arguments.format) == "raw":
-        subject, format = Subject(given.read()), "auto"
+        state = State(given.read())
     else:
         text = given.text("give --format raw if it is machine code")
-        subject, format = Subject(as_typed(text)), arguments.format
-    yield given.name, ListingState(subject, arguments.source, arguments.wave, arguments.true16, format)
+        state = State(as_typed(text), format=arguments.format)
+    state = replace(state, targets=(arguments.source,)) if arguments.source else replace(state, targets_open=True)
+    yield given.name, replace(state, wave=arguments.wave, true16=arguments.true16)
 
 
-def _functions(given: reading.Given, arguments: argparse.Namespace) -> Iterator[tuple[str, ListingState]]:
+def _functions(given: reading.Given, arguments: argparse.Namespace) -> Iterator[tuple[str, State]]:
     targets = [arguments.source] if arguments.source else []
     for found in choose_functions(given.code_objects, targets, arguments.kernel or []):
         label = f"{given.name} ({found.target_id})" if found.code_object.bundle_entry else given.name
         for it in found.functions:
-            yield label, ListingState(Subject(it, it.name), found.target, arguments.wave or it.wave, arguments.true16)
+            yield label, State(it, (found.target,), arguments.wave or it.wave, arguments.true16, name=it.name)
 
 
 def _link(ported: _Ported, arguments: argparse.Namespace) -> str | None:
     if not arguments.link:
         return None
-    if ported.state and (query := ported.state.query()):
+    if ported.state and (query := permalink(ported.state)):
         return f"{arguments.server.rstrip('/')}/listing/port?{query}"
     cause = "the input is too long for a link" if ported.state else "a link holds one function; choose it with --kernel"
     write_lines([f"note: {ported.label}: {cause}"], sys.stderr)

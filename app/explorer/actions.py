@@ -1,46 +1,32 @@
 """What the explorer's buttons do. Each is a submit button of the one form, so all of them work without JavaScript."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 from app import parameters
-from app.exports import pasteable
-from app.permalinks import State
-from isa_db import RequestError
+from app.explorer.flips import flipped
+from app.permalinks import State, as_typed
+from isa_db import DEFAULT_TARGETS, Budget, RequestError
 from isa_db.targets import resolve
 
 MOST_TARGETS = 8
+EDITS = ("fix", "flip")
 
 
-def apply(state: State, form: Mapping[str, str]) -> State:
-    for control in ("add", "also"):  # the box for a name, and the strip of processors
-        if name := form.get(control, "").strip():
-            state = _add(state, name)
-    if "remove" in form:
-        state = replace(state, targets=tuple(t for t in state.targets if t != form["remove"]) or state.targets)
-    if "select-line" in form:
-        state = replace(state, line=parameters.whole_number("line", form["select-line"]))
-    if "select-offset" in form:
-        state = replace(state, offset=parameters.whole_number("offset", form["select-offset"]))
-    if "fix" in form:
-        state = _fix(state, form["fix"])
-    if "flip" in form:
-        state = _flip(state, form["flip"])
-    return state
-
-
-def chooses_targets(form: Mapping[str, str]) -> bool:
-    return any(form.get(control, "").strip() for control in ("add", "also", "remove"))
-
-
-def _add(state: State, name: str) -> State:
-    if name.lower() == "all":
-        return replace(state, targets=("all",))
-    resolve(name)
-    targets = tuple(dict.fromkeys([*(target for target in state.targets if target.lower() != "all"), name]))
-    check_count(targets)
-    return replace(state, targets=targets)
+def apply(state: State, pairs: parameters.Pairs, budget: Budget) -> tuple[State, str]:
+    """A script sends every button that was pressed since its last answer. One that fails gives a notice."""
+    notice = ""
+    flips = [value for name, value in pairs if name == "flip"]
+    for name, value in [*(pair for pair in pairs if pair[0] != "flip"), *(("flip", it) for it in flips[:1])]:
+        try:
+            if name == "flip":
+                state = flipped(state, flips, budget)
+            elif name in _ACTIONS and value.strip():
+                state = _ACTIONS[name](state, value)
+        except RequestError as error:
+            notice = error.message
+    return state, notice
 
 
 def check_count(targets: tuple[str, ...]) -> None:
@@ -48,24 +34,45 @@ def check_count(targets: tuple[str, ...]) -> None:
         raise RequestError("too-many-targets", f"the page compares up to {MOST_TARGETS} targets, or `all`")
 
 
+def _with_targets(state: State, *names: str) -> State:
+    """With none left, the input decides again."""
+    check_count(targets := tuple(dict.fromkeys(names)))
+    return replace(state, targets=targets or DEFAULT_TARGETS, targets_open=not targets)
+
+
+def _add(state: State, name: str) -> State:
+    if (name := name.strip()).lower() == "all":
+        return _with_targets(state, "all")
+    resolve(name)
+    return _with_targets(state, *(target for target in state.targets if target.lower() != "all"), name)
+
+
+def _select(state: State, value: str) -> State:
+    """`line=N`, `offset=N` or `row=N`."""
+    if not (parts := re.fullmatch(r"(line|offset|row)=([0-9]{1,11})", value)):
+        raise parameters.bad_value("select", value, "a line, an offset or a row")
+    line, offset, row = (int(parts[2]) if parts[1] == name else None for name in ("line", "offset", "row"))
+    return replace(state, line=line, offset=offset, row=row)
+
+
 def _fix(state: State, value: str) -> State:
     """`LINE:TEXT` replaces that line, and `:TEXT` replaces everything."""
-    place, _, text = value.partition(":")
+    place, _, text = as_typed(value).partition(":")
     line = parameters.whole_number("the line of a fix", place)
     if line is None:
-        return replace(state, text=text)
+        return replace(state, given=text)
     lines = state.text.split("\n")
     if not 1 <= line <= len(lines):
         raise RequestError("bad-parameter", f"there is no line {line} to fix")
     lines[line - 1] = text
-    return replace(state, text="\n".join(lines), line=line)
+    return replace(state, given="\n".join(lines), line=line, row=None)
 
 
-def _flip(state: State, value: str) -> State:
-    """`HEX:BIT` puts that instruction in the box, with that bit flipped."""
-    parts = re.fullmatch(r"((?:[0-9a-f]{2}){1,64}):([0-9]{1,3})", value)
-    if not parts or int(parts[2]) >= 4 * len(parts[1]):
-        raise parameters.bad_value("flip", value, "hex bytes, a colon and the number of one of their bits")
-    code, bit = bytearray.fromhex(parts[1]), int(parts[2])
-    code[bit // 8] ^= 1 << bit % 8
-    return replace(state, text=pasteable(bytes(code)), format="auto", line=None, offset=None)
+_ACTIONS: dict[str, Callable[[State, str], State]] = {
+    "add": _add,  # the box for a name
+    "also": _add,  # a button
+    "remove": lambda state, name: _with_targets(state, *(it for it in state.targets if it != name)),
+    "first": lambda state, name: _with_targets(state, name, *state.targets),
+    "select": _select,
+    "fix": _fix,
+}

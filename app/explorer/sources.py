@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from app.explorer.answers import asks_all
-from app.permalinks import State, link_query
+from app.permalinks import State
 from isa_db.explain.high_level import NameInSource, survey
 from isa_db.explain.intrinsics import Availability
 from isa_db.targets import processors, ranges
@@ -31,9 +31,6 @@ class SourceView:
     state: State
     language: str
     entries: list[SourceName]
-    query: str
-    #: False if the source is too long for a link, so that `query` holds only the targets.
-    link_is_whole: bool
 
     @property
     def title(self) -> str:
@@ -49,11 +46,10 @@ def build_source_view(state: State) -> SourceView | None:
     """None for any other input. Raises RequestError for an unknown target, or too many names."""
     everything = asks_all(state)
     targets = [processor.name for processor in processors()] if everything else state.targets
-    if state.format != "auto" or not (found := survey(state.text, targets)):
+    if state.format != "auto" or not state.text or not (found := survey(state.text, targets)):
         return None
     entries = [SourceName(it, _path(it), _merged(it.targets) if everything else it.targets) for it in found.findings]
-    query = link_query(state)
-    return SourceView(state, found.language, entries, query or link_query(State("", state.targets)) or "", bool(query))
+    return SourceView(state, found.language, entries)
 
 
 def _path(finding: NameInSource) -> str:

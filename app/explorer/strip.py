@@ -7,7 +7,6 @@ from app.explorer.answers import ask
 from app.exports import pasteable
 from app.permalinks import State
 from isa_db import Budget
-from isa_db.inputs.pastes import is_machine_code
 from isa_db.targets import processors
 
 #: The strip costs one answer a processor, so it is offered only for input up to this many characters.
@@ -21,13 +20,12 @@ class Acceptance(NamedTuple):
 
 
 def verdicts(state: State, budget: Budget) -> dict[str, list[Acceptance]]:
-    """By architecture."""
-    decoding = is_machine_code(state.text, state.format)
+    """By generation."""
     groups: dict[str, list[Acceptance]] = {}
-    everyone = replace(state, targets=tuple(processor.name for processor in processors()))
-    for processor, result in zip(processors(), ask(everyone, decoding, budget), strict=True):
-        errors = [diagnostic.message for diagnostic in result.diagnostics if diagnostic.severity == "error"]
-        answers = [i.text if decoding else pasteable(i.code) for i in result.instructions[:3]]
+    everyone = replace(state, targets=tuple(processor.name for processor in processors()), targets_open=False)
+    for processor, program in zip(processors(), ask(everyone, budget), strict=True):
+        errors = [diagnostic.message for diagnostic in program.diagnostics if diagnostic.severity == "error"]
+        answers = [it.text if program.reading else pasteable(it.code) for it in program.fragments[:3]]
         verdict = Acceptance(processor.name, not errors, errors[0] if errors else "\n".join(answers))
-        groups.setdefault(processor.title, []).append(verdict)
+        groups.setdefault(processor.generation, []).append(verdict)
     return groups

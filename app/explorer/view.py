@@ -1,53 +1,86 @@
-"""Turns a state into what the page shows: a panel for each target, about one selected row of the input."""
+"""Turns a state into what the page shows: a panel for each target, about one selected row of the input.
 
-from bisect import bisect_right
+A row is a line of assembly, or an offset in machine code.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple
 
 from app.explorer.answers import ask, asks_all
+from app.explorer.flips import is_written_out, statement_in
 from app.explorer.overview import Standing, standing
 from app.exports import pasteable
-from app.permalinks import State, fragment_query, link_query
-from isa_db import Budget, Data, Diagnostic, Fragment, Invalid, Program, differences, grouped
+from app.permalinks import State, fragment_query
+from isa_db import (
+    FINDING_CODES,
+    Budget,
+    CheckResult,
+    Data,
+    Diagnostic,
+    Fragment,
+    Function,
+    Instruction,
+    Invalid,
+    PortedInstruction,
+    PortingReport,
+    Program,
+    RequestError,
+    Result,
+    Severity,
+    check_program,
+    demangled,
+    differences,
+    grouped,
+    port,
+    register_uses,
+)
 from isa_db.inputs.pastes import is_machine_code
-from isa_db.targets import processors
 
-ROWS_A_PAGE = 100
 #: Of the diagrams and of the diagnostics in one panel. The page says how many more there are.
 MOST_SHOWN = 12
 #: Under `all`. The overview lists every distinct answer.
 MOST_PANELS = 6
+#: Assembly with more lines than this gets two panes, however few its instructions.
+_MOST_SHORT_LINES = 10
+#: The page says these in its own way.
+_UNSHOWN = ("assumed-target", "input-form")
 
 
-@dataclass(slots=True)
-class Panel:
-    """One target's answer. A row is a line of assembly, or an offset in machine code."""
+class Problem(NamedTuple):
+    """What is counted in the bar and marked in place."""
 
+    row: int | None
+    kind: str
     target: str
-    title: str
+    diagnostic: Diagnostic
+
+
+@dataclass
+class Panel:
+    """One target's answer."""
+
     program: Program
     #: Under `all`, the processors that share this answer, in brief; "" if it is one's alone.
-    alike: str
-    #: The indices of each row's fragments.
-    rows: dict[int, list[int]] = field(default_factory=dict)
-    #: Of the selected row.
+    alike: str = ""
+    checked: CheckResult | None = None
+    #: Of the selected row: the indices of its fragments, those that are drawn, and its diagnostics.
+    indices: range = range(0)
     drawings: list[Fragment] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    left_out: int = 0
-    #: The other rows that have an error or a warning.
-    flawed_rows: list[int] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        for index, fragment in enumerate(self.program.fragments):
-            self.rows.setdefault(_row_of(fragment), []).append(index)
+    @property
+    def target(self) -> str:
+        return self.program.settings.target
 
-    def instructions_at(self, row: int) -> list[Fragment]:
-        fragments = (self.program.fragments[index] for index in self.rows.get(row, ()))
-        return [fragment for fragment in fragments if not isinstance(fragment, Invalid)]
-
-    def diagnostics_at(self, row: int) -> list[Diagnostic]:
-        joined = self.program.diagnostics_by_fragment
-        return _gravest_first(it for index in self.rows.get(row, ()) for it in joined.get(index, ()))
+    @property
+    def all_diagnostics(self) -> list[Diagnostic]:
+        return [it for it in (self.checked or self.program).diagnostics if it.code not in _UNSHOWN]
 
     @property
     def picture_query(self) -> str:
@@ -56,107 +89,244 @@ class Panel:
         texts = [drawing.text] if isinstance(drawing, Data) else []
         return fragment_query(drawing, self.program.settings, (self.target,), texts)
 
-    def select(self, row: int) -> None:
-        program, joined = self.program, self.program.diagnostics_by_fragment
-        general = [it for it in joined.get(None, ()) if not (program.reading and _is_about_paste(it))]
-        diagnostics = _gravest_first([*self.diagnostics_at(row), *general])
-        instructions = self.instructions_at(row)
-        first = (program.fragments[index] for index in self.rows.get(row, ())[:1])
-        self.diagnostics = diagnostics[:MOST_SHOWN]
-        self.drawings = instructions[:MOST_SHOWN] or [undecoded for undecoded in first if undecoded.fields]
-        self.left_out = len(instructions[MOST_SHOWN:]) + len(diagnostics[MOST_SHOWN:])
-        flawed = (index for index, found in joined.items() if any(it.severity != "note" for it in found))
-        self.flawed_rows = sorted({_row_of(program.fragments[index]) for index in flawed if index is not None} - {row})
-
-
-def _row_of(fragment: Fragment) -> int:
-    return fragment.line or fragment.offset
-
-
-def _is_about_paste(diagnostic: Diagnostic) -> bool:
-    """In machine code, these are the same on every target, and so are shown once, above the panels."""
-    return bool(diagnostic.line) or diagnostic.code == "input-form"
+    @property
+    def gist(self) -> str:
+        errors = (diagnostic.message for diagnostic in self.diagnostics if diagnostic.severity == "error")
+        drawn = (f"{drawing.format} {pasteable(drawing.code)}" for drawing in self.drawings)
+        return next(errors, None) or next(drawn, "no instructions")
 
 
 def _gravest_first(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     return sorted(diagnostics, key=lambda it: ("error", "warning", "note").index(it.severity))
 
 
-@dataclass
 class View:
-    state: State
-    decoding: bool
-    panels: list[Panel]
-    #: Under `all`, every distinct answer.
-    standings: list[Standing]
-
-    def __post_init__(self) -> None:
-        #: Every line or offset that has an answer, in order, and the position of the selected one among them.
-        self.rows = sorted({row for panel in self.panels for row in panel.rows})
-        #: Of machine code: how it was read, and what was wrong with the paste itself.
-        read = next((panel.program for panel in self.panels if panel.program.reading), None)
-        self.reading = read.reading if read else None
-        self.paste_diagnostics = _gravest_first(it for it in read.diagnostics if it.line) if read else []
-        wanted = self.state.offset if self.decoding else self.state.line
-        if wanted is None:
-            wanted = self.reading.pcs[0] if self.reading and self.reading.pcs else 0
-        self.position = max(bisect_right(self.rows, wanted) - 1, 0)
-        selected = self.rows[self.position] if self.rows else 0
-        for panel in self.panels:
-            panel.select(selected)
-        #: The panels whose first drawings `differences` compares.
+    def __init__(self, state: State, budget: Budget, go_to: str = "", register: str = "") -> None:
+        self.decoding = not isinstance(state.given, str) or is_machine_code(state.given, state.format)
+        #: The parameter that selects a row, and the attribute of a fragment or a diagnostic that gives its row.
+        self.key = "offset" if self.decoding else "line"
+        self.row_of = attrgetter(self.key)
+        #: Why a control did nothing.
+        self.notice = ""
+        if state.line and not self.decoding:  # only so many refused lines are searched for fixes, and this one must be
+            budget.may_search(statement_in("".join(state.text.split("\n", state.line)[state.line - 1 : state.line])))
+        programs = ask(state, budget)
+        if state.targets_open:
+            state = replace(state, targets=tuple(it.settings.target for it in programs))
+        self.state, self.register = state, register
+        self.standings, self.panels = self._panels(programs)
+        #: The panel whose rows are listed, and the only one that is ported.
+        self.lead = next((it for it in self.panels if it.program.fragments), self.panels[0])
+        self.program, self.fragments = self.lead.program, self.lead.program.fragments
+        shortest = min((len(it.program.fragments) for it in self.panels if it.program.fragments), default=0)
+        self.is_long = shortest > 1 or bool(state.to) or (not self.decoding and len(self.lines) > _MOST_SHORT_LINES)
+        # One instruction has nothing to wait for, unless it is inline assembly.
+        for panel in self.panels if self.is_long or '"' in state.text else ():
+            panel.checked = check_program(panel.program, budget=budget) if panel.program.fragments else None
+        self.report = self._ported(budget) if state.to else None
+        self._select(self._found(go_to.strip()) if go_to.strip() else None)
+        #: The panels whose first drawings `fields` sets side by side.
         self.compared = [panel for panel in self.panels if panel.drawings]
-        self.differences = differences([panel.drawings[0].fields for panel in self.compared])
-        kept = selected if len(self.rows) > 1 else None
-        self.state = replace(self.state, line=None if self.decoding else kept, offset=kept if self.decoding else None)
-        self.lines = self.state.text.split("\n")
-        query = link_query(self.state)
-        #: False if the input is too long for a link, so that `query` holds only the selected instruction.
-        self.link_is_whole = query is not None
-        self.query = query or self._query_of_row(selected)
+        self.fields = differences([panel.drawings[0].fields for panel in self.compared], alike_too=True)
 
-    def _query_of_row(self, row: int) -> str:
-        state, line = self.state, [] if self.decoding else self.lines[row - 1 : row]
-        if self.compared:
-            return fragment_query(self.compared[0].drawings[0], self.compared[0].program.settings, state.targets, line)
-        return link_query(State("".join(line), state.targets, state.wave, state.true16)) or ""
+    def _panels(self, programs: list[Program]) -> tuple[list[Standing], list[Panel]]:
+        if len(programs) == 1 or not asks_all(self.state):
+            return [], [Panel(program) for program in programs]
+        standings = [standing(group) for group in grouped([Result(program) for program in programs])]
+        # Bytes read for the wrong GPU are noise, whereas a refusal of text has its cause to show.
+        drawn = [it for it in standings if it.group.rank == 1 or not self.decoding][:MOST_PANELS]
+        return standings, [Panel(it.group.result.program, it.names * (len(it.group.targets) > 1)) for it in drawn]
+
+    def _ported(self, budget: Budget) -> PortingReport | None:
+        budget.charge(len(self.fragments), "instructions")
+        try:
+            return port(self.program, self.state.to, wave=self.state.to_wave, name=self.state.name, budget=budget)
+        except RequestError as error:
+            self.notice, self.state = error.message, replace(self.state, to="")
+            return None
+
+    def _select(self, index: int | None) -> None:
+        """Sets `row`, and `index`, which is that of the lead's selected fragment if the row has one."""
+        if index is None and self.state.row is not None and self.fragments:
+            index = max(min(self.state.row, len(self.fragments)), 1) - 1
+        self.row = self._nearest_row() if index is None else self.row_of(self.fragments[index])
+        for panel in self.panels:
+            fragments = panel.program.fragments
+            panel.indices = range(*(cut(fragments, self.row, key=self.row_of) for cut in (bisect_left, bisect_right)))
+        #: How far it is into the row, which may call a macro.
+        within = 0 if index is None else max(index - self.lead.indices.start, 0)
+        self.index = next(iter(self.lead.indices[within:]), None)
+        for panel in self.panels:
+            fragments, own = panel.program.fragments, panel.all_diagnostics
+            chosen = [fragments[it] for it in panel.indices[within:][:1]] if self.is_long else fragments[:MOST_SHOWN]
+            panel.drawings = [it for it in chosen if not isinstance(it, Invalid) or it.fields]
+            if self.is_long:
+                own = [it for it in own if self.row_of(it) == self.row or not fragments]
+            panel.diagnostics = _gravest_first(it for it in own if not (self.decoding and it.line))
+        line, offset = (self.row if self.is_long and self.key == key else None for key in ("line", "offset"))
+        self.state = replace(
+            self.state, line=line, offset=offset, row=self.lead.indices[within] + 1 if within else None
+        )
+
+    def _nearest_row(self) -> int:
+        """At or before the one asked for. With none, the PC's, or the first problem's, or the first instruction's."""
+        if (wanted := self.row_of(self.state)) is None and self.state.offset is not None and self.fragments:
+            wanted = self.row_of(self.fragments[self.program.at_offset(self.state.offset)])
+        if wanted is None:
+            pcs = (self.row_of(self.fragments[index]) for index in self.program.pcs)
+            first = (self.row_of(it) for it in self.fragments if isinstance(it, Instruction))
+            return int(next(chain(pcs, self.problem_rows, first), 0 if self.decoding else 1))
+        rows = [row for panel in self.panels for it in panel.all_diagnostics if (row := self.row_of(it)) is not None]
+        for fragments in (panel.program.fragments for panel in self.panels):
+            rows += map(self.row_of, fragments[max(bisect_right(fragments, wanted, key=self.row_of) - 1, 0) :][:1])
+        return int(max((row for row in rows if row <= wanted), default=min(rows, default=wanted)))
+
+    def _found(self, place: str) -> int | None:
+        """The fragment at a label, an address or an offset."""
+        offsets = [offset for offset, name in self.labels.items() if place in (name, demangled(name))]
+        places = [(it.section.name, it.value) for it in self.program.symbols if it.name == place and it.section]
+        if not offsets and not places and not place.lower().removeprefix("0x").strip("0123456789abcdef"):
+            number = int(place.lower().removeprefix("0x") or "0", 16)
+            stretches = ((number - base + start, start) for start, base in self.addresses.items() if base is not None)
+            offsets = [at for at, start in stretches if at >= start and self.address_of(at) == number] + [number]
+        for section, offset in places + [(".text", it) for it in offsets]:
+            for index, it in enumerate(self.fragments):
+                if (it.section or ".text") == section and it.offset <= (offset or 0) < it.offset + it.size:
+                    return index
+        self.notice = f"there is no label, address or offset {place[:80]!r} here"
+        return None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.state.text.split("\n")
+
+    @cached_property
+    def labels(self) -> dict[int, str]:
+        """Of machine code, by offset."""
+        if isinstance(self.state.given, Function) and self.state.name:
+            return {0: self.state.name}
+        return self.program.reading.labels if self.program.reading else {}
+
+    @cached_property
+    def addresses(self) -> dict[int, int | None]:
+        """By offset, that of each stretch of code without a gap."""
+        if isinstance(self.state.given, Function):
+            return {0: self.state.given.address}
+        return self.program.reading.addresses if self.program.reading else {}
+
+    @cached_property
+    def _stretches(self) -> list[int]:
+        return list(self.addresses)
+
+    def address_of(self, offset: int) -> int | None:
+        after = bisect_right(self._stretches, offset)
+        base = self.addresses[start := self._stretches[after - 1]] if after else None
+        return None if base is None else base + offset - start
+
+    def place(self, index: int) -> str:
+        """What a fragment is called on the page."""
+        fragment = self.fragments[index]
+        return (
+            f"{self.address_of(fragment.offset) or fragment.offset:04x}" if self.decoding else f"line {fragment.line}"
+        )
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        found = [
+            Problem(
+                self.row_of(it),
+                it.code.replace("-", " ") if it.code in FINDING_CODES else it.severity,
+                panel.target,
+                it,
+            )
+            for panel in self.panels
+            for it in panel.all_diagnostics
+            if it.severity != "note"
+        ]
+        if report := self.report:
+            for fragment, it in zip(self.fragments, report.outcomes, strict=True):
+                if it and it.verdict in ("refused", "changed"):
+                    mark = Diagnostic("warning", it.cause, it.message)
+                    found.append(Problem(self.row_of(fragment), "porting problem", report.destination.target, mark))
+            found += (
+                Problem(self.row_of(it), "porting problem", report.destination.target, it) for it in report.findings
+            )
+        return found
+
+    @cached_property
+    def problem_rows(self) -> list[int]:
+        return sorted({it.row for it in self.problems if it.row is not None})
 
     @property
-    def page(self) -> range:
-        """Positions in `rows`."""
-        start = self.position - self.position % ROWS_A_PAGE
-        return range(start, min(start + ROWS_A_PAGE, len(self.rows)))
+    def counts(self) -> Counter[str]:
+        """By kind. A row counts once, on however many targets it fails."""
+        distinct = dict.fromkeys((it.kind, it.diagnostic.message if it.row is None else it.row) for it in self.problems)
+        return Counter(kind for kind, _ in distinct)
+
+    def step(self, forwards: bool) -> int:
+        """The row of the next or the previous problem, starting over at the end."""
+        rows = self.problem_rows or [self.row]
+        return rows[(bisect_right(rows, self.row) if forwards else bisect_left(rows, self.row) - 1) % len(rows)]
+
+    @cached_property
+    def general(self) -> list[Diagnostic]:
+        """What the panels leave out: all that is about a paste's own lines, or about no row of a long input."""
+        found = (it for panel in self.panels if panel.program.fragments for it in panel.all_diagnostics)
+        left = (it for it in found if (self.decoding and it.line) or (self.is_long and self.row_of(it) is None))
+        return _gravest_first({(it.line, it.message): it for it in left}.values())
+
+    @cached_property
+    def related(self) -> dict[str, list[int]]:
+        """The fragments that use the chosen register, and those that the selected wait is for."""
+        read, written = register_uses(self.program, self.register) if self.register and self.fragments else ([], [])
+        checked = self.lead.checked if self.index is not None and self.is_long else None
+        return {"read": read, "written": written, "awaited": (checked and checked.waited_for(self.index or 0)) or []}
+
+    @property
+    def arrivals(self) -> list[int]:
+        """The branches to the selected fragment."""
+        return [at for at, to in self.program.branches.items() if to == self.index and to is not None]
+
+    @cached_property
+    def _ported_at(self) -> dict[int, list[int]]:
+        places: dict[int, list[int]] = {}
+        for index, outcome in enumerate(self.report.outcomes if self.report else ()):
+            places.setdefault(id(outcome), []).append(index)
+        return places
+
+    def ported_at(self, instructions: list[PortedInstruction]) -> list[int]:
+        return sorted(index for it in instructions for index in self._ported_at.get(id(it), ()))
+
+    @property
+    def porting_diagnostics(self) -> list[Diagnostic]:
+        """What becomes of the selected fragment, and what it must then wait for."""
+        if not (report := self.report) or self.index is None:
+            return []
+        found = [it for it in report.findings if self.row_of(it) == self.row]
+        if (it := report.outcomes[self.index]) and it.cause:
+            severity: Severity = "note" if it.verdict == "different" else "warning"
+            found.insert(0, Diagnostic(severity, it.cause, it.message, it.help, it.fixes))
+        return [replace(it, message=f"on {report.destination.target}: {it.message}") for it in found]
+
+    def can_flip(self, panel: Panel) -> bool:
+        """Whether a flipped bit can be written back to the input."""
+        if self.decoding or not self.is_long:
+            return True
+        return len(panel.indices) == 1 and is_written_out(panel.drawings[0], self.lines[self.row - 1])
+
+    @property
+    def query_alone(self) -> str:
+        """A link to the selected instruction by itself."""
+        panel = self.compared[0]
+        texts = [] if self.decoding else [panel.drawings[0].text, *self.lines[self.row - 1 : self.row]]
+        return fragment_query(panel.drawings[0], panel.program.settings, self.state.targets, texts)
 
     @property
     def title(self) -> str:
         drawn = (drawing.text for panel in self.panels for drawing in panel.drawings if drawing.text)
-        subject = next(drawn, self.state.text.strip()[:200].partition("\n")[0])
+        subject = demangled(self.state.name) or next(drawn, self.state.text.strip()[:200].partition("\n")[0])
         return f"{subject[:100]} on {', '.join(self.state.targets)}"
 
     @property
     def description(self) -> str:
-        return "; ".join(f"{panel.target}: {gist(panel)}" for panel in self.panels)[:300]
-
-
-def gist(panel: Panel) -> str:
-    errors = (diagnostic.message for diagnostic in panel.diagnostics if diagnostic.severity == "error")
-    drawn = (f"{drawing.format} {pasteable(drawing.code)}" for drawing in panel.drawings)
-    return next(errors, None) or next(drawn, "no instructions")
-
-
-def build_view(state: State, budget: Budget, source_may_choose: bool = False) -> View:
-    """With `source_may_choose`, a target that the input shows takes the place of the state's."""
-    decoding = is_machine_code(state.text, state.format)
-    results = ask(state, decoding, budget, source_may_choose)
-    if source_may_choose:
-        state = replace(state, targets=tuple(result.target for result in results))
-    standings = [standing(group) for group in grouped(results)] if len(results) > 1 and asks_all(state) else []
-    titles = {processor.name: processor.title for processor in processors()}
-    # Bytes read for the wrong GPU are noise, whereas a refusal of text has its cause to show.
-    drawn = [it for it in standings if it.group.rank == 1 or not decoding][:MOST_PANELS]
-    shown = [(it.group.result, it.names * (len(it.group.targets) > 1)) for it in drawn]
-    panels = [
-        Panel(result.target, titles.get(result.target, ""), result.program, alike)
-        for result, alike in shown or [(result, "") for result in results]
-    ]
-    return View(state, decoding, panels, standings)
+        return "; ".join(f"{panel.target}: {panel.gist}" for panel in self.panels)[:300]

@@ -1,1 +1,1 @@
-"""The listing page, uploads and the porting report, apart from HTTP."""
+"""Uploads, and the JSON twins of the explorer's listing and porting report."""

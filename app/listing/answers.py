@@ -5,17 +5,17 @@ from dataclasses import asdict
 from typing import Any
 
 from app.listing.contents import TargetContents
-from app.listing.state import LONGEST_NAME
-from app.listing.view import ListingView
-from isa_db import Diagnostic, Instruction, Invalid, PortedInstruction, PortingReport, Program
+from app.permalinks import LONGEST_NAME, State, input_pairs, option_pairs
+from isa_db import Diagnostic, Function, Instruction, Invalid, PortedInstruction, PortingReport, Program, demangled
 
 
-def listing_json(view: ListingView) -> dict[str, Any]:
-    program = view.program
+def listing_json(state: State, program: Program) -> dict[str, Any]:
+    address = program.reading.base_address if program.reading and not program.breaks else None
+    address = state.given.address if isinstance(state.given, Function) else address
     return {
         "target": program.settings.target,
-        "name": view.state.subject.name,
-        "address": None if view.address is None else f"{view.address:#x}",
+        "name": state.name,
+        "address": None if address is None else f"{address:#x}",
         "pcs": [program.fragments[position].offset for position in program.pcs],
         "rows": [_row(program, position) for position in range(len(program.fragments))],
         "diagnostics": _diagnostics(program.diagnostics_by_fragment.get(None, [])),
@@ -51,10 +51,11 @@ def contents_json(builds: Sequence[TargetContents]) -> dict[str, Any]:
                 "functions": [
                     {
                         "name": function.name[:LONGEST_NAME],
+                        "demangled_name": demangled(function.name)[:LONGEST_NAME],
                         "kind": function.kind,
                         "size": function.size,
                         "wave": state.wave,
-                        "parameters": dict(state.pairs()),
+                        "parameters": dict(input_pairs(state) + option_pairs(state)),
                     }
                     for function, state in build.entries
                 ],

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
-from app.listing.state import ListingState, Subject
+from app.permalinks import State
 from isa_db.inputs.objects import Function, choose_functions, read_code_objects
 
 #: One answer carries no more than these. The rest is counted, and a filter reaches it.
@@ -21,7 +21,7 @@ class TargetContents:
     code_objects: int = 0
     #: How many functions pass the filter, and those of them that this answer carries, each with its listing.
     matching: int = 0
-    entries: list[tuple[Function, ListingState]] = field(default_factory=list)
+    entries: list[tuple[Function, State]] = field(default_factory=list)
 
 
 def list_contents(data: bytes, target: str = "", containing: str = "") -> list[TargetContents]:
@@ -41,5 +41,5 @@ def list_contents(data: bytes, target: str = "", containing: str = "") -> list[T
         if places and function.size <= room:
             room -= function.size + sum(len(it.expression) for it in function.relocations)
             places -= 1
-            held.entries.append((function, ListingState(Subject(function, function.name), held.target, function.wave)))
+            held.entries.append((function, State(function, (held.target,), function.wave, name=function.name)))
     return list(contents.values())

@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from python_multipart import create_form_parser
@@ -9,8 +10,9 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File
 
 from app import parameters
+from app.permalinks import State, as_typed
 from app.web.jobs import Visit
-from isa_db import RequestError
+from isa_db import RequestError, file_kind, file_text
 
 _MOST_PARTS = 200
 _FORM = re.compile(rb"[a-z0-9-]+=")
@@ -30,6 +32,19 @@ def read_request(visit: Visit) -> tuple[parameters.Pairs, Upload | None]:
     if media_type == "application/x-www-form-urlencoded" and _FORM.match(body) and b"\n" not in body:
         return pairs + parameters.pairs(body), None
     return pairs, Upload("", body) if body else None
+
+
+def loose_state(upload: Upload, state: State) -> State | None:
+    """For a file of text, or of raw machine code if that was asked for. None leaves it to the code objects' reader."""
+    state = replace(state, name=upload.name, line=None, offset=None, row=None)
+    if state.format == "raw":
+        if state.targets_open:
+            raise RequestError("missing-parameter", "raw machine code does not say which GPU it is for: name a target")
+        return replace(state, given=upload.data, format="auto")
+    if not upload.data or file_kind(upload.data) == "code object":
+        return None
+    text = as_typed(file_text(upload.data, "if it is machine code, choose the format raw and a target"))
+    return replace(state, given=text, wave=state.wave if isinstance(state.given, str) else None)
 
 
 def _read_multipart(content_type: str, body: bytes) -> tuple[parameters.Pairs, Upload | None]:

@@ -1,21 +1,31 @@
 """The Jinja environment. It imports no web framework, so that job processes start quickly."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from app import exports
+from app import exports, permalinks
 from app.lanes import view as lanes_view
 from app.lanes.examples import illustrations
 from app.web import diagram
-from isa_db import DEFAULT_TARGETS, bit_range, data_movement, likely_descriptor, raw_value, register_access, words_text
+from isa_db import (
+    DEFAULT_TARGETS,
+    bit_range,
+    data_movement,
+    demangled,
+    likely_descriptor,
+    raw_value,
+    register_access,
+    words_text,
+)
 from isa_db.inputs.pastes import FORMATS
+from isa_db.targets import Processor, processors
 
 #: (label, path) of each area in the top bar.
 NAVIGATION = [
     ("Explorer", "/"),
-    ("Listing", "/listing"),
     ("Instructions", "/instructions"),
     ("Formats", "/formats"),
     ("Descriptors", "/descriptors"),
@@ -30,6 +40,12 @@ _PACKAGE = Path(__file__).parents[1]
 _HOME = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 STATIC = _HOME / "static"
 
+
+def product_name(processor: Processor, asked: Sequence[str]) -> str:
+    """The product that was asked for by name, or else the processor's first."""
+    return next((name for name in processor.products if name.lower() in map(str.lower, asked)), processor.products[0])
+
+
 environment = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HOME / "templates"),
     autoescape=True,
@@ -38,10 +54,11 @@ environment = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+environment.filters["grouped"] = "{:,}".format
 environment.globals.update(
     DEFAULT_TARGETS=DEFAULT_TARGETS,
     navigation=NAVIGATION,
-    input_formats=list(dict.fromkeys(["auto", "assembly", *FORMATS])),
+    input_formats=list(dict.fromkeys(["auto", "assembly", *FORMATS, "raw"])),
     diagram_rows=diagram.rows,
     bit_marks=diagram.bit_marks,
     breakable=diagram.breakable,
@@ -49,6 +66,11 @@ environment.globals.update(
     field_key=diagram.field_key,
     copy_forms=exports.copy_forms,
     pasteable=exports.pasteable,
+    state_query=permalinks.state_query,
+    longest_query=permalinks.LONGEST_QUERY,
+    product_name=product_name,
+    demangled=demangled,
+    processor_named={it.name: it for it in processors()}.get,
     bit_range=bit_range,
     raw_value=raw_value,
     data_movement=data_movement,

@@ -39,10 +39,21 @@ class Function:
 
     @classmethod
     def of_bytes(
-        cls, code: bytes | memoryview, name: str = "", address: int = 0, relocations: Sequence[Relocation] = ()
+        cls,
+        code: bytes | memoryview,
+        name: str = "",
+        address: int = 0,
+        relocations: Sequence[Relocation] = (),
+        descriptor: bytes = b"",
+        metadata: Mapping[str, Any] | None = None,
     ) -> "Function":
+        """With a descriptor, it is a kernel."""
         section = Section(".text", code, len(code), address, flags="ax", relocations=list(relocations))
-        return cls(name, section, 0, len(code))
+        function = cls(name, section, 0, len(code), "kernel" if descriptor else "function", descriptor=descriptor)
+        if metadata:
+            function.file_metadata = Metadata([])
+            function.file_metadata.entries = {name: dict(metadata)}
+        return function
 
     @property
     def is_kernel(self) -> bool:

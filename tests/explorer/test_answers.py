@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from app.api.schema import Answer
 from isa_db.targets import processors
+from tests.explorer.driving import paste, text_of
 
 SOURCES = Path(__file__).parents[1] / "sources"
 HANG_DUMP = """\
@@ -81,7 +82,8 @@ def test_a_line_that_fits_nothing_is_reported_once(client):
         ({"target": "gfx900"}, ["gfx900"]),
         ({"target": "gfx900", "targets-open": "1"}, ["gfx1100"]),
         ({"target": "gfx1100", "targets-open": "1", "also": "gfx900"}, ["gfx1100", "gfx900"]),
-        ({"q": "s_endpgm", "target": "gfx1100", "targets-open": "1"}, ["gfx900", "gfx1010"]),
+        ({"q": "s_endpgm", "target": "gfx1100", "targets-open": "1"}, ["gfx1100"]),
+        ({"q": "s_endpgm", "target": "gfx1100", "remove": "gfx1100"}, ["gfx900", "gfx1010"]),
     ],
 )
 def test_a_program_picks_the_target_unless_someone_did(client, form, targets):
@@ -109,7 +111,7 @@ def test_text_that_means_different_things_is_pointed_out(client):
 def test_the_links_in_an_answer_lead_somewhere(client, text):
     page = client.get("/", params={"q": text, "target": ["gfx90a", "gfx1100"]}).text
     assert 'class="diagnostic error"' not in page or text.startswith("v_")
-    for path in set(re.findall(r'href="(/(?:instructions/|intrinsics/|formats/|listing\?)[^"]+)"', page)):
+    for path in set(re.findall(r'href="(/(?:instructions/|intrinsics/|formats/)[^"]+)"', page)):
         assert client.get(path.replace("&amp;", "&")).status_code == 200, path
 
 
@@ -123,7 +125,7 @@ def visit(page, text, *targets):
 
 def test_pasted_source_shows_what_it_becomes(page):
     visit(page, "", "gfx906", "gfx908", "gfx90a", "gfx1030")
-    page.locator("#q").fill((SOURCES / "accumulate.hip").read_text())
+    paste(page, (SOURCES / "accumulate.hip").read_text())
     finding = page.locator("#source article", has_text="buffer_atomic_add_f32")
     for target, status in [("906", "absent"), ("908", "without return"), ("90a", "with return"), ("1030", "absent")]:
         expect(finding.locator(f"[data-on=gfx{target}] b")).to_have_text(status)
@@ -148,23 +150,21 @@ def test_pasted_source_shows_what_it_becomes(page):
 )
 def test_one_click_applies_a_fix(page, given, target, fixed, code):
     visit(page, given, target)
-    if "\n" in given:
-        page.get_by_role("button", name="Show the next").click()
     page.locator(".fix button").first.click()
-    expect(page.locator("#q")).to_have_value(fixed)
-    expect(page.locator(".panel header .code")).to_have_text(code)
+    assert text_of(page) == fixed
+    expect(page.locator(".panel .code")).to_have_text(code)
     expect(page.locator(".diagnostic.error")).to_have_count(0)
 
 
 def test_a_hang_dump_opens_at_its_pc_and_all_finds_its_gpu(page):
     visit(page, HANG_DUMP, "gfx1030")
     expect(page.locator("#reading")).to_contain_text("read as radv")
-    expect(page.locator(".rows [aria-current]")).to_contain_text("PC 0004")
-    page.locator(".rows button").first.click()
+    expect(page.locator("#list .is-current")).to_contain_text("s_waitcnt lgkmcnt(0)  <- PC")
+    page.locator("#list .cm-line").first.click()
     expect(page.locator(".panel .instruction")).to_have_text("s_nop 0")
 
     visit(page, "f1989f01 00010004", "all")
     best = page.locator("#overview li").first
     expect(best).to_contain_text("clean")
     best.get_by_role("button").click()
-    expect(page.locator("#targets .chip")).to_have_text(["gfx1013"])
+    expect(page.locator("#targets .chip")).to_contain_text(["gfx1013"])

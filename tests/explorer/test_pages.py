@@ -1,6 +1,7 @@
 """The explorer's HTML and its form, with no browser. The bytes are llvm-mc-22's."""
 
 import html
+import json
 import random
 import re
 from urllib.parse import parse_qs, urlsplit
@@ -9,8 +10,9 @@ from xml.etree import ElementTree
 import pytest
 
 from app.explorer.examples import EXAMPLES
-from app.explorer.view import build_view
+from app.explorer.view import View
 from app.exports import copy_forms
+from app.permalinks import pack, unpack
 from app.web import diagram
 from isa_db import Budget, Field
 
@@ -20,7 +22,7 @@ FRAGMENT = {"hx-request-type": "partial"}
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.point)
 def test_each_example_is_drawn_on_its_first_target(example):
-    assert build_view(example.state, Budget()).panels[0].drawings[0].text
+    assert View(example.state, Budget()).panels[0].drawings[0].text
 
 
 @pytest.mark.parametrize(
@@ -29,10 +31,12 @@ def test_each_example_is_drawn_on_its_first_target(example):
         ({"add": "RX 6800"}, {"target": ["gfx900", "gfx1010", "RX 6800"]}),
         ({"also": "gfx900"}, {"target": ["gfx900", "gfx1010"]}),
         ({"remove": "gfx900"}, {"target": ["gfx1010"]}),
-        ({"select-line": "2"}, {"line": ["2"]}),
+        ({"select": "line=2"}, {"line": ["2"]}),
         ({"fix": "2:s_nop 2"}, {"q": ["s_nop 0\ns_nop 2\ns_endpgm"]}),
         ({"flip": "ff9f50dc03007f01:16"}, {"q": ["dc519fff 017f0003"]}),
         ({"flip": "ff9f50dc03007f01:63"}, {"q": ["dc509fff 817f0003"]}),
+        ({"first": "gfx1010"}, {"target": ["gfx1010", "gfx900"]}),
+        ({"go-to": "0x8"}, {"line": ["3"]}),
     ],
 )
 def test_each_button_leads_to_a_permalink(client, form, outcome):
@@ -57,20 +61,91 @@ def test_an_unknown_target_spoils_only_its_own_panel(client):
     assert "dc509fff 017f0003" in text
 
 
-def test_htmx_gets_a_fragment_and_the_link(client):
-    response = client.post("/", data={"q": "s_endpgm", "target": "gfx900"}, headers=FRAGMENT)
-    assert "<html" not in response.text
-    assert response.headers["hx-push-url"] == "/?q=s_endpgm&target=gfx900"
+def answer(client, text, **form):
+    """What the page's script gets."""
+    return client.post("/", data={"q": text, "target": "gfx900", **form}, headers=FRAGMENT).json()
+
+
+def test_the_script_gets_parts_and_rows_unless_it_has_them(client):
+    response = client.post("/", data={"q": "s_nop 0\n\ns_endpgm", "target": "gfx900"}, headers=FRAGMENT)
+    found = response.json()
+    assert (found["options"], found["layout"]) == ("target=gfx900&line=1", "line")
+    assert [found["rows"][it] for it in ("lines", "offsets", "bytes")] == [[1, 3], [0, 4], ["000080bf", "000081bf"]]
     assert "HX-Request-Type" in response.headers["vary"]
+    assert "rows" not in answer(client, "s_nop 0\ns_endpgm", **{"has-rows": 1})
 
 
-def test_input_too_long_for_a_link_links_the_selected_instruction(client):
-    rng = random.Random(1)
-    lines = [f"s_mov_b32 s0, {rng.getrandbits(31)}" for _ in range(2000)]
-    response = client.post("/", data={"q": "\n".join(lines), "line": 150}, headers=FRAGMENT)
-    assert "too long for a link" in response.text
-    assert "101 to 200 of 2000" in response.text
-    assert parse_qs(urlsplit(response.headers["hx-push-url"]).query)["q"] == [lines[149]]
+@pytest.mark.parametrize(
+    ("before", "form", "after"),
+    [
+        ("a: s_nop 0 ; x\ns_endpgm", {"line": 1}, "a: s_nop 1 ; x\ns_endpgm"),
+        ("n = 0\ns_nop n\ns_endpgm", {"line": 2, "target": ["gfx900", "gfx1100"]}, "n = 0\n.long 0xbf800001\ns_endpgm"),
+        ("0x10: 0xBF800000 0xBF800000", {"offset": 4}, "0x10: 0xBF800000 0xBF800001"),
+        ("00 00 80 bf 00 00 80 bf", {"offset": 4}, "00 00 80 bf 01 00 80 bf"),
+        ("000080bf000080bf", {"offset": 4, "format": "bytes"}, "bf800000 bf800001"),
+    ],
+)
+def test_a_flip_in_long_input_changes_one_instruction(client, before, form, after):
+    assert parse_qs(answer(client, before, flip="000080bf:0", **form)["input"])["q"] == [after]
+
+
+def test_a_flip_in_a_function_changes_its_bytes(client):
+    found = answer(client, "", code=pack(bytes.fromhex("000080bf" * 2)), address="10", offset=4, flip="000080bf:0")
+    assert unpack(parse_qs(found["input"])["code"][0]).hex() == "000080bf010080bf"
+
+
+@pytest.mark.parametrize("text", [".macro m\ns_nop 0\n.endm\ns_nop 1\nm", 'asm("s_nop 0\\n"\n"s_nop 1");'])
+def test_bits_that_cannot_be_written_back_are_not_buttons(client, text):
+    detail = answer(client, text, line=9)["parts"]["detail"]
+    assert ('class="diagram"' in detail, 'name="flip"' in detail) == (True, False)
+
+
+def test_without_scripts_a_fix_is_not_applied_to_other_text(client):
+    checksum = re.search(r'name="checksum" value="(\d+)"', client.get("/", params={"q": "bad"}).text)[1]
+    page = client.post("/", data={"q": "s_nop 7\nbad", "checksum": checksum, "fix": "1:s_nop 0"}).text
+    assert ("has changed" in page, "s_nop 7\nbad</textarea>" in page) == (True, True)
+
+
+DUMP = """\
+0000000000001600 <_Z5firstv>:
+\ts_branch 2     // 000000001600: BF820002
+\ts_endpgm       // 000000001604: BF810000
+0000000000002000 <second>:
+\ts_endpgm       // 000000002000: BF810000
+""" + "".join(f"\ts_nop 0 // {0x2004 + 4 * n:012X}: BF800000\n" for n in range(63))
+
+
+def test_a_dump_keeps_its_labels_and_addresses_and_its_padding_is_one_row(client):
+    rows = answer(client, DUMP)["rows"]
+    listed = ["first():", "s_branch 2", "s_endpgm", "second:", "s_endpgm", "s_nop 0  ; padding, 63 times"]
+    assert (rows["listing"].split("\n"), rows["addresses"]) == (listed, [[0, "0x1600"], [8, "0x2000"]])
+
+
+@pytest.mark.parametrize(("place", "offset"), [("0x2004", 12), ("1604", 4), ("second", 8), ("first()", 0), ("10", 16)])
+def test_go_to_takes_an_address_a_label_or_an_offset(client, place, offset):
+    found = answer(client, DUMP, offset=20, **{"go-to": place})
+    assert (found["row"], found["notice"]) == (offset, "")
+
+
+def test_go_to_says_where_there_is_nothing(client):
+    assert "no label, address or offset '1800'" in answer(client, DUMP, **{"go-to": "1800"})["notice"]
+
+
+def test_a_line_past_the_searches_for_fixes_gets_its_own_when_selected(client):
+    text = "\n".join(f"\tv_mac_f32 v{n}, v1, v2 ; sum" for n in range(200))
+    assert "v_fmac_f32 v150, v1, v2" in answer(client, text, target="gfx1030", line=151)["parts"]["detail"]
+
+
+def test_every_place_in_a_porting_report_is_a_button_and_a_mark(client):
+    text = "\n".join(f"v_mac_f32 v{n % 3}, v1, v2" for n in range(90))
+    found = answer(client, text, to="gfx1030", line=90)
+    assert re.findall(r'value="row=(\d+)"', found["parts"]["report"]) == [str(n) for n in range(1, 91)]
+    assert (len(found["rows"]["marks"]), "v_fmac_f32 v2, v1, v2" in found["parts"]["detail"]) == (90, True)
+
+
+def test_a_page_holds_what_its_script_needs(client):
+    page = client.get("/", params={"q": "s_nop 0\ns_branch -2", "target": "gfx900"}).text
+    assert json.loads(html.unescape(re.search('data-answer="([^"]*)"', page)[1]))["rows"]["branches"] == [[2, 1]]
 
 
 def test_all_groups_equal_answers(client):
@@ -103,7 +178,8 @@ def test_the_svg_holds_every_name_and_bit(client):
         ("s_branch out\ns_nop 0\nout:", "gfx900", "SOPP · bf820001"),
         (".set n, 5\ns_mov_b32 s0, n", "gfx900", "SOP1 · be800085"),
         ("v_cmp_eq_u32 vcc, v0, v1", "gfx1030", "v_cmp_eq_u32_e32 vcc, v0, v1"),
-        (".long 0xbf810000\ns_nop 0", "gfx900", "DATA · bf810000"),
+        (".long 0xbf810000\ns_nop 0", "gfx900", "SOPP · bf810000"),
+        (".long 0xffffffff\ns_nop 0\n", "gfx900", "SOPP · bf800000"),
     ],
 )
 def test_the_svg_shows_what_the_page_does(client, source, target, shown):
@@ -111,12 +187,11 @@ def test_the_svg_shows_what_the_page_does(client, source, target, shown):
     assert shown in client.get(html.unescape(re.search(r'href="(/diagram.svg[^"]*)', page)[1])).text
 
 
-@pytest.mark.parametrize(("line", "linked"), [("s_branch out", "bf820001"), ("s_mov_b32 s0, n", "be800085")])
+@pytest.mark.parametrize(("line", "linked"), [("s_branch out", "bf820001"), ("s_mov_b32 s0, n", "s_mov_b32+s0,+5")])
 def test_a_link_to_one_line_of_a_long_program_keeps_its_bits(client, line, linked):
     rng = random.Random(1)
     source = f"n = 5\n{line}\ns_nop 0\nout: ; {rng.randbytes(8000).hex()}"
-    response = client.post("/", data={"q": source, "target": "gfx900"}, headers=FRAGMENT)
-    assert parse_qs(urlsplit(response.headers["hx-push-url"]).query)["q"] == [linked]
+    assert f'href="/?q={linked}&amp;target=gfx900">Open alone' in answer(client, source)["parts"]["detail"]
 
 
 def test_copy_forms():

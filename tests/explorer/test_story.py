@@ -17,7 +17,7 @@ def test_type_compare_be_refused_and_share(new_page):
     assert "".join(rdna.locator(".bits").all_text_contents()) == f"{0xDC308FFF017D0003:064b}"
     assert vega.bounding_box()["y"] == rdna.bounding_box()["y"]
     for change in ("0x14 → 0x0c", "13 → 12 bits", "new at bit 12", "0x7f → 0x7d"):
-        expect(page.locator("#differences")).to_contain_text(change)
+        expect(page.locator("#fields")).to_contain_text(change)
 
     page.keyboard.press("Backspace")
     page.keyboard.press("Backspace")
@@ -30,7 +30,7 @@ def test_type_compare_be_refused_and_share(new_page):
     colleague.goto(link)
     expect(colleague).to_have_title(re.compile("offset:4095 on gfx900, gfx1010"))
     for seen in (page, colleague):
-        expect(seen.locator("#q")).to_have_value(f"{LOAD}4095")
+        expect(seen.locator("#q")).to_have_text(f"{LOAD}4095")
         expect(seen.locator("[data-target=gfx900]")).to_contain_text("dc508fff 017f0003")
         refusal = seen.locator("[data-target=gfx1010]")
         expect(refusal).to_contain_text("expected a 12-bit signed offset")

@@ -1,15 +1,14 @@
 import html
-import random
 import re
 from urllib.parse import urlencode
 
 import pytest
 
 from app.listing import contents
-from app.listing.state import ListingState, Subject, read_state
 from app.parameters import pairs
-from app.permalinks import pack
+from app.permalinks import State, link_query, pack, read_state
 from tests.compiled import build, run
+from tests.explorer.driving import kernel
 
 PAGE = {"accept": "text/html"}
 
@@ -18,11 +17,11 @@ PINNED = [
     ("/listing?q=s_nop+0%0As_endpgm&target=gfx1100&row=2", "bfb00000"),
     (
         "/listing?z=eNorjs_LL1Aw4CoepUfpUXqUHqVH6VF6lB6lqUSn5qUUpOcCAHP_6Tg&target=gfx1030&line=301",
-        "Rows 201 to 301 of 301",
+        "s_endpgm on gfx1030",
     ),
-    ("/listing?code=eJxjZGWpYWBo3A8ABHgBxw&name=tiny&address=1600&target=gfx1030&wave=64&offset=4", "address 0x1604"),
+    ("/listing?code=eJxjZGWpYWBo3A8ABHgBxw&name=tiny&address=1600&target=gfx1030&wave=64&offset=4", "<h2>1604</h2>"),
     ("/listing?code=eJxjZGWpYWBo3A8ABHgBxw&target=gfx1030&wave=64", "v_cmp_eq_f32_e32 vcc, v1, v2"),
-    ("/listing/port?code=eJxjZGWpYWBo3A8ABHgBxw&target=gfx1030&wave=64&to=gfx1100&to-wave=32", "wave32"),
+    ("/listing/port?code=eJxjZGWpYWBo3A8ABHgBxw&target=gfx1030&wave=64&to=gfx1100&to-wave=32", "asked for as wave32"),
     (
         "/listing?code=eJz7_79pPwAIwANA&name=f&address=0"
         "&relocations=eJwzUAiKd_R1cQ8IjQ9y9TE0UzBQyC_JSC0CAFG_Bvs&target=gfx900",
@@ -40,8 +39,8 @@ def test_stored_links_open(client, link, shown):
 
 def test_any_state_survives_its_link():
     for given in ("s_nop 0 ; é&=#\n", bytes(range(256))):
-        state = ListingState(Subject(given, "a<b>&c d"), "gfx90a:xnack+", 64, False, "bytes", 1, 2, 0, "RDNA 3", 32)
-        assert read_state(pairs(state.query().encode())) == state
+        state = State(given, ("gfx90a:xnack+",), 64, False, "bytes", 1, 0, 2, True, "a<b>&c d", "RDNA 3", 32)
+        assert read_state(pairs(link_query(state).encode())) == state
 
 
 def upload(client, data, path="/listing.json", **form):
@@ -92,7 +91,7 @@ def test_a_file_without_symbols_lists_its_sections(client, tmp_path):
 def test_the_answer_for_thousands_of_kernels_is_bounded(client, tmp_path, monkeypatch):
     file = assembled(tmp_path, "".join(f".globl k{n}\nk{n}: s_endpgm\n" for n in range(2500)))
     page = upload(client, file.read_bytes(), "/listing").text
-    assert (page.count("/listing?code="), "2,000 of the 2,500 functions" in page) == (2000, True)
+    assert (page.count("/?code="), "2,500 functions in kernels.o, 2,000 listed" in page) == (2000, True)
     assert ">k2499<" in upload(client, file.read_bytes(), "/listing", containing="k249").text
     monkeypatch.setattr(contents, "MOST_CODE", 41)
     assert len(contents.list_contents(file.read_bytes())[0].entries) == 10
@@ -102,15 +101,15 @@ def test_names_stay_text(client, tmp_path):
     name = "<img src=x onerror=alert(1)>&'"
     file = assembled(tmp_path, f'.globl "{name}"\n"{name}": s_endpgm\n')
     listed = client.post("/listing", files={"file": ("<img src=x>.o", file.read_bytes())})
-    link = html.unescape(re.search(r'href="(/listing\?code=[^"]*)"', listed.text)[1])
-    for page in (listed, client.get(link), client.get(link.replace("?", "/port?to=gfx1100&"))):
+    link = html.unescape(re.search(r'href="(/\?code=[^"]*)"', listed.text)[1])
+    for page in (listed, client.get(link), client.get(f"{link}&to=gfx1100")):
         assert "<img src=x" not in page.text
         assert name in html.unescape(page.text)
 
 
 def test_a_paste_chooses_its_target_or_is_told_that_it_is_assumed(client):
-    assert "<b>gfx1100</b>," in upload(client, "s_endpgm ; bfb00000".encode("utf-16"), "/listing").text
-    assert "<b>gfx900</b> (assumed)" in upload(client, b"bf810000", "/listing").text
+    assert 'data-target="gfx1100"' in upload(client, "s_endpgm ; bfb00000".encode("utf-16"), "/listing").text
+    assert "assumed</small>" in upload(client, b"bf810000", "/listing").text
     assert 'data-target="gfx1100"' in client.get("/", params={"q": "s_endpgm ; bfb00000"}).text
 
 
@@ -156,9 +155,7 @@ def test_undecodable_bytes_and_refused_lines_stay_in_place(client):
 def test_the_page_opens_at_the_pc(client):
     dump = "".join(f"{'=>' if n == 250 else '  '} {0x7F0000001000 + 4 * n:#x}:\t0xbf800000\n" for n in range(300))
     page = client.post("/listing", data={"q": dump, "target": "gfx900"}).text
-    assert re.search(r'id="selected"(?:(?!</tr>).)*>03e8<(?:(?!</tr>).)*class="pc"', page, re.DOTALL)
-    assert "Rows 201 to 300 of 300" in page
-    assert "address 0x7f00000013e8" in page
+    assert re.search(r'id="selected"(?:(?!</tr>).)*>7f00000013e8<(?:(?!</tr>).)*- PC', page, re.DOTALL)
 
 
 def test_no_branch_is_followed_over_missing_bytes(client):
@@ -167,22 +164,26 @@ def test_no_branch_is_followed_over_missing_bytes(client):
     assert (rows[0]["text"], rows[0].get("destination")) == ("s_branch 1", None)
 
 
-def test_past_the_size_of_a_link_the_page_says_so_and_links_the_instruction(client):
-    rng = random.Random(1)
-    code = b"".join(b"\xff\x00\x80\xbe" + rng.randbytes(4) for _ in range(2000)) + b"\x00\x00\x81\xbf"
-    page = client.post("/listing", data={"code": pack(code), "target": "gfx900", "offset": 16000}).text
-    assert "too long for a link" in page
-    assert 'href="/?q=bf810000&amp;target=gfx900">Link to the selected instruction' in page
-    assert 'method="get"' not in page
+def test_a_function_too_long_for_a_query_opens_from_a_button(client, tmp_path):
+    file = assembled(tmp_path, f".globl k\nk:\n{kernel(2000)}\n")
+    value = html.unescape(re.search('name="open" value="([^"]*)"', upload(client, file.read_bytes(), "/").text)[1])
+    page = client.post("/", data={"open": value, "q": "what was in the box"}).text
+    assert ("<title>k on gfx900" in page, '<input type="hidden" name="code"' in page) == (True, True)
+
+
+def test_a_kernel_s_link_keeps_what_its_occupancy_depends_on(client, tmp_path):
+    block = ".amdhsa_next_free_vgpr 128\n.amdhsa_next_free_sgpr 8\n.amdhsa_group_segment_fixed_size 1024"
+    file = assembled(
+        tmp_path, f".globl k\nk: s_nop 0\ns_endpgm\n.rodata\n.amdhsa_kernel k\n{block}\n.end_amdhsa_kernel\n"
+    )
+    [function] = upload(client, file.read_bytes()).json()["builds"][0]["functions"]
+    page = client.get("/", params=function["parameters"]).text
+    assert ("1,024 B LDS" in page, "2 of 10 waves" in page) == (True, True)
 
 
 def test_a_mistake_in_the_form_keeps_the_paste(client):
     answer = client.post("/listing", data={"q": "s_nop 77", "target": "gfx9000"}, headers=PAGE)
-    assert (answer.status_code, "unknown target" in answer.text, "s_nop 77</textarea>" in answer.text) == (
-        400,
-        True,
-        True,
-    )
+    assert ("unknown target" in answer.text, "s_nop 77</textarea>" in answer.text) == (True, True)
 
 
 @pytest.mark.parametrize(
@@ -219,9 +220,9 @@ def test_every_link_is_under_the_sub_path(client, code_object):
 def test_a_branch_stays_in_its_section(client):
     text = 's_nop 0\ns_nop 1\n.section .text.b,"ax",@progbits\ns_branch on\non: s_endpgm\n.text\ns_branch elsewhere'
     page = client.get("/listing", params={"q": f".globl elsewhere\n{text}"}).text
-    assert re.findall(r'value="(\d+)" aria-label="Follow', page) == ["4"]
+    assert re.findall(r"→ line (\d+)", page) == ["6"]
 
 
 def test_a_row_s_link_to_the_explorer_keeps_bits_that_its_text_leaves_out(client):
-    page = client.get("/listing", params={"q": "s_waitcnt 0x3f70", "target": "gfx900"}).text
+    page = client.get("/listing", params={"q": "s_waitcnt 0x3f70\ns_endpgm", "target": "gfx900"}).text
     assert 'href="/?q=s_waitcnt+0x3f70&amp;target=gfx900"' in page

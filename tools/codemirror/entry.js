@@ -1,12 +1,12 @@
 // What the pages take from CodeMirror.
 import { StyleModule } from "style-mod";
 
-export { acceptCompletion, autocompletion, closeCompletion, selectedCompletionIndex } from "@codemirror/autocomplete";
-export { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
-export { forEachDiagnostic, setDiagnostics } from "@codemirror/lint";
+export { acceptCompletion, autocompletion, closeCompletion } from "@codemirror/autocomplete";
+export { defaultKeymap, history, historyKeymap, isolateHistory, redo, undo } from "@codemirror/commands";
+export { setDiagnostics } from "@codemirror/lint";
 export { search, searchKeymap } from "@codemirror/search";
 export { ChangeSet, EditorState, Prec, StateEffect, StateField, Transaction } from "@codemirror/state";
-export { Decoration, EditorView, GutterMarker, MatchDecorator, ViewPlugin } from "@codemirror/view";
+export { Decoration, EditorView, GutterMarker, ViewPlugin } from "@codemirror/view";
 export { gutter, keymap, lineNumbers, placeholder } from "@codemirror/view";
 
 // In a document, CodeMirror writes a <style> element, which the content security policy forbids. For a root that has

@@ -61,7 +61,7 @@ def check_machine_code(code: bytes) -> None:
 
 
 def check_permalink(query: bytes) -> None:
-    """It opens or is refused, in both pages, and the link that its state makes gives that state again.
+    """It opens or is refused, as a page and as JSON, and the link that its state makes gives that state again.
 
     What follows a line end is packed into the link, since no fuzzer would get past zlib's checksum.
     """
@@ -70,11 +70,11 @@ def check_permalink(query: bytes) -> None:
         query += b"&" + urlencode({"z": permalinks.pack(text)}).encode()
     with suppress(RequestError):
         state = permalinks.read_state(parameters.pairs(query))
-        if link := permalinks.link_query(state):
-            assert permalinks.read_state(parameters.pairs(link.encode())) == state
+        query_of = permalinks.state_query
+        assert query_of(permalinks.read_state(parameters.pairs(query_of(state).encode()))) == query_of(state)
         _run(explorer_jobs.read_page(Visit("/", query)))
     with suppress(RequestError):
-        path = "/listing/port" if b"to=" in query else "/listing"
+        path = "/listing/port.json" if b"to=" in query else "/listing.json"
         _run(listing_jobs.read_listing(Visit(path, query)))
 
 
