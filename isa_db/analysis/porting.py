@@ -44,6 +44,7 @@ _TITLES = {
     "opcode": "Another opcode",
     "fields": "The same opcode, with other fields or operand codes",
     "branch-distance": "The code between a branch and its destination changes size",
+    "branch-fault": "A branch has the one distance that the target gets wrong",
     "wave-size": "A lane mask has the width of the other wave size",
     "instruction-unavailable": "The target has no instruction of this name",
     "variant-unavailable": "The target lacks this encoding of the instruction",
@@ -161,12 +162,14 @@ class PortingReport:
             self._drop_harmless_changes(graph)
         # A refused instruction is taken to keep its size.
         shifts = list(accumulate((len(it.ported or it.code) - len(it.code) if it else 0 for it in judged), initial=0))
-        for position, destination in program.branches.items() if any(shifts) else ():
-            branch = judged[position]
-            if branch and branch.ported and destination is not None and shifts[destination] != shifts[position + 1]:
+        for position, destination in program.branches.items():
+            if (branch := judged[position]) and branch.ported and destination is not None:
                 distance = fragments[destination].offset - fragments[position].offset - len(branch.code)
-                distance += shifts[destination] - shifts[position + 1]
-                judged[position] = self._moved_branch(fragments[position], branch, distance // 4)
+                shift = shifts[destination] - shifts[position + 1]
+                if shift or any(
+                    it.form.branch and it.form.branch.is_faulty(distance // 4) for it in branch.replacement
+                ):
+                    judged[position] = self._moved_branch(fragments[position], branch, (distance + shift) // 4)
         for position, (fragment, it) in enumerate(zip(fragments, judged, strict=True)):
             if it:
                 it.count += 1
@@ -328,7 +331,14 @@ class PortingReport:
             # The distance is a branch's last operand.
             ported = _assemble(self.destination, f"{branch.text.rsplit(None, 1)[0]} {dwords}")
             message = f"the distance becomes {dwords} dwords"
-            if isinstance(ported, Instruction) and -_LONGEST_BRANCH <= dwords < _LONGEST_BRANCH:
+            if isinstance(ported, Instruction) and ported.warnings:
+                fault = ported.warnings[0]
+                verdict: PortVerdict = "different" if original.unresolved else "changed"
+                help = "The assembler adds an s_nop after it." if original.unresolved else fault.help
+                self._judged[key] = PortedInstruction(
+                    verdict, fault.code, branch.text, branch.code, ported.code, fault.message, help
+                )
+            elif isinstance(ported, Instruction) and -_LONGEST_BRANCH <= dwords < _LONGEST_BRANCH:
                 message += "; a label keeps it right"
                 self._judged[key] = _different(original, branch.text, ported, "branch-distance", message)
             else:

@@ -13,6 +13,7 @@ from isa_db.asm.symbols import BoundExpression, SymbolTable
 from isa_db.budget import Budget
 from isa_db.codec.assembler import assemble
 from isa_db.codec.instruction import Instruction
+from isa_db.codec.operands.immediates import FAULTY_JUMP
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.program.program import Program
@@ -60,7 +61,7 @@ class Emitter:
         self._fixups += fixups
         self._sink.add_instruction(instruction, fixups, position, location)
         self._layout.emit(instruction.code)
-        if fixups and layout.name == "SOPP" and "branch_offset_bug" in instruction.form.subtarget.features:
+        if fixups and (branch := instruction.form.branch) and branch.is_faulty(FAULTY_JUMP):
             self._pad_branch(fixups[0], assemble(instruction.form.subtarget, "s_nop 0"))
 
     def _pad_branch(self, fixup: Fixup, nop: Instruction) -> None:

@@ -6,14 +6,13 @@ from typing import Literal
 from isa_db.asm.layout import Position, Tail
 from isa_db.asm.symbols import Address, BoundExpression, SymbolTable
 from isa_db.codec.expressions import Binary, Expression, FunctionCall, Name
+from isa_db.codec.operands.immediates import FAULTY_JUMP
 from isa_db.codec.refusal import Refusal
 from isa_db.program.sections import SPECIFIERS, Relocation, Symbol
 from isa_db.results import Diagnostic
 
 #: `s_nop 0` on every generation.
 NOP = (0xBF800000).to_bytes(4, "little")
-#: In dwords. With the feature `branch_offset_bug`, a branch over just so many goes wrong.
-FAULTY_JUMP = 0x3F
 
 _BRANCH_SIZE = 4
 _TYPES = {specifier[1:]: type for type, specifier in SPECIFIERS.items()}

@@ -198,3 +198,17 @@ def test_a_fix_is_judged_against_the_source_target(report):
 def test_a_caveat_is_a_note_and_no_obstacle(report):
     answer = report("s_waitcnt vmcnt(0)", "gfx900", "gfx1030")
     assert answer["ports"] and "vmcnt does not count stores" in answer["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("operand", "to", "faulty", "ports"),
+    [("63", "gfx1010", 1, False), ("end", "gfx1010", 1, True), ("63", "gfx1031", 0, True)],
+)
+def test_a_jump_of_63_dwords_ports_only_with_a_label_where_it_is_faulty(report, operand, to, faulty, ports):
+    answer = report(f"s_branch {operand}\n" + "s_nop 0\n" * 63 + "end: s_endpgm", "gfx1030", to)
+    assert (len(findings(answer, "branch-fault")), answer["ports"]) == (faulty, ports)
+
+
+def test_a_jump_can_grow_to_the_faulty_distance(report):
+    answer = report("s_branch 62\nv_lshlrev_b16 v0, v1, v2\n" + "s_nop 0\n" * 61 + "s_endpgm", "gfx900", "gfx1010")
+    assert len(findings(answer, "branch-fault")) == 1

@@ -107,6 +107,12 @@ def test_a_jump_of_63_dwords_is_padded_where_it_is_faulty(target, is_padded, tmp
     assert [it.line for it in result.instructions if it.text == "s_nop 0"] == [1, 2] * is_padded
 
 
+@pytest.mark.parametrize("source", ["s_branch 63", "s_cbranch_execz 0x3f", "n = 63\ns_branch n"])
+def test_a_faulty_jump_that_is_written_as_a_number_gets_a_warning(source):
+    assert [it.code for it in encoded(source, "gfx1010").diagnostics] == ["branch-fault"]
+    assert not encoded(source, "gfx1030").diagnostics
+
+
 def test_mc_counts_plain_instructions(gfxlens):
     assert gfxlens("mc", "-mcpu=gfx900", stdin="a:\ns_nop 0\nb:\n.fill (b-a)/4-1, 4, 0\n").status == 0
 

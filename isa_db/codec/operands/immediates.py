@@ -9,6 +9,9 @@ from isa_db.codec.tokens import signed
 from isa_db.store.bits import Bits
 from isa_db.store.layouts import LayoutField
 
+#: In dwords. With the feature `branch_offset_bug`, a branch over just so many goes wrong.
+FAULTY_JUMP = 0x3F
+
 
 class Integer(Operand):
     """Options: `signed`; `wraps`, for either sign; `width`, if narrower than the field; `hex` or `decimal` printing.
@@ -65,7 +68,14 @@ class Branch(Integer):
         if label and argument.name != "off" and not argument.modified:
             return Patch(0, self.owned, argument.text, unresolved=argument)
         patch = super().encode(argument, word)
+        if self.is_faulty(argument.value):
+            message = f"{self.subtarget.target} gets a jump of exactly {FAULTY_JUMP} dwords wrong"
+            help = "Branch to a label: the assembler then adds an s_nop, which makes the jump longer."
+            return patch._replace(warning=Refusal("branch-fault", message, argument.span, help=help))
         return patch._replace(echo=str(argument.value)) if argument.value < 0 else patch
+
+    def is_faulty(self, dwords: int) -> bool:
+        return dwords == FAULTY_JUMP and self.layout.name == "SOPP" and "branch_offset_bug" in self.subtarget.features
 
     def distance(self, word: int) -> int:
         """In bytes, from the end of the instruction."""
