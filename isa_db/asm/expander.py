@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from isa_db.asm.conditions import Conditions
 from isa_db.asm.reader import Reader
 from isa_db.asm.reporter import Reporter
-from isa_db.budget import Budget, OverBudget
+from isa_db.budget import MAX_WORK, Budget, OverBudget
 from isa_db.codec.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -49,6 +49,9 @@ class Expander:
         self.macro_depth = 0
         self._read, self._conditions, self._reporter, self._budget = read, conditions, reporter, budget
         self._depth = self._calls = 0
+        #: What one line's expansion may cost: half of a large budget, so that an endless one ends sooner.
+        self._limit = min(budget.work, max(budget.work, MAX_WORK) // 2)
+        self._spent_before = 0
         self._files: dict[str, list[str]] = {}
 
     def call(self, macro: "Macro", arguments: Sequence[str]) -> None:
@@ -93,6 +96,8 @@ class Expander:
             self._give_up(f"includes, macros and repetitions cannot be nested more than {MAX_DEPTH} levels deep")
         caller, is_outermost, open_conditions = self._reporter.location, not self._depth, self._conditions.depth
         self._depth += 1
+        if is_outermost:
+            self._spent_before = self._budget.spent
         try:
             for reader in readers:
                 self._read(reader)
@@ -104,7 +109,8 @@ class Expander:
             if not is_outermost:
                 raise
             what = f"the expansion of {name} on line {caller.line}"
-            raise OverBudget(error.code, f"with {what}, the work passes the limit of {self._budget.work:,}") from None
+            limit = self._budget.work if self._budget.spent > self._budget.work else self._limit
+            raise OverBudget(error.code, f"with {what}, the work passes the limit of {limit:,}") from None
         finally:
             self._depth -= 1
 
@@ -117,6 +123,8 @@ class Expander:
 
     def _charge(self, cost: int) -> None:
         self._budget.charge(cost, "steps of expansion")
+        if self._depth and self._budget.spent - self._spent_before > self._limit:
+            raise OverBudget("too-much-work", "an expansion is too long")
 
     def _charge_characters(self, count: int) -> None:
         self._charge(count // CHARACTERS_FOR_ONE)

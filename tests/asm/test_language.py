@@ -178,6 +178,11 @@ def test_expansion_is_charged_to_the_budget(source):
         encoded(source, budget=isa_db.Budget(100_000))
 
 
+def test_one_expansion_cannot_take_the_whole_default_budget():
+    with pytest.raises(isa_db.OverBudget, match="line 1, the work passes the limit of 10,000,000"):
+        encoded(".rept 400000\n.endr")
+
+
 def test_endless_recursion_is_one_error():
     assert errors(encoded(macro("", "m\nm", "m\ns_nop 0"))) == [(5, "too-deep")]
     assert errors(encoded('.include "a"', files={"a": '.include "a"\n.include "a"'})) == [(1, "too-deep")]
