@@ -42,6 +42,9 @@ def test_a_lost_character_in_data_is_an_error():
     assert [(it.code, it.line, it.column) for it in result.diagnostics] == [("not-utf-8", 2, 12)]
 
 
-@pytest.mark.parametrize("data", [b"bf810000\x07\n", "bf810000".encode("utf-16-le"), "bf810000".encode("utf-16")])
+@pytest.mark.parametrize(
+    "data",
+    [b"bf810000\x07\n", "bf810000".encode("utf-16-le"), "bf810000".encode("utf-16"), b"s_endpgm\n", b"Go on.\n" * 10],
+)
 def test_text_that_is_given_as_raw_code_gets_a_warning(data):
     assert "not-raw" in [it.code for it in isa_db.decode(data, ["gfx900"])[0].diagnostics]

@@ -259,3 +259,19 @@ def test_every_interface_gives_the_answer(text, target, answer, client, tmp_path
     assert answer in client.post(f"/{command}?target={target}", content=saved).text
     for page in ("/", "/listing"):
         assert answer in client.get(page, params={"q": text, "target": target}).text
+
+
+def test_a_logs_lines_are_passed_over_among_macros():
+    lines = [
+        ".macro zero n",
+        "mov \\n",
+        ".endm",
+        "Building CXX object a.o",
+        ".macro mov n",
+        "v_mov_b32 v\\n, 0",
+        ".endm",
+    ]
+    lines += ["zero 1", "make[2]: *** [Makefile:3: a.o] Error 1", "not_defined 2"]
+    [result] = isa_db.encode("".join(f"pkg> {line}\n" for line in lines), ["gfx900"])
+    assert [it.text for it in result.instructions] == ["v_mov_b32_e32 v1, 0"]
+    assert [it.line for it in result.diagnostics if it.severity == "error"] == [10]

@@ -27,6 +27,8 @@ _ASSEMBLY = lazy_pattern(_ASSEMBLY_WORD)
 _STATEMENT = lazy_pattern(rf"(?:[\w.$]++:|\d\w*+|<[^<>]*+>|\W)*?{_ASSEMBLY_WORD}")
 _ENOUGH_VOTES = 40
 _LONGEST_LOOK = 2000
+#: Fewer printable bytes than this may well be a few instructions.
+_SHORTEST_TEXT = 64
 
 
 def _kind(line: str) -> str | None:
@@ -165,8 +167,11 @@ def read_raw(code: bytes) -> Paste:
 
     try:
         kind = file_kind(code)
-        is_code = kind == "raw" or (kind == "text" and not looks_like_code(file_text(code[:HEAD_SIZE])))
-        cause = "" if is_code else "it is a code object" if kind == "code object" else "it is a dump in text"
+        cause = "it is a code object" if kind == "code object" else ""
+        if kind == "text" and looks_like_code(text := file_text(code[:HEAD_SIZE])):
+            cause = "it is a dump in text"
+        elif kind == "text" and (len(code) >= _SHORTEST_TEXT or _ASSEMBLY().search(text)):
+            cause = "it is text"
     except RequestError as error:
         cause = error.message
     if cause:
