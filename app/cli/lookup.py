@@ -98,7 +98,8 @@ def _intrinsic(found: catalogue.IntrinsicReference) -> Iterator[str]:
     yield ""
     rows = []
     for it in found.availability:
-        facts = [" ".join(it.instructions), it.status != "present" and it.status, it.via and f"through {it.via}"]
+        status = "no instruction of its own: moves at most" if it.status == "no instruction" else it.status
+        facts = [" ".join(it.instructions), it.status != "present" and status, it.via and f"through {it.via}"]
         rows.append((it.title, ranges(it.processors), "; ".join(fact for fact in facts if fact)))
     yield from table(rows)
 

@@ -340,3 +340,9 @@ def test_mangled_lines_never_raise_and_their_fixes_assemble():
             assert error.message and 1 <= error.column < error.end_column
             for fix in error.fixes:
                 assert [it for it in errors(fix.text, target) if it.code != "undefined-symbol"] == [], "".join(parts)
+
+
+def test_a_surplus_lane_mask_is_what_is_marked():
+    line = "v_cmpx_gt_u32 exec_lo, s0, v1"
+    [error] = encode(line, ["gfx1030"])[0].diagnostics
+    assert line[error.column - 1 : error.end_column - 1] == "exec_lo"

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from app.cli import main
 from isa_db.explain import intrinsics
 from isa_db.explain.intrinsics import availability, find
 from isa_db.store.database import SPEC, query
@@ -203,3 +204,9 @@ def test_a_mistake_in_the_spec_names_its_line(tmp_path, added, cause):
     (tmp_path / "intrinsics" / "intrinsics.txt").write_text(f"first.name\n{added}\n")
     with pytest.raises(SpecError, match=rf"intrinsics\.txt:2: .*{cause}"):
         list(tables.rows(tmp_path))
+
+
+def test_what_is_only_a_move_is_said_to_be_one(client, capsys):
+    main(["lookup", "__builtin_amdgcn_read_exec"])
+    assert "moves at most" in capsys.readouterr().out
+    assert "moves at most" in client.get("/intrinsics/__builtin_amdgcn_read_exec").text

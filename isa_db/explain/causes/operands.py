@@ -147,7 +147,8 @@ def count_cause(case: Case, best: Attempt) -> RefusalCause | None:
     if given > wanted:
         mask = surplus_mask(case)
         help = [f"On this GPU it writes no lane mask such as {mask.text}."] if mask else []
-        return RefusalCause("surplus-operand", f"{_INVALID}: too many operands; {takes}, not {given}", help)
+        message = f"{_INVALID}: too many operands; {takes}, not {given}"
+        return RefusalCause("surplus-operand", message, help, span=mask.span if mask else None)
     message = f"too few operands for instruction: {takes}, not {given}"
     index = (
         gap[1]
