@@ -189,7 +189,9 @@ def _reader(
 
     if not isinstance(given, str):
         function = given if isinstance(given, Function) else Function.of_bytes(given)
-        chosen = choose_for_code(read_raw(bytes(function.code)), targets, wave or function.wave, true16)
+        raw = read_raw(bytes(function.code))
+        chosen = choose_for_code(raw, targets, wave or function.wave, true16)
+        chosen = [(settings, raw.diagnostics + notes) for settings, notes in chosen]
         work, unit, make = function.size // 4, "dwords", partial(disassemble_function, function)
     elif is_machine_code(given, format):
         paste = read_code(given, format)
@@ -226,6 +228,8 @@ def check(
     """
     from isa_db.analysis import checks
     from isa_db.inputs import objects
+    from isa_db.inputs.files import file_text
+    from isa_db.inputs.pastes import read_raw
 
     budget = budget or Budget()
     if isinstance(given, bytearray | memoryview):
@@ -237,6 +241,8 @@ def check(
         return checks.check_code_objects(given, lambda name: _one_target(name, wave, true16), budget, live)
     if isinstance(given, bytes) and format == "auto":
         objects.refuse_other_file(given)
+        if read_raw(given).diagnostics:  # plainly no machine code
+            given = file_text(given)
     chosen, read = _reader(given, targets, format, wave, true16, budget, options)
     return [checks.check_program(_noted(read(settings), notes), budget, live) for settings, notes in chosen]
 

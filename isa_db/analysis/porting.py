@@ -166,9 +166,8 @@ class PortingReport:
             if (branch := judged[position]) and branch.ported and destination is not None:
                 distance = fragments[destination].offset - fragments[position].offset - len(branch.code)
                 shift = shifts[destination] - shifts[position + 1]
-                if shift or any(
-                    it.form.branch and it.form.branch.is_faulty(distance // 4) for it in branch.replacement
-                ):
+                operands = (it.form.branch for it in branch.replacement)
+                if shift or any(it and it.is_faulty(distance // 4) for it in operands):
                     judged[position] = self._moved_branch(fragments[position], branch, (distance + shift) // 4)
         for position, (fragment, it) in enumerate(zip(fragments, judged, strict=True)):
             if it:
@@ -327,14 +326,15 @@ class PortingReport:
 
     def _moved_branch(self, original: Fragment, branch: PortedInstruction, dwords: int) -> PortedInstruction:
         assert isinstance(original, Instruction)
-        if (key := (branch.text, branch.code, original.from_data, dwords)) not in self._judged:
+        has_label = original.form.branch in original.echoes and not original.text.split()[-1].startswith("-")
+        if (key := (branch.text, branch.code, original.from_data, has_label, dwords)) not in self._judged:
             # The distance is a branch's last operand.
             ported = _assemble(self.destination, f"{branch.text.rsplit(None, 1)[0]} {dwords}")
             message = f"the distance becomes {dwords} dwords"
             if isinstance(ported, Instruction) and ported.warnings:
                 fault = ported.warnings[0]
-                verdict: PortVerdict = "different" if original.unresolved else "changed"
-                help = "The assembler adds an s_nop after it." if original.unresolved else fault.help
+                verdict: PortVerdict = "different" if has_label else "changed"
+                help = "The assembler adds an s_nop after it." if has_label else fault.help
                 self._judged[key] = PortedInstruction(
                     verdict, fault.code, branch.text, branch.code, ported.code, fault.message, help
                 )

@@ -48,3 +48,12 @@ def test_a_kernel_of_a_code_object(client, code_object):
 def test_a_bad_request(client, query, code):
     answer = client.get(f"/check?{query}")
     assert (answer.status_code, answer.json()["error"]["code"]) == (400, code)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_text_that_is_sent_as_binary_is_checked_as_text(client, encoding):
+    source = "s_load_dword s0, s[2:3], 0\ns_add_u32 s1, s0, 1\ns_endpgm\n"
+    as_text = client.post("/check?target=gfx900", content=source)
+    as_binary = client.post("/check?target=gfx900", content=source.encode(encoding), headers=BINARY)
+    assert "missing-wait" in as_text.text
+    assert as_binary.json() == as_text.json()

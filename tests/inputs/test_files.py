@@ -48,3 +48,4 @@ def test_a_lost_character_in_data_is_an_error():
 )
 def test_text_that_is_given_as_raw_code_gets_a_warning(data):
     assert "not-raw" in [it.code for it in isa_db.decode(data, ["gfx900"])[0].diagnostics]
+    assert "not-raw" in [it.code for it in isa_db.open_program(data, "gfx900").diagnostics]

@@ -32,9 +32,7 @@ _ASSEMBLY = lazy_pattern(
 )
 _SOURCE_CODE = lazy_pattern(r".*[(){};=]")
 _FENCE = lazy_pattern(r"[ \t]*+```")
-_BLOCK_START = lazy_pattern(
-    r"\.(?:macro|rept?|irpc?|amdgpu_(?:pal_)?metadata|amd_kernel_code_t|amd_amdgpu_\w+_metadata)$"
-)
+_BLOCK_START = lazy_pattern(r"\.(?:macro|rept?|irpc?|amd\w+_metadata|amd_kernel_code_t)$")
 _BLOCK_END = lazy_pattern(r"\.(?:endm|endmacro|endr|end_amd(?!hsa)\w+)$")
 _FIRST_WORDS = lazy_pattern(rf"[ \t]*+{_LABEL}?([a-z_.$][\w.$]*+)(?:$|[\s;=]++([\w.$]*+))")
 
