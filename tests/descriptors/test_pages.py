@@ -114,3 +114,17 @@ def test_accessibility(new_page, scheme, width):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert [it["id"] for it in Axe().run(page).response["violations"]] == []
+
+
+def test_the_explorer_leads_here(page, code_object):
+    page.goto("/?q=12340000+00007f00+00000100+31027000&target=gfx1030")
+    page.get_by_role("link", name="Show them as a descriptor").click()
+    expect(words(page)).to_have_text("0x12340000 0x00007f00 0x00000100 0x31027000")
+    page.goto("/?q=s_setreg_imm32_b32+hwreg(HW_REG_MODE,4,4),15&target=gfx1100")
+    page.locator(".effects", has_text="FP_DENORM = KEEP").get_by_role("link", name="MODE").click()
+    expect(words(page)).to_have_text("0x000000f0")
+    page.goto("/")
+    page.locator("input[type=file]").set_input_files(code_object)
+    page.get_by_role("link", name="Kernel descriptor").click()
+    expect(page.locator(".sides h2")).to_have_text("gfx1030")
+    expect(page.locator("#ENABLE_WAVEFRONT_SIZE32")).to_contain_text("off")
