@@ -31,7 +31,7 @@ class DescriptorPanel(NamedTuple):
     result: DescriptorResult
 
 
-class FieldRow(NamedTuple):
+class ComparedField(NamedTuple):
     name: str
     role: str
     #: The named part of the descriptor that holds it.
@@ -49,7 +49,7 @@ class DescriptorView(NamedTuple):
     #: The panels that have fields.
     compared: list[DescriptorPanel]
     differences: list[Difference]
-    rows: list[FieldRow]
+    rows: list[ComparedField]
 
 
 def build(results: Sequence[DescriptorResult]) -> DescriptorView:
@@ -71,7 +71,7 @@ def panels_of(results: Sequence[DescriptorResult]) -> list[DescriptorPanel]:
     return [DescriptorPanel(ranges([it.target for it in group]), group[0]) for group in groups.values()]
 
 
-def _row(name: str, role: str, panels: Sequence[DescriptorPanel]) -> FieldRow:
+def _row(name: str, role: str, panels: Sequence[DescriptorPanel]) -> ComparedField:
     meanings: dict[str, list[str]] = {}
     tables: dict[tuple[tuple[int, str, str], ...], list[str]] = {}
     for label, result in panels:
@@ -80,7 +80,7 @@ def _row(name: str, role: str, panels: Sequence[DescriptorPanel]) -> FieldRow:
             if field.values:
                 step = (lambda bit: 1 << bit) if field.notation == "flags" else int
                 tables.setdefault(tuple((step(n), *field.values[n]) for n in sorted(field.values)), []).append(label)
-    return FieldRow(
+    return ComparedField(
         name,
         role,
         next(result.definitions[name].word.name for _, result in panels if name in result.definitions),
