@@ -12,7 +12,7 @@ from app import parameters
 from app.catalogue import view
 from app.web import jobs
 from app.web.pages import VARY_BY_FRAGMENT, page, root_of
-from app.web.status import StatusError
+from app.web.status import StatusError, unavailable
 from isa_db import DEFAULT_TARGETS, RequestError
 from isa_db.explain import catalogue
 from isa_db.targets import resolve
@@ -107,7 +107,10 @@ async def compare(request: Request) -> Response:
     """Worked out in a job process: a comparison binds every form of both targets."""
     names, text = (request.path_params["first"], _name(request)), _given(request).get("q", "").strip()
     pair = _processor(names[0]), _processor(names[1])
-    found = _comparisons[pair] = _comparisons.get(pair) or await jobs.MEDIUM.run(request, catalogue.compare, *pair)
+    try:
+        found = _comparisons[pair] = _comparisons.get(pair) or await jobs.MEDIUM.run(request, catalogue.compare, *pair)
+    except TimeoutError:  # the work is fixed, so the machine is overloaded
+        raise unavailable("busy", "the server is too busy to compare these now; try again shortly") from None
     notes = [note for name in names if (note := resolve(name).note)]
     return _answer(request, "comparison", catalogue.narrowed(found, text) if text else found, notes=notes, query=text)
 

@@ -12,6 +12,7 @@ TOPICS = {
     "control": "DPP controls",
     "register": "Registers",
     "counter": "Wait counters",
+    "error": "Assembler errors",
 }
 
 

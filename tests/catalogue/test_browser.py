@@ -26,7 +26,7 @@ EVERY_KIND = [
 def go(page, area):
     page.goto("/")
     page.get_by_role("navigation", name="Site").get_by_role("link", name=area).click()
-    page.wait_for_load_state()  # until its scripts have run, a form answers only to Enter
+    page.wait_for_load_state()
 
 
 def look_for(page, text):
@@ -55,6 +55,15 @@ def test_see_that_an_atomic_cannot_return_without_scripts(new_page):
     expect(page.locator("#availability li", has_text="gfx90a")).to_contain_text("with or without a returned value")
     page.get_by_role("link", name="CDNA 1", exact=True).click()
     expect(page.locator(".places").last.locator("tbody th")).to_have_text(["idxen", "offen", "offset", "slc"])
+
+
+def test_text_typed_before_the_scripts_arrive_is_searched_for(page):
+    held = []
+    page.route("**/htmx.min.js", lambda route: held.append(route))
+    page.goto("/instructions", wait_until="commit")
+    page.get_by_role("searchbox").fill("MIMG 0xe6")
+    held[0].continue_()
+    expect(page.locator("#results tbody a")).to_have_text(["image_bvh_intersect_ray"])
 
 
 def test_name_an_opcode(page):

@@ -86,6 +86,19 @@ def test_a_conversion_has_its_direction(text, first):
     assert names(text)[0] == first
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("0xbf810000 gfx900", "s_endpgm"),
+        ("BFB00000 gfx11", "s_endpgm"),
+        ("d1cb0000 040e0501 gfx803", "v_fma_f32"),
+        ("0xd1cb0000 gfx9", "v_fma_f32"),
+    ],
+)
+def test_machine_code_finds_its_instruction(text, name):
+    assert names(text) == [name]
+
+
 def test_an_unknown_word_changes_nothing():
     assert names("square qzqzqz root") == names("square root")
 

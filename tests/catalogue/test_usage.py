@@ -34,11 +34,7 @@ def test_every_access_to_linear_memory_has_an_address():
         and it.memory not in ("image", "tensor")
         and ("address", "") not in usage_notes(it.mnemonic, target)
     }
-    assert {name for name in lacking if not name.startswith("ds_bvh_stack")} == {
-        "ds_ordered_count",
-        "ds_param_load",
-        "lds_param_load",
-    }
+    assert lacking == set()
 
 
 @pytest.mark.parametrize(
@@ -90,6 +86,8 @@ def test_src1_of_dpp_takes_what_llvm_does(target):
         ("s_load_dword", "gfx600", "sbase + 4 * offset, or sbase + soffset"),
         ("s_load_dword", "gfx900", "sbase + offset + soffset"),
         ("ds_read2st64_b64", "gfx900", "Second: addr + 512 * offset1"),
+        ("ds_bvh_stack_rtn_b32", "gfx1100", "The stack's base: 4 * (bits 31:18 of addr)"),
+        ("ds_bvh_stack_push8_pop1_rtn_b32", "gfx1200", "The stack's base: 4 * (bits 28:15 of addr)"),
         ("global_load_b32", "gfx1250", "Otherwise: saddr + vaddr (32 bits, signed) + offset"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Searches that ask about a number: an opcode, as in "MIMG 0xe6", or a field's value, as in "dpp_ctrl 322"."""
+"""Searches that ask about a number: an opcode ("MIMG 0xe6"), a field's value ("dpp_ctrl 322") or machine code."""
 
 import itertools
 import re
@@ -19,6 +19,9 @@ _NUMBER = re.compile(
     r"(?P<decimal>\d{1,6})|0x(?P<hex>[0-9a-f]{1,8})|(?P<bare>[0-9a-f]{1,4})h?|0b(?P<binary>[01]{1,16})"
 )
 _LARGEST_BARE = 0x3FF
+_DWORDS = re.compile(r"(?:(?:0x)?[0-9a-f]{8}\b\s*)+")
+#: Zeros stand in for the dwords that were left out; no instruction is longer.
+_LONGEST_INSTRUCTION = 20
 #: To read a field's value: how many layouts, how many instructions of each to look at, and how many of those to try.
 _LAYOUTS, _SAMPLES, _TRIES = 3, 16, 3
 
@@ -59,6 +62,19 @@ def at_opcode(format: str, opcode: int, mask: int) -> dict[str, tuple[str, int]]
                 reason, targets = found.get(row.mnemonic, (f"{name} opcode {opcode:#x} ({opcode})", 0))
                 found[row.mnemonic] = reason, targets | row.targets
     return found
+
+
+def decoded(text: str, targets: Sequence[str]) -> dict[str, str]:
+    """If the text is dwords in hex, the instruction that they begin on each target, with the reason to show."""
+    if not _DWORDS.fullmatch(text):
+        return {}
+    code = b"".join(int(word, 16).to_bytes(4, "little") for word in text.split())
+    found: dict[str, list[str]] = {}
+    for target in targets:
+        read = disassemble(load_subtarget(target, None, None), code.ljust(_LONGEST_INSTRUCTION, b"\0"))
+        if isinstance(read, Instruction):
+            found.setdefault(read.form.mnemonic, []).append(target)
+    return {name: f"this machine code on {', '.join(where)}" for name, where in found.items()}
 
 
 def field_meanings(text: str, field: str, targets: Sequence[str]) -> tuple[int, dict[str, list[str]]] | None:

@@ -32,6 +32,10 @@ _DIRECTION = 0.12
 #: Results below this share of the best one's score are dropped.
 _CUT = 0.5
 _MOST_WORDS = 16
+#: Shorter words would make a compound of any slip of the keyboard.
+_SHORTEST_PIECE = 3
+#: The short pieces that names do have: "uaddCarry" begins with one, and "__popcll" and "half2float" go on with one.
+_SHORT_FIRST, _SHORT_LATER = re.compile("[iu]"), re.compile(r"\d+(?:x\d+)?|to|at|and|or|ll")
 _TYPE = re.compile(r"(?:[iuf]|bf|fp|ubyte)\d+")
 
 
@@ -64,7 +68,8 @@ def rewritten(text: str) -> str:
 
 def ranked(text: str) -> tuple[list[Ranked], bool]:
     """The best first; and whether a word was taken for a slip of the keyboard."""
-    typed = re.findall("[a-z0-9]+", rewritten(text))[: 2 * _MOST_WORDS]
+    apart = re.sub("[a-z0-9]+", lambda word: " ".join(_pieces(word[0])), text.lower())
+    typed = re.findall("[a-z0-9]+", rewritten(apart))[: 2 * _MOST_WORDS]
     kept = [word for word in typed if word not in search_words("ignore")] or typed
     words = {name: word for name in list(dict.fromkeys(kept))[:_MOST_WORDS] if (word := _word(name)).worth}
     sources, results = _conversion(typed, words)
@@ -82,6 +87,26 @@ def ranked(text: str) -> tuple[list[Ranked], bool]:
     least = _CUT * max(scores.values(), default=0)
     found = [Ranked(it + _fit(id, asked, sources, results), id, it) for id, it in scores.items() if it >= least]
     return _varied(found), any(word.is_mended for word in words.values())
+
+
+@functools.lru_cache(maxsize=512)
+def _pieces(word: str) -> list[str]:
+    """The fewest known words that an unknown one is made of: "imageatomicadd", or "half2float" with 2 for "to"."""
+    if word in search_words("ignore") or not _word(word).is_mended:
+        return [word]
+    known = search_words("known")
+    splits: dict[int, list[str]] = {0: []}  # by where they end
+    for end in range(1, len(word) + 1):
+        found = [
+            [*before, piece]
+            for start, before in splits.items()
+            if ((piece := word[start:end]) in known and len(piece) >= _SHORTEST_PIECE)
+            or (_SHORT_LATER if before else _SHORT_FIRST).fullmatch(piece)
+        ]
+        if found:
+            splits[end] = min(found, key=len)
+    *first, last = splits.get(len(word), [word])
+    return [*("to" if piece == "2" else piece for piece in first), last]
 
 
 @functools.lru_cache(maxsize=512)

@@ -9,7 +9,7 @@ from isa_db.explain import intrinsics
 from isa_db.explain.catalogue.format_pages import find_format
 from isa_db.explain.catalogue.index import LONGEST_NAME, PAGE, aliases, closest, entry_of, format_order, rows_by_opcode
 from isa_db.explain.catalogue.intrinsic_pages import IntrinsicHit, intrinsic_list, intrinsics_named
-from isa_db.explain.catalogue.numbers_in_queries import at_opcode, field_meanings, opcode_asked
+from isa_db.explain.catalogue.numbers_in_queries import at_opcode, decoded, field_meanings, opcode_asked
 from isa_db.explain.catalogue.ranking import Ranked, ranked, rewritten
 from isa_db.explain.catalogue.target_sets import bits, generation_mask, generations, names_in
 from isa_db.explain.relations import misleading_spelling, relatives
@@ -99,10 +99,12 @@ def search(
     mask &= bits().get(target, -1)
     target = target or (named[0] if len(named) == 1 else "")
 
-    asked = opcode_asked(typed, format)
+    in_code = decoded(typed, [target] if target else _usual_targets(mask))
+    asked = None if in_code else opcode_asked(typed, format)
     numbered = at_opcode(*asked, mask) if asked else {}
     # "global 64" is also two words, and may be meant so.
-    found, scores, note = ({name: it[0] for name, it in numbered.items()}, [], "") if numbered else _matches(typed)
+    by_number = in_code or {name: it[0] for name, it in numbered.items()}
+    found, scores, note = (by_number, [], "") if by_number else _matches(typed)
     if asked and not numbered:
         note = f"No instruction has {f'{asked[0]} opcode'.strip()} {asked[1]:#x}{f' on {target}' * bool(target)}."
         found = {} if re.search(r"0x|\bop", typed) else found
@@ -111,12 +113,17 @@ def search(
     if found and not names:
         note = f"{len(found)} {'instruction matches' if len(found) == 1 else 'instructions match'} without the filters."
     hits = tuple(_hit(name, found[name], numbered.get(name)) for name in names[start : start + limit])
-    if format or category or numbered or start or not text.strip():
+    if format or category or by_number or start or not text.strip():
         return SearchResults(text, target, format, category, note, len(names), start, hits, 0, (), ())
     sources = intrinsic_list(typed, target=target, limit=_MOST_INTRINSICS, forgiving=not found) if typed else None
     listed = (sources.total, sources.intrinsics) if sources else (0, ())
     topics = _topics(typed, named, target, [it for it in scores if documents()[it.id].targets & mask])
     return SearchResults(text, target, format, category, note, len(names), start, hits, *listed, topics)
+
+
+def _usual_targets(mask: int) -> list[str]:
+    """The catalogue's usual targets, or else the first that the mask leaves. Loading every one would take seconds."""
+    return [it for it in selection("catalogue") if bits()[it] & mask] or list(names_in(mask)[:1])
 
 
 def _hit(name: str, reason: str, numbered: tuple[str, int] | None) -> SearchHit:
@@ -244,7 +251,9 @@ def _topics(typed: str, named: list[str], target: str, scores: list[Ranked]) -> 
     leading += exact + _topic_names().get((find_format(typed) or "").lower(), [])
     best = next((it for it in scores if documents()[it.id].kind == "instruction"), Ranked(0, 0, 0))
     others = [it for it in scores if documents()[it.id].kind != "instruction" and it.score >= _TOPIC_CUT * best.score]
-    leading = list(dict.fromkeys(leading or [it.id for it in others if _leads(it, best)]))[:_MOST_LEADING]
+    if not leading or all(documents()[id].kind == "descriptor" for id in leading):  # a field of it may be meant
+        leading += [it.id for it in others if _leads(it, best, "descriptor" in words)]
+    leading = list(dict.fromkeys(leading))[:_MOST_LEADING]
     ids = dict.fromkeys(leading + [it.id for it in others] + [id for it in named for id in _topic_names()[it]])
     topics = [_topic(id, id in leading) for id in list(ids)[:_MOST_TOPICS]]
     if exact and len(words) > 1:
@@ -262,10 +271,10 @@ def _topics(typed: str, named: list[str], target: str, scores: list[Ranked]) -> 
     return (*sources[:_MOST_LEADING], *topics)
 
 
-def _leads(topic: Ranked, instruction: Ranked) -> bool:
+def _leads(topic: Ranked, instruction: Ranked, is_about_descriptors: bool) -> bool:
     """Formats, fields and descriptors share many words with instructions, so they must answer clearly more."""
     if documents()[topic.id].kind not in TOPICS:
-        return topic.coverage > instruction.coverage + _CLEARLY
+        return topic.coverage > instruction.coverage + (-_TIE if is_about_descriptors else _CLEARLY)
     return topic.score > instruction.score - _TIE
 
 

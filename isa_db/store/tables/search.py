@@ -72,7 +72,7 @@ def _create_index(_: object, connection: Connection, **__: object) -> None:
 class _SearchSpec:
     """search.txt"""
 
-    def __init__(self, spec: Path, mnemonics: Collection[str]) -> None:
+    def __init__(self, spec: Path, mnemonics: Collection[str], fields: Collection[str]) -> None:
         self.listed: list[tuple[str, str]] = []
         self.rewrites: list[SearchRewrite] = []
         self.synonyms: list[str] = []
@@ -97,9 +97,11 @@ class _SearchSpec:
                     keys = [("instruction", name) for name in vocabularies.select(patterns, mnemonics, line)]
                 case ["term", kind, *words, _] if words:
                     keys = [(kind, word) for word in words if line.expect(f"{kind}:{word}", terms, "glossary entry")]
+                case ["field", *patterns, _] if patterns:
+                    keys = [("descriptor field", name) for name in vocabularies.select(patterns, fields, line)]
                 case _:
                     raise line.error(
-                        "expected ignore, weak, usual, common, rewrite, same, part, for or term, with its words"
+                        "expected ignore, weak, usual, common, rewrite, same, part, for, term or field, with its words"
                     )
             for key in keys:
                 self.keywords[key] += f"{vocabularies.fill(line.words[-1], {}, line)} {_END} "
@@ -177,15 +179,17 @@ def _descriptors(spec: Path) -> Iterator[_Subject]:
         for word in {it.word[0]: None for it in fields if "_" in it.word[0] and it.word[0] != kind}:
             yield _Subject("descriptor word", word, path, having[word], f"{title}: one of its words.")
         for name, it in {it.name: it for it in fields}.items():
-            keywords = " ".join([it.directive, *(value[1] for value in it.named_values)])
+            keywords = " ".join(["descriptor", it.directive, *(value[1] for value in it.named_values)])
             yield _Subject("descriptor field", name, path, having[name], f"{title}: {it.meaning}", keywords)
 
 
 def rows(spec: Path) -> Iterator[Table]:
     descriptions = read_descriptions(spec)
-    vocabulary, order = _SearchSpec(spec, descriptions), list(read_forms(spec)[0].generation_of)
+    in_descriptors = list(_descriptors(spec))
+    fields = sorted({it.name for it in in_descriptors if it.kind == "descriptor field"})
+    vocabulary, order = _SearchSpec(spec, descriptions, fields), list(read_forms(spec)[0].generation_of)
     documents, parts = [], set()
-    for it in (*_instructions_and_formats(spec, descriptions), *_targets(spec), *_descriptors(spec)):
+    for it in (*_instructions_and_formats(spec, descriptions), *_targets(spec), *in_descriptors):
         mask = sum(1 << position for position, target in enumerate(order) if target in it.targets)
         parts |= set(own := it.name.lower().split("_"))
         words = " ".join(map(vocabulary.spelled_out, own) if it.kind == "instruction" else own)
