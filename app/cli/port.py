@@ -13,8 +13,11 @@ from app.cli.terminal import progress, write_lines
 from app.exports import pasteable
 from app.listing.answers import report_json
 from app.permalinks import State, as_typed, permalink
-from isa_db import PortedInstruction, PortingReport, RequestError, port, settings_for
+from isa_db import Diagnostic, PortedInstruction, PortingReport, RequestError, port, settings_for
 from isa_db.inputs.objects import choose_functions
+
+
+_MOST_FINDINGS = 20
 
 
 @dataclass(slots=True)
@@ -38,6 +41,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_program(parser)
     parser.add_argument("--to-wave", type=int, choices=(32, 64), help="the wave size to port to (default: the same)")
     parser.add_argument("--all", action="store_true", help="list every distinct instruction, not one of each kind")
+    help = "write the program with the exact fixes and the needed waits; - prints it in place of the report"
+    parser.add_argument("-o", "--output", metavar="FILE", help=help)
     options.add_output(parser, "the report's page")
     parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
 
@@ -46,7 +51,13 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.target:
         raise RequestError("missing-parameter", "name the GPU to port to with --target")
     targets = dict.fromkeys(settings.target for settings in settings_for(arguments.target, None, None))
-    found = [each for given in reading.inputs(arguments.inputs) for each in _port(given, list(targets), arguments)]
+    inputs = reading.inputs(arguments.inputs)
+    if arguments.output and len(inputs) * len(targets) > 1:
+        raise RequestError("bad-parameter", "-o takes one input and one target")
+    found = [each for given in inputs for each in _port(given, list(targets), arguments)]
+    marked = _write(inputs[0], arguments) if arguments.output else 0
+    if arguments.output == "-":
+        return int(marked > 0)
     if arguments.json:
         entries = [{"input": it.label, **report_json(it.report), "link": _link(it, arguments)} for it in found]
         print(json.dumps({"reports": entries}))
@@ -54,7 +65,16 @@ def run(arguments: argparse.Namespace) -> int:
         for it in found:
             write_lines([*_lines(it, arguments.all), *filter(None, [_link(it, arguments)]), ""], sys.stdout)
         write_lines([PortingReport.scope], sys.stdout)
-    return int(not all(it.report.ports for it in found))
+    return int(marked > 0 if arguments.output else not all(it.report.ports for it in found))
+
+
+def _write(given: reading.Given, arguments: argparse.Namespace) -> int:
+    from app.cli.port_output import write_ported
+
+    states = _functions if given.kind(arguments.format) == "code object" else _paste
+    program_options = options.for_program(arguments, given.name)
+    programs = ((label, state.open(**program_options)) for label, state in states(given, arguments))
+    return write_ported(programs, given.name, arguments)
 
 
 def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespace) -> list[_Ported]:
@@ -140,6 +160,19 @@ def _lines(ported: _Ported, everything: bool) -> Iterator[str]:
         else:
             for count, found in group.by_mnemonic():
                 yield from _instruction_lines(found[0], count, len(found) - 1)
+    yield from _finding_lines(report.findings, everything)
+
+
+def _finding_lines(findings: list[Diagnostic], everything: bool) -> Iterator[str]:
+    if findings:
+        yield from ("", f"{len(findings):,} new missing waits and hazards")
+    for it in findings if everything else findings[:_MOST_FINDINGS]:
+        where = f"line {it.line}" if it.line else f"{it.offset:#x}"
+        yield f"    {where}{f' of {it.function}' if it.function else ''}: {it.message} [{it.code}]"
+        fixes = it.expansion.fixes if it.expansion else it.fixes
+        yield from (f"{'':>11}fix: {line.strip()}" for fix in fixes for line in fix.text.splitlines())
+    if not everything and len(findings) > _MOST_FINDINGS:
+        yield "    --all lists the rest"
 
 
 def _instruction_lines(instruction: PortedInstruction, count: int, others: int = 0) -> Iterator[str]:

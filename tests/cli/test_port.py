@@ -67,3 +67,16 @@ def test_bad_commands_and_files_name_their_cause(port, code_object, tmp_path):
         status, out, error = port(*arguments)
         assert (status, out) == (2, "")
         assert said in error
+
+
+def test_a_new_hazard_is_listed_and_mended_in_the_output(gfxlens, tmp_path):
+    source, options = "v_rcp_f32 v3, v2\nv_mul_f32 v4, v3, v5\n", ("--from", "gfx90a", "-t", "gfx950")
+    status, out, _ = gfxlens("port", *options, stdin=source)
+    assert status == 1 and "line 2: v_mul_f32" in out and "fix: s_nop 0" in out
+    assert gfxlens("port", *options, "-o", tmp_path / "out.s", stdin=source).status == 0
+    assert (tmp_path / "out.s").read_text() == source.replace("\nv_mul", "\ns_nop 0\nv_mul")
+
+
+def test_output_with_a_marked_line_gives_status_1(gfxlens):
+    status, out, err = gfxlens("port", "--from", "gfx900", "-t", "gfx1030", "-o", "-", "v_mac_f32 v1, v2, v3")
+    assert status == 1 and out.startswith("v_mac_f32 v1, v2, v3  ; TODO(port): ") and "1 line is marked" in err
