@@ -12,7 +12,6 @@ from app.cli import answers, options, reading
 from app.cli.terminal import progress, waiting, write_lines
 from isa_db import Budget, CheckedFunction, CheckResult, RequestError, check, settings_for
 from isa_db.inputs.objects import Selection, choose_functions
-from isa_db.inputs.source import plain
 
 #: With more functions than this, their resources and the notes on them are shown only with --all.
 _MOST_LISTED = 20
@@ -88,7 +87,7 @@ def _in_turn(chosen: Iterable[Selection], advance: Callable[[int], object]) -> I
 
 def _lines(result: CheckResult, name: str, everything: bool) -> Iterator[str]:
     target, is_brief = result.target_id or result.target, len(result.functions) > _MOST_LISTED and not everything
-    source = plain(result.program.source).split("\n") if result.program else []
+    source = result.program.lines if result.program else []
     for it in result.diagnostics:
         if not (is_brief and it.code == "not-followed"):
             place = f"{name}:{it.function}" if it.function and not it.line else name

@@ -16,7 +16,6 @@ from app.permalinks import State, as_typed, permalink
 from isa_db import Diagnostic, PortedInstruction, PortingReport, RequestError, port, settings_for
 from isa_db.inputs.objects import choose_functions
 
-
 _MOST_FINDINGS = 20
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from isa_db.analysis.findings import Finding
 from isa_db.analysis.flow import FlowGraph
-from isa_db.asm.statements import split_line
+from isa_db.asm.statements import split_line, without_block_comments
 from isa_db.codec.instruction import Instruction
 from isa_db.program.program import Program
 from isa_db.results import Diagnostic, Expansion, Fix
-from isa_db.text import MNEMONIC, plain
+from isa_db.text import MNEMONIC
 
 _MOVES_BRANCHES = "A branch that spans it by a number, not by a label, must be changed to match."
 _INSTRUCTION = re.compile(MNEMONIC, re.IGNORECASE)
@@ -39,7 +39,7 @@ def about_source(
 ) -> Diagnostic:
     """`in_string` is given for inline assembly, and has the columns of its instructions by fragment."""
     fragment = graph.fragments[finding.at]
-    line = plain(program.lines[(fragment.line or 1) - 1])
+    line = program.lines[(fragment.line or 1) - 1]
     start, end = _columns(line)
     diagnostic = Diagnostic(
         finding.severity, finding.code, finding.message, finding.help, [], fragment.line, start, end
@@ -67,8 +67,9 @@ def about_source(
 
 def _columns(line: str) -> tuple[int, int]:
     """Of the statement: after any label, or a listing's address and bytes, and before any comment."""
-    text = split_line(line).text.rstrip() or line
+    opening = "/*" * ("*/" in line.partition("/*")[0])  # of a comment that began on an earlier line
+    text = split_line(without_block_comments(opening + line)[len(opening) :]).text.rstrip() or line
     start = len(text) - len(text.lstrip())
-    if text[start : start + 1].isdigit() and (instruction := _INSTRUCTION.search(text)):
+    if not text[start : start + 1].isalpha() and (instruction := _INSTRUCTION.search(text)):
         start = instruction.start()
     return start + 1, len(text) + 1

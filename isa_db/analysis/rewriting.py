@@ -12,7 +12,6 @@ from isa_db.codec.instruction import Instruction
 from isa_db.program.fragments import Data, Fragment
 from isa_db.program.program import Program
 from isa_db.results import RequestError
-from isa_db.text import plain
 
 #: Starts the comment on each line that a person must still change.
 MARK = "; TODO(port):"
@@ -99,7 +98,7 @@ class _Rewriter:
             if index in editable and to in editable and _NUMBERED_BRANCH.search(program.fragments[index].text)
         }
         destinations, lines = set(numbered.values()), []
-        for number, line in enumerate(plain(program.source).split("\n"), 1):
+        for number, line in enumerate(program.lines, 1):
             indices, statements, todo = by_line.get(number, []), [], ""
             for index in indices:
                 ported, left = self._ported(index, index in numbered)

@@ -12,6 +12,7 @@ from isa_db.program.functions import Function, find_functions
 from isa_db.program.kernel_descriptor import DeclaredRegisters
 from isa_db.program.sections import Section, Symbol
 from isa_db.results import Diagnostic, Reading
+from isa_db.text import plain
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Program:
 
     @cached_property
     def lines(self) -> list[str]:
-        return self.source.split("\n")
+        return plain(self.source).split("\n")
 
     def statement_of(self, fragment: Fragment) -> str:
         """The line of assembly that gave it, which may be a macro's or an included file's."""

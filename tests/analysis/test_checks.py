@@ -37,6 +37,13 @@ def test_a_fix_goes_after_the_label_and_keeps_the_comment():
     assert finding.fixes[0].exact
 
 
+@pytest.mark.parametrize("before, column", [("\r", 1), ("\r\n", 1), ("\n/* a */ ", 9), (" /* a\nb */ ", 6)])
+def test_a_finding_stands_at_its_instruction_however_the_lines_are_written(before, column):
+    [finding] = check(EARLY.replace("\n", before)).findings
+    assert (finding.line, finding.column) == (2, column)
+    assert finding.fixes[0].text[column - 1 :].startswith("s_waitcnt vmcnt(0)\n")
+
+
 def test_a_fix_that_would_move_a_numbered_branch_is_not_exact():
     [finding] = check(f"s_cbranch_scc0 3\n{EARLY}\ns_endpgm").findings
     assert not finding.fixes[0].exact

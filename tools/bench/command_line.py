@@ -45,7 +45,11 @@ def listing() -> Iterator[Row]:
 def check() -> Iterator[Row]:
     objects, assembly, count = inputs.program()
     mca = ["llvm-mca-22", "-mtriple=amdgcn", "-mcpu=gfx1030", "-iterations=1", "-all-views=false", str(assembly)]
-    ours, theirs = _rates(count, [GFXLENS, "check", *objects], mca)
+    ours, theirs = interleaved(
+        lambda _: count / process_seconds([GFXLENS, "check", *objects]),
+        lambda _: count / process_seconds(mca, is_noisy=True),
+        1,
+    )
     yield Row(f"`gfxlens check`, {count:,} real instructions", "instructions/s", ours, "llvm-mca", theirs, 2)
 
 

@@ -46,12 +46,17 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def process_seconds(command: Sequence[str | Path], given: bytes = b"") -> float:
-    """Of a whole process, which must succeed. Its output is thrown away."""
+def process_seconds(command: Sequence[str | Path], given: bytes = b"", *, is_noisy: bool = False) -> float:
+    """Of a whole process, which must succeed. Its output is thrown away, and with `is_noisy` its warnings too."""
     # A user's Python keeps compiled modules and buffers its output.
     unusual = ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
     environment = {name: value for name, value in os.environ.items() if name not in unusual}
-    return seconds(lambda: subprocess.run(command, input=given, stdout=subprocess.DEVNULL, env=environment, check=True))
+    errors = subprocess.DEVNULL if is_noisy else None
+    return seconds(
+        lambda: subprocess.run(
+            command, input=given, stdout=subprocess.DEVNULL, stderr=errors, env=environment, check=True
+        )
+    )
 
 
 MC_OPTIONS = ("-triple=amdgcn", "-mcpu=gfx1030", "-show-encoding")
