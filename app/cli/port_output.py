@@ -13,9 +13,10 @@ from isa_db import Program, RequestError, ported_source
 
 def write_ported(programs: Iterable[tuple[str, Program]], file: str, arguments: argparse.Namespace) -> int:
     """`programs` are one input's, each with the label of its build. Returns how many lines are marked."""
-    parts, marked, builds, names = [], 0, set(), set()
+    parts, marked, builds, names = [], 0, set[str](), set[str]()
     for number, (build, program) in enumerate(programs):
-        if len(builds := builds | {build}) > 1:
+        builds.add(build)
+        if len(builds) > 1:
             raise RequestError("bad-parameter", f"-o writes one build, and there are {' and '.join(sorted(builds))}")
         name = program.functions[0].name if program.reading and program.functions else ""
         if name:
