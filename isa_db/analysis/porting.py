@@ -340,7 +340,9 @@ class PortingReport:
                 )
             elif isinstance(ported, Instruction) and -_LONGEST_BRANCH <= dwords < _LONGEST_BRANCH:
                 message += "; a label keeps it right"
-                self._judged[key] = _different(original, branch.text, ported, "branch-distance", message)
+                moved = self._judged[key] = _different(original, branch.text, ported, "branch-distance", message)
+                if original.line and not has_label and not original.from_data:  # an assembler leaves the old number
+                    moved.verdict, moved.fixes = "changed", [Fix(ported.text, True)]
             else:
                 message += f", and a branch holds {-_LONGEST_BRANCH} to {_LONGEST_BRANCH - 1}"
                 help = "Jump through a register pair, with s_setpc_b64."

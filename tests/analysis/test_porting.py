@@ -78,7 +78,8 @@ def test_a_branch_follows_the_code_that_it_spans(report):
     answer = report(f"s_branch 2\n{LOAD}\ns_branch 0\ns_cbranch_scc0 -4", "gfx1100", "gfx1200")
     expected = [code.hex() for code in llvm_bytes(["s_branch 3", "s_cbranch_scc0 -5"], "gfx1200", 32)]
     assert [it["ported_bytes"] for it in findings(answer, "branch-distance")] == expected
-    assert counts(answer) == {"different": 3, "same": 1}
+    assert counts(answer) == {"changed": 2, "different": 1, "same": 1}  # as written, they would land elsewhere
+    assert report(f"s_branch end\n{LOAD}\nend: s_endpgm", "gfx1100", "gfx1200")["counts"]["changed"] == 0
 
 
 def test_a_branch_can_come_out_of_reach(report):
