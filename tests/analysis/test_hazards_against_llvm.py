@@ -262,3 +262,12 @@ def test_every_pair_needs_as_many_wait_states_as_llvm_gives_it(target):
         ours[pair] = max(ours[pair], wait_states(found.fixes[0].text.splitlines()))
     assert ours == {it: theirs[it] for it in pairs}
     assert len(set(ours.values())) > 4
+
+
+def test_a_short_path_that_llvm_overlooks_is_found():
+    """Its search comes to the first block by the long arm, and does not come again by the short one."""
+    first = [matrix("F64_4X4X4F64_vgprcd", "v[0:1]", "v[2:3]", "v[2:3]"), "S_CBRANCH_SCC0 %bb.2, implicit $scc"]
+    arms = ["bb.1:", *[MOVE] * 3, "S_BRANCH %bb.3", "bb.2:", MOVE, "bb.3:"]
+    (lines,) = compiled("gfx942", [[*first, *arms, "v5 = V_MOV_B32_e32 v0"]])
+    (found,) = hazards(lines, "gfx942")
+    assert found.message.endswith("there are 3 wait states between them, and 6 are needed")
