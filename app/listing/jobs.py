@@ -43,7 +43,7 @@ class Twin:
         if not state.to:
             raise RequestError("missing-parameter", "name the target to port to")
         budget.charge(len(program.fragments), "instructions")
-        return answers.report_json(port(program, state.to, wave=state.to_wave, name=state.name))
+        return answers.report_json(port(program, state.to, wave=state.to_wave, name=state.name, budget=budget))
 
     def _contents(self) -> object:
         assert self.upload
