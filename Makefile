@@ -19,7 +19,7 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs llvm-22, librocsparse0 and wrk. `make bench ROWS="mc cold"` runs some rows.
+# Needs llvm-22, librocrand1, librocsparse0 and wrk. `make bench ROWS="mc cold"` runs some rows.
 bench: .venv/has-runtime
 	$(BIN)/python -m tools.bench $(ROWS)
 

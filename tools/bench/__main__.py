@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator
 
-from tools.bench import api, command_line, inputs, library, pages, server
+from tools.bench import api, command_line, library, pages, server
 from tools.bench.measure import Row
 
 ROWS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -14,14 +14,20 @@ ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "explorer": pages.explorer,
     "search": pages.search,
     "instruction": pages.instruction,
+    "compare": pages.comparison,
+    "matrix": pages.matrix,
+    "descriptor": pages.descriptor,
     "all": pages.all_targets,
     "mc": command_line.mc,
+    "long": command_line.long_lines,
     "object": command_line.object_file,
     "listing": command_line.listing,
     "check": command_line.check,
+    "port": command_line.port,
     "encode": library.encode,
     "decode": library.decode,
     "cold": command_line.cold,
+    "lookup": command_line.lookup,
     "ready": server.ready,
     "memory": server.memory,
 }
@@ -37,7 +43,6 @@ def main() -> int:
     names = parser.parse_args().rows or list(ROWS)
     if unknown := set(names) - ROWS.keys():
         parser.error(f"there is no row {min(unknown)}; the rows are {', '.join(ROWS)}")
-    inputs.program()
     print("| Row | Work | gfxlens | Peer | Ratio | Goal | Met |\n|---|---|--:|--:|--:|--:|---|")
     missed = False
     for name in names:

@@ -1,4 +1,4 @@
-"""Real gfx1030 code from Debian's librocsparse0, unpacked once under .cache/. Its text and bytes are LLVM's."""
+"""Real code from Debian's rocSPARSE and rocRAND, unpacked once under .cache/. Its text and bytes are LLVM's."""
 
 import os
 import random
@@ -7,11 +7,12 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from isa_db.inputs.objects import open_code_objects
+from isa_db.inputs.objects import CodeObject, open_code_objects
 from tools import llvm
 from tools.servers import CHECKOUT
 
 FOLDER = CHECKOUT / ".cache" / "bench"
+LLVM_OBJDUMP = "llvm-objdump-22"
 #: The largest code objects make the program, and some more add to the distinct instructions.
 _IN_PROGRAM, _IN_ALL = 3, 12
 _LISTED = re.compile(r"^\t([a-z].*?) *// [0-9A-F]+:", re.MULTILINE)
@@ -23,39 +24,48 @@ class Program(NamedTuple):
     instructions: int
 
 
-def program() -> Program:
-    _prepare()
-    objects, assembly = [FOLDER / f"{index}.co" for index in range(_IN_PROGRAM)], FOLDER / "program.s"
-    return Program(objects, assembly, assembly.read_bytes().count(b"\n"))
+def program(processor: str = "gfx1030") -> Program:
+    """rocSPARSE's largest code objects for a processor, and their text."""
+    return _unpacked("rocsparse", processor, _IN_PROGRAM)
+
+
+def rocrand() -> Program:
+    """All of rocRAND's code for gfx90a, and its text."""
+    return _unpacked("rocrand", "gfx90a", None)
 
 
 def distinct(*valid_on: str) -> list[tuple[str, bytes]]:
     """Text and gfx1030's bytes, shuffled. `valid_on` keeps those that llvm-mc takes on gfx900 or gfx1010 too."""
-    _prepare()
+    if not (FOLDER / "distinct.tsv").exists():
+        objects = _largest_first("rocsparse", "gfx1030")[:_IN_ALL]
+        _write_distinct(sorted({line for code_object in objects for line in _listed(code_object)}))
     rows = (line.split("\t") for line in (FOLDER / "distinct.tsv").read_text().splitlines())
     return [(text, bytes.fromhex(code)) for text, code, *targets in rows if all(name in targets for name in valid_on)]
 
 
-def _prepare() -> None:
-    if (FOLDER / "distinct.tsv").exists():
-        return
-    library = os.environ.get("ROCSPARSE") or next(Path("/usr/lib").glob("*/librocsparse.so.0"), None)
-    if not library:
-        raise SystemExit("install librocsparse0, or set ROCSPARSE to the path of librocsparse.so")
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    found = [code_object for code_object in open_code_objects(library) if code_object.processor == "gfx1030"]
-    found.sort(key=lambda code_object: -sum(len(section.code) for section in code_object.sections))
-    seen: set[str] = set()
-    with (FOLDER / "program.s").open("w") as assembly:
-        for index, code_object in enumerate(found[:_IN_ALL]):
-            (path := FOLDER / f"{index}.co").write_bytes(code_object.data)
-            lines = _LISTED.findall(subprocess.check_output(["llvm-objdump-22", "-d", path], text=True))
-            seen.update(lines)
-            if index < _IN_PROGRAM:
-                assembly.writelines(f"{line}\n" for line in lines)
-            else:
-                path.unlink()
-    _write_distinct(sorted(seen))
+def _unpacked(library: str, processor: str, most: int | None) -> Program:
+    folder = FOLDER / f"{library}-{processor}"
+    assembly = folder / "program.s"
+    if not assembly.exists():
+        objects = _largest_first(library, processor)[:most]
+        folder.mkdir(parents=True, exist_ok=True)
+        for index, code_object in enumerate(objects):
+            (folder / f"{index}.co").write_bytes(code_object.data)
+        assembly.write_text("".join(f"{line}\n" for code_object in objects for line in _listed(code_object)))
+    return Program(sorted(folder.glob("*.co")), assembly, assembly.read_bytes().count(b"\n"))
+
+
+def _largest_first(library: str, processor: str) -> list[CodeObject]:
+    path = os.environ.get(library.upper()) or next(Path("/usr/lib").glob(f"*/lib{library}.so.?"), None)
+    if not path:
+        raise SystemExit(f"install lib{library}, or set {library.upper()} to the path of lib{library}.so")
+    found = [code_object for code_object in open_code_objects(path) if code_object.processor == processor]
+    return sorted(found, key=lambda code_object: -sum(len(section.code) for section in code_object.sections))
+
+
+def _listed(code_object: CodeObject) -> list[str]:
+    listing = subprocess.check_output([LLVM_OBJDUMP, "-d", "-"], input=code_object.data)
+    return _LISTED.findall(listing.decode())
 
 
 def _write_distinct(lines: list[str]) -> None:
@@ -66,4 +76,5 @@ def _write_distinct(lines: list[str]) -> None:
         if isinstance(answer, llvm.Encoded):
             takers = [target for target, answers in others.items() if isinstance(answers[index], llvm.Encoded)]
             rows[answer.code] = "\t".join([lines[index], answer.code.hex(), *takers]) + "\n"
+    FOLDER.mkdir(parents=True, exist_ok=True)
     (FOLDER / "distinct.tsv").write_text("".join(rows.values()))

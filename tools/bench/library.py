@@ -7,7 +7,7 @@ from statistics import median
 import isa_db
 from tools import llvm
 from tools.bench import inputs
-from tools.bench.measure import MC_OPTIONS, Row, interleaved, launch_ms, process_seconds, seconds
+from tools.bench.measure import Row, interleaved, launch_ms, mc_options, process_seconds, seconds
 
 _BATCH, _ROUNDS = 20_000, 5
 
@@ -32,11 +32,11 @@ def encode() -> Iterator[Row]:
         return _BATCH / seconds(lambda: _read(isa_db.encode(sources[number], ["gfx1030"])))
 
     def theirs(number: int) -> float:
-        return _BATCH / (process_seconds([llvm.LLVM_MC, *MC_OPTIONS], sources[number].encode()) - launch)
+        return _BATCH / (process_seconds([llvm.LLVM_MC, *mc_options()], sources[number].encode()) - launch)
 
     ours(_ROUNDS)
     our_rate, their_rate = interleaved(ours, theirs, _ROUNDS)
-    yield Row("`isa_db.encode`, all distinct", "instructions/s", our_rate, "llvm-mc", their_rate, 0.5)
+    yield Row("`isa_db.encode`, all distinct", "instructions/s", our_rate, "llvm-mc", their_rate, 0.75)
 
 
 def decode() -> Iterator[Row]:
@@ -56,4 +56,4 @@ def decode() -> Iterator[Row]:
 
     ours(_ROUNDS)
     our_rate, their_rate = interleaved(ours, theirs, _ROUNDS)
-    yield Row("`isa_db.decode`, all distinct", "instructions/s", our_rate, "libLLVM by ctypes", their_rate, 0.5)
+    yield Row("`isa_db.decode`, all distinct", "instructions/s", our_rate, "libLLVM by ctypes", their_rate, 0.75)

@@ -46,23 +46,33 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def process_seconds(command: Sequence[str | Path], given: bytes = b"", *, is_noisy: bool = False) -> float:
-    """Of a whole process, which must succeed. Its output is thrown away, and with `is_noisy` its warnings too."""
+def process_seconds(
+    command: Sequence[str | Path], given: bytes = b"", *, may_refuse: bool = False, is_noisy: bool = False
+) -> float:
+    """Of a whole process, which must succeed or, if it `may_refuse` code, give status 1.
+
+    Its output is thrown away, and with `is_noisy` its messages too.
+    """
     # A user's Python keeps compiled modules and buffers its output.
     unusual = ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
     environment = {name: value for name, value in os.environ.items() if name not in unusual}
-    errors = subprocess.DEVNULL if is_noisy else None
-    return seconds(
-        lambda: subprocess.run(
-            command, input=given, stdout=subprocess.DEVNULL, stderr=errors, env=environment, check=True
-        )
-    )
+    errors = subprocess.DEVNULL if is_noisy else subprocess.PIPE
+    start = time.perf_counter()
+    process = subprocess.run(command, input=given, stdout=subprocess.DEVNULL, stderr=errors, env=environment)
+    elapsed = time.perf_counter() - start
+    # Python's status for a crash is 1 too.
+    if process.returncode not in (0, int(may_refuse)) or b"Traceback" in (process.stderr or b""):
+        raise RuntimeError(f"{command} gave {process.returncode}: {process.stderr!r}")
+    return elapsed
 
 
-MC_OPTIONS = ("-triple=amdgcn", "-mcpu=gfx1030", "-show-encoding")
+def mc_options(processor: str = "gfx1030") -> list[str]:
+    return ["-triple=amdgcn", f"-mcpu={processor}", "-show-encoding"]
+
+
 ONE_LINE = "global_load_dword v1, v[3:4], off offset:-1"
 
 
 def launch_ms(_round: int = 0) -> float:
     """llvm-mc on one line."""
-    return 1000 * process_seconds([LLVM_MC, *MC_OPTIONS], ONE_LINE.encode())
+    return 1000 * process_seconds([LLVM_MC, *mc_options()], ONE_LINE.encode())

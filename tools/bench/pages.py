@@ -1,7 +1,8 @@
 """The time of one request, on a connection that stays open, against one launch of llvm-mc."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import cycle
 from statistics import median
 from urllib.parse import quote_plus
 
@@ -14,13 +15,13 @@ from tools.servers import get, running_server
 _ROUNDS = 15
 
 
-def _row(work: str, paths: list[str], goal: float, each_round: int = 20) -> Row:
-    """The server warms up on a third as many other paths."""
-    unseen = iter(dict.fromkeys(paths))
+def _row(work: str, paths: Iterable[str], goal: float, each_round: int = 20) -> Row:
+    """The server warms up on a third as many paths."""
+    coming = iter(paths)
     with running_server(log=LOG) as server, server.connect() as connection:
 
         def ours(_round: int) -> float:
-            return 1000 * median(seconds(lambda: get(connection, next(unseen))) for _ in range(each_round))
+            return 1000 * median(seconds(lambda: get(connection, next(coming))) for _ in range(each_round))
 
         for number in range(_ROUNDS // 3):
             ours(number)
@@ -52,11 +53,31 @@ def search() -> Iterator[Row]:
         (name, name[:-3], " ".join(name.split("_")[1:]), name[:4] + name[5:])[index % 4]
         for index, name in enumerate(_mnemonics())
     ]
-    yield _row("Search page", [f"/instructions?q={quote_plus(query)}" for query in queries], 0.2)
+    yield _row("Search page", [f"/instructions?q={quote_plus(query)}" for query in dict.fromkeys(queries)], 0.2)
 
 
 def instruction() -> Iterator[Row]:
     yield _row("Instruction page", [f"/instructions/{name}" for name in _mnemonics()], 0.2)
+
+
+def comparison() -> Iterator[Row]:
+    pairs = ("gfx900/gfx1010", "gfx90a/gfx942", "gfx1030/gfx1100", "gfx1100/gfx1200")
+    yield _row("Comparison page, seen before", cycle(f"/compare/{pair}" for pair in pairs), 1)
+
+
+def matrix() -> Iterator[Row]:
+    products = ("v_mfma_f32_32x32x8_f16 a[0:15], {}, a[0:15]", "v_mfma_f32_16x16x16_f16 a[0:3], {}, a[0:3]")
+    sources = [f"v[{a}:{a + 1}], v[{b}:{b + 1}]" for a in range(0, 40, 2) for b in range(40, 80, 2)]
+    lines = (product.format(source) for source in sources for product in products)
+    yield _row("Explorer page with matrices", (f"/?q={quote_plus(line)}&target=gfx942" for line in lines), 1)
+
+
+def descriptor() -> Iterator[Row]:
+    chance = random.Random(0)
+    kinds = [("buffer", 4), ("image", 8), ("sampler", 4), ("kernel", 16)] * 100
+    data = ((kind, "+".join(f"{chance.getrandbits(32):#010x}" for _ in range(dwords))) for kind, dwords in kinds)
+    paths = (f"/descriptors/{kind}?data={words}&target=gfx900&target=gfx1010" for kind, words in data)
+    yield _row("Descriptor page, two targets", paths, 1)
 
 
 def all_targets() -> Iterator[Row]:
