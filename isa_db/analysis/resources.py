@@ -142,12 +142,13 @@ def find_undeclared_registers(graph: FlowGraph, typed: DeclaredRegisters | None 
     subtarget, function = graph.subtarget, graph.function
     if not (function and function.descriptor):
         return
-    vectors, sgprs, accum_offset = typed or declared_registers(function.descriptor, subtarget.target)
+    given = declared_registers(function.descriptor, subtarget.target)
+    vectors, sgprs, accum_offset = typed or given
     masks = by_file(subtarget, graph.named)
     # Where the two share a file, code without AGPRs may name all of it as VGPRs, as MIOpen's kernels do.
     accum_offset = accum_offset if masks[1] else None
-    if sgprs is not None and not typed:
-        sgprs -= _reserved_sgprs(graph)
+    if sgprs is not None and given.sgprs is not None:  # VCC needs its room even where a directive reserves none
+        sgprs = min(sgprs, given.sgprs - _reserved_sgprs(graph))
     limits = [
         ("VGPRs", VGPR, min(vectors, accum_offset or vectors)),
         ("AGPRs", AGPR, max(vectors - (accum_offset or 0), 0)),

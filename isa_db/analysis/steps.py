@@ -5,15 +5,18 @@ from functools import cache, reduce
 from operator import or_
 from typing import Any
 
+from isa_db.asm.statements import split_line
+from isa_db.codec.assembler import assemble
 from isa_db.codec.cache import LARGE_ENTRY
 from isa_db.codec.disassembler import disassemble
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.operand_values import OperandValue
 from isa_db.codec.operation import operation_of
+from isa_db.codec.refusal import Refusal
 from isa_db.codec.register_sets import RegisterSet
 from isa_db.codec.subtarget import Subtarget
 from isa_db.program.annotations import added_to_vgprs, vgpr_high_bits
-from isa_db.program.fragments import Data, Fragment
+from isa_db.program.fragments import Data, Fragment, Invalid
 from isa_db.store.operations import Flow, Operation
 
 #: Stands for bytes that are no instruction, and for a refused line.
@@ -118,5 +121,17 @@ def _known_steps(subtarget: Subtarget, _: None) -> dict[object, Step]:
 def _step(fragment: Fragment, subtarget: Subtarget) -> Step:
     if isinstance(fragment, Instruction):
         return Step(fragment)
+    if isinstance(fragment, Invalid):
+        return _branch_out(fragment, subtarget) if fragment.error.code == "undefined-symbol" else UNKNOWN
     padding = disassemble(subtarget, fragment.code) if isinstance(fragment, Data) and fragment.code else None
     return Step(padding) if isinstance(padding, Instruction) and padding.form.mnemonic in FILLERS else UNKNOWN
+
+
+def _branch_out(refused: Invalid, subtarget: Subtarget) -> Step:
+    """A snippet often branches to a label that was not copied with it. The code after the branch can still be checked."""
+    try:
+        step = Step(assemble(subtarget, split_line(refused.text).text))
+    except Refusal:
+        return UNKNOWN
+    is_branch, step.distance = step.distance is not None, None
+    return step if is_branch else UNKNOWN

@@ -157,3 +157,16 @@ def test_inline_assembly_is_clean_once_it_is_fixed(code, source):
 )
 def test_sound_inline_assembly_passes(source):
     assert check(source).passes
+
+
+def test_a_branch_to_a_missing_label_hides_nothing_after_it():
+    source = EARLY.replace("\n", "\nhere: s_cbranch_scc1 .LBB0_9 ; out of the snippet\n")
+    assert [(it.code, it.line) for it in check(source).findings] == [("missing-wait", 3)]
+    assert not check(source.replace("s_cbranch_scc1", "s_branch")).findings
+
+
+def test_vcc_needs_room_though_the_descriptor_reserves_none():
+    fields = "next_free_vgpr 4", "next_free_sgpr 16", "reserve_vcc 0", "reserve_flat_scratch 0"
+    assert check(kernel("s_mov_b64 s[14:15], 0", *fields), "gfx803").passes
+    found = check(kernel("s_mov_b64 s[14:15], vcc", *fields), "gfx803").findings
+    assert [it.code for it in found] == ["undeclared-register"]
