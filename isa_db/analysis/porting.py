@@ -12,6 +12,7 @@ from isa_db.analysis.flow import FlowGraph, flow_graphs
 from isa_db.analysis.inline_asm import InlineAssembly
 from isa_db.analysis.meaning import OnTarget, changes_between, may_differ
 from isa_db.analysis.unread_results import CONFINED, UnreadResults
+from isa_db.analysis.waits import waits_for_stores
 from isa_db.asm.statements import split_line
 from isa_db.budget import Budget
 from isa_db.codec.assembler import assemble_with_settings
@@ -25,6 +26,7 @@ from isa_db.program.fragments import Data, Fragment, Invalid
 from isa_db.program.program import Program
 from isa_db.results import Diagnostic, Fix
 from isa_db.store.queries.meanings import Aspect
+from isa_db.store.queries.waits import wait_rules
 
 #: "changed" encodes, but with another meaning. "unread" is what the source target itself does not take.
 PortVerdict = Literal["refused", "changed", "unread", "different", "same"]
@@ -50,6 +52,7 @@ _TITLES = {
     "variant-unavailable": "The target lacks this encoding of the instruction",
     "literal-unsupported": "This encoding takes no literal there",
     "meaning-differs": "The same text has another meaning",
+    "store-not-awaited": "A wait for a store does not wait for it there",
     "written-as-data": "An instruction that is written as a number needs another number",
     "not-an-instruction": "Data among the code, which could not be checked",
 }
@@ -160,6 +163,7 @@ class PortingReport:
             graph.budget = budget
             self._check(graph, program, inline, function)
             self._drop_harmless_changes(graph)
+            self._mark_waits_for_stores(graph)
         # A refused instruction is taken to keep its size.
         shifts = list(accumulate((len(it.ported or it.code) - len(it.code) if it else 0 for it in judged), initial=0))
         for position, destination in program.branches.items():
@@ -207,6 +211,22 @@ class PortingReport:
                 if all(unread.is_harmless(index, aspect, it.replacement[0]) for aspect in aspects):
                     self.outcomes[position] = self._judged.setdefault(id(plain), plain)
                     self._harmless += 1
+
+    def _mark_waits_for_stores(self, graph: FlowGraph) -> None:
+        """Where stores move from vmcnt to a counter of their own, the same s_waitcnt lets them run on."""
+        target = self.destination.target
+        if (
+            not (stores := wait_rules(target).counters.get("vscnt"))
+            or "vscnt" in wait_rules(self.source.target).counters
+        ):
+            return
+        message = f"this waits for a store, and on {target} vmcnt does not count stores"
+        for position in (graph.fragment_indices[index] for index in waits_for_stores(graph)):
+            if (it := self.outcomes[position]) and it.replacement and it.cause != "meaning-differs":
+                fix = Fix(f"{it.fixes[0].text if it.fixes else it.text}\n{stores.wait.format(0)}", True)
+                marked = PortedInstruction("changed", "store-not-awaited", it.text, it.code, it.ported, message)
+                marked.fixes = [fix]
+                self.outcomes[position] = self._judged.setdefault((marked.cause, id(it)), marked)
 
     @property
     def counts(self) -> dict[PortVerdict, int]:

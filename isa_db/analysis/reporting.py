@@ -30,8 +30,8 @@ def about_code(finding: Finding, graph: FlowGraph) -> Diagnostic:
 
 def has_numbered_branches(graph: FlowGraph) -> bool:
     """Whether assembly has a branch whose distance would not follow an instruction that is put in."""
-    branches = (it.instruction for it in graph.distinct_steps if it.distance is not None)
-    return any(it and it.text.rpartition(" ")[2].lstrip("-").isdecimal() for it in branches)
+    branches = (block.end - 1 for block in graph.blocks if graph.steps[block.end - 1].distance is not None)
+    return any(graph.text(it).rpartition(" ")[2].lstrip("-").isdecimal() for it in branches)
 
 
 def about_source(

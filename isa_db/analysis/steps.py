@@ -128,7 +128,7 @@ def _step(fragment: Fragment, subtarget: Subtarget) -> Step:
 
 
 def _branch_out(refused: Invalid, subtarget: Subtarget) -> Step:
-    """A snippet often branches to a label that was not copied with it. The code after the branch can still be checked."""
+    """A snippet often branches to a label that was not copied with it. What follows can still be checked."""
     try:
         step = Step(assemble(subtarget, split_line(refused.text).text))
     except Refusal:

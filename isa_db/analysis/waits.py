@@ -50,6 +50,21 @@ def waited_for(graph: FlowGraph, index: int) -> list[int] | None:
     return sorted({found for queue, count in counting.waits for found, _ in search.pending(index, False, queue, count)})
 
 
+def waits_for_stores(graph: FlowGraph) -> Iterator[int]:
+    """The waits on vmcnt that are there for a store: they stand before a barrier, or wait for no result at all."""
+    counters, steps = counters_of(graph.subtarget.target), graph.steps
+    counters.prepare(graph)
+    search = _Search(graph)
+    for index, step in enumerate(steps):
+        waits = [it for it in step.waits.waits if counters.queues[it[0]].counter == "vmcnt"] if step.waits else ()
+        pending = [steps[at] for queue, count in waits for at, _ in search.pending(index, False, queue, count)]
+        if any(it.operation.action in ("store", "atomic") and not it.writes for it in pending):
+            following = (steps[at].operation.mnemonic for at in range(index + 1, len(steps)))
+            is_at_barrier = next((it for it in following if it != "s_waitcnt"), "") == "s_barrier"
+            if is_at_barrier or not any(it.writes for it in pending):
+                yield index
+
+
 class _WaitAnalysis:
     def __init__(self, graph: FlowGraph, outputs: Mapping[int, RegisterSet]) -> None:
         self._graph = graph

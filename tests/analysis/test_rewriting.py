@@ -98,3 +98,24 @@ def test_a_compiled_kernel_comes_out_as_llvm_assembles_it(code_object, target):
 def test_inline_assembly_is_refused():
     with pytest.raises(isa_db.RequestError, match="inline assembly"):
         ported('asm("v_not_b32 %0, %1" : "=v"(o) : "v"(x));', "gfx900", "gfx1030")
+
+
+@pytest.mark.parametrize(
+    "before, after, is_for_the_store",
+    [
+        ("s_nop 0", "s_endpgm", True),
+        ("global_load_dword v0, v[2:3], off", "s_barrier", True),
+        ("global_load_dword v0, v[2:3], off", "v_mov_b32 v1, v0", False),
+    ],
+)
+def test_a_wait_for_a_store_still_waits_for_it(before, after, is_for_the_store):
+    text = f"{before} | global_store_dword v[2:3], v4, off | s_waitcnt vmcnt(0) | {after}"
+    assert port(text, "gfx900", "gfx1030").ports != is_for_the_store
+    assert ("vmcnt(0)\ns_waitcnt_vscnt null, 0\n" in ported(text, "gfx900", "gfx1030").text) == is_for_the_store
+    assert port(text, "gfx900", "gfx90a").ports and port(text, "gfx1010", "gfx1030").ports
+
+
+@pytest.mark.parametrize("destination, is_exact", [("top", True), ("-3", False)])
+def test_a_new_wait_is_exact_unless_a_branch_is_a_number(destination, is_exact):
+    text = f"top: | v_rcp_f32 v3, v2 | v_mul_f32 v4, v3, v5 | s_cbranch_scc1 {destination}"
+    assert [it.fixes[0].exact for it in port(text, "gfx90a", "gfx950").findings] == [is_exact]
