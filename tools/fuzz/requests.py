@@ -48,6 +48,8 @@ def check_program(source: str, target: str | None = None) -> None:
         assert all(1 <= (found.line or 0) <= lines for found in result.instructions)
         assert all((found.column or 0) <= (found.end_column or found.column or 0) for found in result.diagnostics)
         b"".join(results_json([result]))
+        checked = isa_db.check_program(result.program, budget=Allowance(MEDIUM_ALLOWANCE, MOST_WORK))
+        assert all(1 <= (found.line or 1) <= lines for found in checked.diagnostics)
 
 
 def check_machine_code(code: bytes) -> None:

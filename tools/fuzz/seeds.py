@@ -16,8 +16,11 @@ start: s_mov_b32 s0, count + (end - start)
 .if count > 1
     s_branch end
 .endif
+.macro load to, from=s[0:1]
+    s_load_dword \\to, \\from, 0
+.endm
 .rept 2
-    s_nop 1
+    load s2
 .endr
 .long 0xbf800000, end - 1b
 .fill 2, 4, 0

@@ -10,6 +10,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 
+import orjson
+
+from app.api import check_request
 from app.api import requests as api_requests
 from app.explorer import jobs as explorer_jobs
 from app.listing import jobs as listing_jobs
@@ -32,6 +35,15 @@ def _api(subject: api_requests.InputName, body: str | bytes) -> Reader:
     if isinstance(body, str):
         return partial(api_requests.read, Visit(path, _TARGET, body.encode(), "text/plain"))
     return partial(api_requests.read, Visit(path, _TARGET, body, "application/octet-stream"))
+
+
+def _check(source: str) -> Reader:
+    return partial(check_request.read, Visit("/check", _TARGET, source.encode(), "text/plain"))
+
+
+def _including(number: int) -> Reader:
+    body = {"source": '.include "a"\n' * number, "files": {"a": _lines(1)}}
+    return partial(api_requests.read, Visit("/encode", _TARGET, orjson.dumps(body), "application/json"))
 
 
 def _listing(path: str, query: str, body: bytes = b"") -> Reader:
@@ -61,6 +73,22 @@ def _branches(number: int) -> str:
     return _lines(number, "s_cbranch_scc0 .L{0}\n.L{0}:")
 
 
+_MACRO = ".macro add n\nv_add_f32 v1, \\n, v2\n.endm\n"
+_KERNEL = """.text
+k{0}: s_endpgm
+.rodata
+.amdhsa_kernel k{0}
+.amdhsa_next_free_vgpr 1
+.amdhsa_next_free_sgpr 1
+.end_amdhsa_kernel"""
+_LOOP = ".L{0}: global_load_dword v0, v[2:3], off\ns_cbranch_scc0 .L{0}\nv_mov_b32 v1, v0"
+
+
+def _metadata(number: int) -> str:
+    keys = _lines(number, "key{0}: [{0}, text]")
+    return f".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels: []\n{keys}.end_amdgpu_metadata"
+
+
 def _cases() -> dict[str, tuple[int, Callable[[int], Reader]]]:
     noise = Traffic().random.randbytes
     return {
@@ -72,6 +100,11 @@ def _cases() -> dict[str, tuple[int, Callable[[int], Reader]]]:
             6,
             lambda n: _api("source", _lines(500, f"s_mov_b32 s0, {'(' * n}{{}}{')' * n}")),
         ),
+        "Calls of a macro": (1000, lambda n: _api("source", _MACRO + _lines(n, "add {}"))),
+        "Included files": (1000, _including),
+        "Kernel descriptors": (100, lambda n: _api("source", _lines(n, _KERNEL))),
+        "Keys of metadata": (500, lambda n: _api("source", _metadata(n))),
+        "Loops with a missing wait, in `/check`": (300, lambda n: _check(_lines(n, _LOOP))),
         "Dwords from `.fill`": (2000, lambda n: _api("source", f".fill {n}, 4, 0xbf800000")),
         "Instructions, as bytes": (2000, lambda n: _api("data", _words(n))),
         "Instructions, as one line of hex": (2000, lambda n: _api("data", _words(n).hex(" "))),

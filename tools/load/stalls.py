@@ -12,6 +12,7 @@ from tools.load.traffic import Traffic
 from tools.servers import Server, running_server
 
 _SECONDS, _PAUSE = 4, 0.005
+_EIGHT_TARGETS = ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250"]
 
 
 def _neighbours(traffic: Traffic) -> dict[str, Callable[[], Call]]:
@@ -34,6 +35,12 @@ def _neighbours(traffic: Traffic) -> dict[str, Callable[[], Call]]:
         "16 random bytes on `all`": lambda: raw("/decode?target=all", noise(16)),
         "256 random bytes on two targets": lambda: raw("/decode", noise(256)),
         "`.fill` of 100,000 dwords": lambda: text("/encode", ".fill 100000, 4, 0xbf800000"),
+        "A symbol that names itself 100 times": lambda: text("/encode", "a=a" + "+a" * 99 + "\n.long a" + ",a" * 98),
+        "70 placeholders": lambda: text("/encode", "image_sample " + ",".join(f"%{n}" for n in range(70))),
+        "A macro called 100,000 times": lambda: text("/check", ".macro m\ns_nop 0\n.endm\n.rept 100000\nm\n.endr"),
+        "A matrix on eight targets": lambda: query(
+            "/", q=f"v_mfma_f32_32x32x1f32 a[0:31], v{noise(1)[0]}, v1, 0", target=_EIGHT_TARGETS
+        ),
         "A link that unpacks to 1 MiB": lambda: query("/", z=pack(b"s_nop 0 ; %s\n" % (b"-" * 1000) * 1000)),
         "A search for 40 misspelt words": lambda: query("/instructions", q=" ".join(noise(3).hex() for _ in range(40))),
         "2,400 lines on two targets, gzipped": lambda: text("/encode", "v_add_f32 v1, v2, v3\n" * 2400)._replace(
@@ -52,14 +59,14 @@ def _keep_sending(server: Server, make: Callable[[], Call], until: float) -> lis
 
 
 def _beside(server: Server, make: Callable[[], Call]) -> tuple[list[Outcome], list[Outcome]]:
-    """A request that is held up counts once for each turn that it missed, as a steady stream of users would."""
+    """A request that is held up counts once for each request that it kept back, as a steady stream of users would."""
     singles: list[Outcome] = []
     with ThreadPoolExecutor(1) as thread:
         neighbour = thread.submit(_keep_sending, server, make, time.monotonic() + _SECONDS)
         while not neighbour.done():
             outcome = send(server, query("/encode", source=f"v_add_f32 v1, {len(singles)}, v2"))
-            turns = range(int(outcome.seconds / _PAUSE) + 1)
-            singles += [outcome._replace(seconds=outcome.seconds - turn * _PAUSE) for turn in turns]
+            missed = range(int(outcome.seconds / _PAUSE) + 1)
+            singles += [outcome._replace(seconds=outcome.seconds - nth * _PAUSE) for nth in missed]
             time.sleep(_PAUSE)
     return singles, neighbour.result()
 
@@ -73,7 +80,7 @@ def run() -> Iterator[tuple[str, bool]]:
             times = [percentile(others, 0.5), *(percentile(singles, share) for share in (0.5, 0.99, 1))]
             answered = all(it.status == 200 for it in singles) and all(0 < it.status < 500 for it in others)
             yield f"| {what} | {' | '.join(f'{ms:,.0f}' for ms in times)} |", answered and times[2] < 100
-        large = text("/encode?target=gfx1030&fields=false", traffic.program("gfx1030", 6000))
+        large = text("/encode?target=gfx1030&fields=false", traffic.program("gfx1030", 60_000))
         with ThreadPoolExecutor(16) as threads:
             crowd = list(threads.map(partial(send, server), [large] * 16))
     refused = sum(outcome.is_deliberate_refusal for outcome in crowd)
