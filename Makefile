@@ -11,7 +11,7 @@ run: .venv/has-runtime
 	$(BIN)/gfxlens serve --host $(HOST) --port $(PORT)
 
 test: .venv/has-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
