@@ -15,8 +15,8 @@ const SELECTION = ["line", "offset", "row"];
 const EDITS = ["fix", "flip"];
 // A run of typing is one step for Back. A pause, or any other action, starts a new one.
 const PAUSE_MS = 3000;
-// A request that is nearly done is not cut off, since the server would have to end its process.
-const PATIENCE_MS = 400;
+// How long a request may hold up the next. To cut one off costs the server its process, and all that this has cached.
+const patienceMs = (input) => 400 + input.length / 5;
 
 // The state is the editor's text, or else `code`, and `options`.
 let code = "";
@@ -30,7 +30,8 @@ let shown = first;
 let register = "";
 let lastTyped = -Infinity;
 let timer;
-let request = { done: Promise.resolve() };
+let asking = Promise.resolve();
+let inFlight = null;
 
 const editor = new Pane(box.parentElement, box.value, { "aria-label": box.ariaLabel, id: "q" }, {
   edit(isPaste, isNew) {
@@ -141,24 +142,29 @@ addEventListener("popstate", reopen);
 
 function send() {
   record();
-  const before = request;
-  const controller = new AbortController();
-  request = { controller, done: ask(version, before, controller.signal) };
+  asking = ask(version);
 }
 
-async function ask(asked, before, signal) {
+async function ask(asked) {
   showPending();
   const input = await inputQuery();
-  await Promise.race([before.done, new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
-  before.controller?.abort();
+  await Promise.race([inFlight?.response, inFlight?.overdue]).catch(() => {});
   if (asked !== version) return;
+  inFlight?.controller.abort();
   let body = new URLSearchParams([...new URLSearchParams(input), ...options, ...pending.buttons]);
   if (register) body.set("register", register);
   if (!pending.rows) body.set("has-rows", "1");
   if (pending.file) body = [...body, ["file", pending.file]].reduce((data, pair) => (data.append(...pair), data), new FormData());
+  const controller = new AbortController();
+  const { signal } = controller;
+  inFlight = {
+    controller,
+    response: fetch(`${root}/`, { method: "POST", body, signal, headers: { "HX-Request-Type": "partial" } }),
+    overdue: new Promise((resolve) => setTimeout(resolve, patienceMs(input))),
+  };
   let answer;
   try {
-    const response = await fetch(`${root}/`, { method: "POST", body, signal, headers: { "HX-Request-Type": "partial" } });
+    const response = await inFlight.response;
     answer = await response.json();
     answer.isFinal = response.status < 500;
   } catch {
@@ -383,7 +389,7 @@ addEventListener("drop", (event) => {
 });
 
 byId("copy-link").addEventListener("click", async () => {
-  if (pending.buttons.length || pending.file) await request.done;
+  if (pending.buttons.length || pending.file) await asking;
   const href = await record();
   if (href) copy(href);
   else say("Not copied: this input is too long for a link");

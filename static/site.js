@@ -101,6 +101,7 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("keydown", (event) => {
   const menu = event.key === "Escape" && event.target.closest(".menu[open]");
   if (!menu) return;
+  event.preventDefault(); // which would empty a search box
   menu.open = false;
   menu.querySelector("summary").focus();
 });

@@ -27,7 +27,7 @@ class Row(NamedTuple):
 def listed(view: View, indices: range) -> Iterator[Row]:
     """A run of padding is one row, which ends wherever something may lead into it."""
     program, fragments, labels = view.program, view.fragments, view.labels
-    starts = {*program.branches.values(), *program.pcs, *map(program.at_offset, (*labels, *program.breaks))}
+    starts = {*program.branch_destinations, *program.pcs, *map(program.at_offset, (*labels, *program.breaks))}
     pcs, run = set(program.pcs), 0
 
     def padding_run(index: int) -> object:

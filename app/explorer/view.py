@@ -40,7 +40,6 @@ from isa_db import (
     port,
     register_uses,
 )
-from isa_db.inputs.pastes import is_machine_code
 
 #: Of the diagrams and of the diagnostics in one panel. The page says how many more there are.
 MOST_SHOWN = 12
@@ -102,15 +101,15 @@ def _gravest_first(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 class View:
     def __init__(self, state: State, budget: Budget, go_to: str = "", register: str = "") -> None:
-        self.decoding = not isinstance(state.given, str) or is_machine_code(state.given, state.format)
+        if state.line:  # only so many refused lines are searched for fixes, and the selected one must be among them
+            budget.may_search(statement_in("".join(state.text.split("\n", state.line)[state.line - 1 : state.line])))
+        programs = ask(state, budget)
+        self.decoding = any(it.reading for it in programs)
         #: The parameter that selects a row, and the attribute of a fragment or a diagnostic that gives its row.
         self.key = "offset" if self.decoding else "line"
         self.row_of = attrgetter(self.key)
         #: Why a control did nothing.
         self.notice = ""
-        if state.line and not self.decoding:  # only so many refused lines are searched for fixes, and this one must be
-            budget.may_search(statement_in("".join(state.text.split("\n", state.line)[state.line - 1 : state.line])))
-        programs = ask(state, budget)
         if state.targets_open:
             state = replace(state, targets=tuple(it.settings.target for it in programs))
         self.state, self.register = state, register

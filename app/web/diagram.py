@@ -1,5 +1,6 @@
 """Lays fields out for the diagram templates: one row a dword, highest bit on the left."""
 
+import functools
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -69,6 +70,7 @@ def _gap(msb: int, lsb: int) -> Cell:
     return _cell(Field("", msb, lsb, 0, "", "reserved"), msb, lsb)._replace(bits="")
 
 
+@functools.lru_cache(maxsize=2048)
 def _cell(field: Field, msb: int, lsb: int) -> Cell:
     width = msb - lsb + 1
     bits = f"{field.value >> (lsb - field.lsb) & ((1 << width) - 1):0{width}b}"

@@ -1,10 +1,12 @@
 """The Jinja environment. It imports no web framework, so that job processes start quickly."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from app import exports, permalinks
 from app.lanes import view as lanes_view
@@ -41,6 +43,12 @@ _HOME = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 STATIC = _HOME / "static"
 
 
+@functools.lru_cache(maxsize=2048)
+def remembered(macro: Callable[..., Markup], *arguments: object) -> Markup:
+    """Most fields look the same in many instructions, and drawing them is most of a page's time."""
+    return macro(*arguments)
+
+
 def product_name(processor: Processor, asked: Sequence[str]) -> str:
     """The product that was asked for by name, or else the processor's first."""
     return next((name for name in processor.products if name.lower() in map(str.lower, asked)), processor.products[0])
@@ -68,6 +76,7 @@ environment.globals.update(
     pasteable=exports.pasteable,
     state_query=permalinks.state_query,
     longest_query=permalinks.LONGEST_QUERY,
+    remembered=remembered,
     product_name=product_name,
     demangled=demangled,
     processor_named={it.name: it for it in processors()}.get,

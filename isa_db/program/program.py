@@ -99,14 +99,19 @@ class Program:
     @cached_property
     def branches(self) -> dict[int, int | None]:
         """For each branch whose destination is known, the fragment that starts there; None if none does."""
-        starts = {(it.section, it.offset): index for index, it in enumerate(self.fragments) if it.size}
-        return {
-            index: starts.get((it.section, destination))
+        places = {
+            index: (it.section, destination)
             for index, it in enumerate(self.fragments)
-            if isinstance(it, Instruction)
+            if type(it) is Instruction
+            and it.form.branch
             and (destination := it.destination) is not None
             and bisect_right(self.breaks, it.offset) == bisect_right(self.breaks, destination)
         }
+        offsets = {offset for _, offset in places.values()}
+        starts = {
+            (it.section, it.offset): at for at, it in enumerate(self.fragments) if it.offset in offsets and it.size
+        }
+        return {index: starts.get(place) for index, place in places.items()}
 
     @cached_property
     def branch_destinations(self) -> set[int | None]:

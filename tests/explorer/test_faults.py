@@ -18,7 +18,8 @@ def test_a_long_kernel_outlasts_clicks_back_and_reload(page, new_page):
     text = kernel(3000)
     page.goto(link("", "gfx900"))
     paste(page, text)
-    page.locator("#q .cm-line").nth(4).click()
+    settled(page)
+    page.locator("#q .cm-line", has_text=text.split("\n")[4]).click()
     expect(page.locator(".selected h2")).to_have_text("Line 5")
     page.get_by_label("Flip bit 17,").click()  # of SDST
     expect(page.locator(".instruction")).to_contain_text("s_mov_b32 s7,")
@@ -101,7 +102,8 @@ def test_a_quick_tab_completes_the_word_as_it_is(page, network):
     page.keyboard.type("v_add_f")
     expect(page.get_by_role("option").filter(has_text="v_add_f16").first).to_be_visible()
     network.hold()
-    page.keyboard.type("32\t")
+    page.keyboard.type("32")
+    page.keyboard.press("Tab")
     network.restore()
     expect(page.locator("#q")).to_have_js_property("textContent", "v_add_f32 ")
 

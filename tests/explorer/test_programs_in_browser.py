@@ -53,7 +53,7 @@ def test_the_caret_selects_and_the_rows_around_it_are_marked(page):
 
 def test_typing_in_15000_lines_never_blocks_the_page(page, network):
     page.goto(link("", "gfx900"))
-    paste(page, kernel(15_000))
+    paste(page, "\n".join([kernel(1000)] * 15))
     expect(page.locator(".selected h2")).to_have_text("Line 1")
     network.hold()
     page.locator("#q").press("Control+End")
@@ -116,8 +116,8 @@ def test_without_javascript_a_long_paste_can_be_selected_and_fixed(new_page):
     page.goto(link("", "gfx1030"))
     page.locator("#q").evaluate("(box, text) => box.value = text", f"{text}\nv_mac_f32 v0, v1, v2")
     page.get_by_role("button", name="Show").click()
-    page.get_by_role("button", name="Use v_fmac_f32").click()
-    page.get_by_role("button", name="line 1200", exact=True).click()
+    page.locator(".fix button").first.click()
+    page.locator("[value='row=1200']").click()
     expect(page.locator(".instruction")).to_have_text(text.split("\n")[-1])
     expect(page.locator("#q")).to_have_value(f"{text}\nv_fmac_f32 v0, v1, v2")
 

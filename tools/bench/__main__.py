@@ -12,6 +12,7 @@ ROWS: dict[str, Callable[[], Iterator[Row]]] = {
     "get-decode": api.decode,
     "get-foreign": api.decode_foreign,
     "explorer": pages.explorer,
+    "keystroke": pages.keystroke,
     "search": pages.search,
     "instruction": pages.instruction,
     "compare": pages.comparison,

@@ -1,11 +1,14 @@
 """The time of one request, on a connection that stays open, against one launch of llvm-mc."""
 
+import json
 import random
+import time
 from collections.abc import Iterable, Iterator
-from itertools import cycle
+from itertools import count, cycle
 from statistics import median
-from urllib.parse import quote_plus
+from urllib.parse import quote_plus, urlencode
 
+from app.permalinks import pack
 from tools import vectors
 from tools.bench import inputs
 from tools.bench.api import LOG
@@ -13,6 +16,7 @@ from tools.bench.measure import Row, interleaved, launch_ms, seconds
 from tools.servers import get, running_server
 
 _ROUNDS = 15
+_KERNEL_LINES = 15_000
 
 
 def _row(work: str, paths: Iterable[str], goal: float, each_round: int = 20) -> Row:
@@ -45,6 +49,29 @@ def explorer() -> Iterator[Row]:
     lines = inputs.distinct("gfx900", "gfx1010")[:1000]
     paths = [f"/?q={quote_plus(text)}&target=gfx900&target=gfx1010" for text, _ in lines]
     yield _row("Explorer page, two diagrams", paths, 0.2)
+
+
+def keystroke() -> Iterator[Row]:
+    """What the page's script posts. Each time, the line in the middle has another number."""
+    lines = inputs.program().assembly.read_text().splitlines()[:_KERNEL_LINES]
+    middle, numbers = len(lines) // 2, count()
+    headers = {"Content-Type": "application/x-www-form-urlencoded", "HX-Request-Type": "partial"}
+    with running_server(log=LOG) as server, server.connect() as connection:
+
+        def ours(_round: int) -> float:
+            lines[middle] = f"s_mov_b32 s0, {next(numbers)}"
+            body = urlencode({"z": pack("\n".join(lines).encode()), "target": "gfx1030", "line": middle + 1})
+            start = time.perf_counter()
+            connection.request("POST", "/", body, headers)
+            answer = connection.getresponse().read()
+            elapsed = time.perf_counter() - start
+            assert len(json.loads(answer)["rows"]["lines"]) == len(lines)
+            return 1000 * elapsed
+
+        for number in range(_ROUNDS // 3):
+            ours(number)
+        our_time, their_time = interleaved(ours, launch_ms, _ROUNDS)
+    yield Row(f"A keystroke in {len(lines):,} lines, with findings", "ms", our_time, "llvm-mc launch", their_time, 5)
 
 
 def search() -> Iterator[Row]:

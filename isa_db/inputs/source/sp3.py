@@ -21,7 +21,8 @@ def _may_have_macros(lowered: str) -> bool:
 
 def refusal(text: str, lowered: str) -> Diagnostic | None:
     """One error, at the first use of SP3's programming language. Every line after it would be another."""
-    if not any(word in lowered for word in ("var", "function ", "end")) or _may_have_macros(lowered):
+    may_end = lowered.count("end") > lowered.count("_end") + lowered.count("_send")  # as in s_endpgm and s_sendmsg
+    if not (may_end or "var" in lowered or "function " in lowered) or _may_have_macros(lowered):
         return None
     uses = [_DECLARATION().search(text), _END().search(text) and _CONTROL().search(text)]
     if not (first := min(filter(None, uses), key=lambda use: use.start(), default=None)):
