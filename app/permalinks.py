@@ -88,7 +88,8 @@ class State:
 def read_state(pairs: parameters.Pairs) -> State:
     """Unknown parameters are ignored, since mail and chat programs add their own."""
     found = dict(pairs)
-    targets = dict.fromkeys(value.strip() for name, value in pairs if name == "target" and value.strip())
+    named = ",".join(value for name, value in pairs if name == "target").split(",")
+    targets = dict.fromkeys(filter(None, map(str.strip, named)))
     name, address = found.get("name", "")[:LONGEST_NAME], found.get("address", "")
     if len(address) > 17 or address.strip("0123456789abcdef"):
         raise parameters.bad_value("address", address, "a hex number")

@@ -3,7 +3,7 @@ import { completeMnemonics } from "./completion.js";
 import { editable, Pane, readOnly, redo, undo } from "./editor.js";
 import { link, readLink, textQuery } from "./links.js";
 import { copy, say, showFailure, showPending } from "./site.js";
-import { keepUpload, keptUpload } from "./uploads.js";
+import { keepDraft, keepUpload, keptUpload, takeDraft } from "./storage.js";
 
 const byId = (id) => document.getElementById(id);
 const form = byId("explorer");
@@ -86,7 +86,6 @@ function changed({ isStep = true, rows = false, reveal = false, delay = 0 }) {
 
 let packed = {};
 let recorded = Promise.resolve();
-let recordedDoc = editor.doc;
 
 function inputQuery() {
   if (!code && packed.doc !== editor.doc) packed = { doc: editor.doc, query: textQuery(editor.doc.toString(), limits) };
@@ -95,7 +94,7 @@ function inputQuery() {
 
 /** Writes the present state to the history, in order. Gives its link, or null if it is too long for one. */
 function record() {
-  const [input, rest, { doc }, asked] = [inputQuery(), `${options}`.replaceAll("%3A", ":"), editor, pending];
+  const [input, rest, asked] = [inputQuery(), `${options}`.replaceAll("%3A", ":"), pending];
   const wasStep = asked.isStep;
   asked.isStep = false;
   return (recorded = recorded.then(async () => {
@@ -105,15 +104,12 @@ function record() {
     const isSame = url.href === location.href && state.input === history.state?.input;
     if (isSame) asked.isStep ||= wasStep; // a button changes the state only with its answer
     history[wasStep && !isSame ? "pushState" : "replaceState"](state, "", url);
-    recordedDoc = doc;
     return whole && url.href;
   }).catch(() => null));
 }
 
-// Compression takes a moment that a page which is closing does not have.
-addEventListener("beforeunload", () => {
-  if (recordedDoc !== editor.doc) history.replaceState({ ...history.state, text: editor.doc.toString() }, "");
-});
+// The address bar follows a moment late, which a page that is closing does not have.
+addEventListener("pagehide", () => keepDraft({ href: location.href, text: editor.doc.toString(), options: `${options}` }));
 
 async function open(query, isStep, text) {
   const asked = ++version;
@@ -133,8 +129,8 @@ async function open(query, isStep, text) {
 }
 
 function reopen() {
-  const { input, text } = history.state ?? {};
-  open(location.search.slice(1) + (input ? `#${input}` : location.hash), false, text);
+  const input = history.state?.input;
+  open(location.search.slice(1) + (input ? `#${input}` : location.hash), false);
 }
 addEventListener("popstate", reopen);
 
@@ -409,7 +405,9 @@ if (history.state?.upload) {
   keptUpload(id).then((kept) => kept && upload.id === id && replace(byId("contents"), (upload = kept).html));
 }
 options = new URLSearchParams(first.options);
-if (/^#(z|code)=/.test(location.hash) || history.state?.input || history.state?.text !== undefined) reopen();
+const draft = takeDraft();
+if (draft?.text && draft.text !== defaultValue) open(draft.options, false, draft.text);
+else if (/^#(z|code)=/.test(location.hash) || history.state?.input) reopen();
 else if (value !== defaultValue) changed({ rows: true });
 else {
   pending.reveal = true;

@@ -17,7 +17,8 @@ def ask(state: State, budget: Budget) -> list[Program]:
     refused = {name: program for name in names if (program := _unknown(name))}
     known = [name for name in names if name not in refused]
     targets = None if state.targets_open and state.text and not refused else known
-    read = partial(open_programs, state.given, format=state.format, wave=state.wave, true16=state.true16)
+    format = "auto" if state.format == "raw" else state.format  # which is for the next file
+    read = partial(open_programs, state.given, format=format, wave=state.wave, true16=state.true16)
     try:
         programs = read(targets, assumed=known, budget=budget) if known else []
     except RequestError as error:

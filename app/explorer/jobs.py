@@ -75,7 +75,7 @@ class Page:
             notice = error.message
         else:
             if not source and (state.text.strip() or not isinstance(state.given, str)):
-                view = View(state, budget, form.get("go-to", ""), form.get("register", ""))
+                view = View(state, budget, form.get("go-to", "").strip(), form.get("register", ""))
                 state, notice = view.state, notice or view.notice
         is_plain = not (notice or builds or form.get("register") or form.get("strip"))
         if visit.posted and not visit.fragment and is_plain and (query := link_query(state)):

@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
 def listed(view: View, indices: range) -> Iterator[Row]:
     """A run of padding is one row, which ends wherever something may lead into it."""
-    program, fragments, labels = view.program, view.fragments, view.labels
+    program, fragments, labels = view.program, view.fragments, view.places.labels
     starts = {*program.branch_destinations, *program.pcs, *map(program.at_offset, (*labels, *program.breaks))}
     pcs, run = set(program.pcs), 0
 
@@ -46,7 +46,7 @@ def listed(view: View, indices: range) -> Iterator[Row]:
             text = _text(it) + "  <- PC" * (index in pcs)
             if index in program.branches:
                 to = program.branches[index]
-                text += "  ; leads where no row starts" if to is None else f"  → {view.place(to)}"
+                text += "  ; leads where no row starts" if to is None else f"  → {view.places.name(to)}"
             yield Row(index, it.code[:_MOST_BYTES], text + f"  ; padding, {len(alike):,} times" * folded)
 
 
@@ -63,17 +63,17 @@ def table(view: View) -> list[Row]:
 def columns(view: View) -> dict[str, Any]:
     """This runs at each keystroke, so it does little for a row: the script formats only those that are in view."""
     fragments, row_of = view.fragments, view.row_of
+    problems = view.problems[:_MOST_MARKS]
+    in_rows = [it for it in problems if it.row is not None and (view.is_long or not view.decoding)]
     found: dict[str, Any] = {
-        "marks": [_mark(view, it, it.row) for it in view.problems[:_MOST_MARKS] if it.row is not None],
-        "pasteMarks": [
-            _mark(view, it, it.diagnostic.line) for it in view.problems if view.decoding and it.diagnostic.line
-        ],
+        "marks": [_mark(view, it, it.row) for it in in_rows],
+        "pasteMarks": [_mark(view, it, it.diagnostic.line) for it in problems if view.decoding and it.diagnostic.line],
     }
     if not view.is_long:
         return found
     branches = view.program.branches.items()
     found["branches"] = [(row_of(fragments[at]), row_of(fragments[to])) for at, to in branches if to is not None]
-    found["addresses"] = [(offset, None if it is None else hex(it)) for offset, it in view.addresses.items()]
+    found["addresses"] = [(offset, None if it is None else hex(it)) for offset, it in view.places.addresses.items()]
     if view.decoding:
         rows = list(listed(view, range(len(fragments))))
         found["listing"] = "\n".join(it.text for it in rows)

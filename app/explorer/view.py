@@ -15,6 +15,8 @@ from typing import NamedTuple
 from app.explorer.answers import ask, asks_all
 from app.explorer.flips import is_written_out, statement_in
 from app.explorer.overview import Standing, standing
+from app.explorer.places import Places
+from app.explorer.porting import PortedRows
 from app.exports import pasteable
 from app.permalinks import State, fragment_query
 from isa_db import (
@@ -24,15 +26,11 @@ from isa_db import (
     Data,
     Diagnostic,
     Fragment,
-    Function,
     Instruction,
     Invalid,
-    PortedInstruction,
-    PortingReport,
     Program,
     RequestError,
     Result,
-    Severity,
     check_program,
     demangled,
     differences,
@@ -40,6 +38,7 @@ from isa_db import (
     port,
     register_uses,
 )
+from isa_db.inputs.source import plain
 
 #: Of the diagrams and of the diagnostics in one panel. The page says how many more there are.
 MOST_SHOWN = 12
@@ -118,12 +117,18 @@ class View:
         self.lead = next((it for it in self.panels if it.program.fragments), self.panels[0])
         self.program, self.fragments = self.lead.program, self.lead.program.fragments
         shortest = min((len(it.program.fragments) for it in self.panels if it.program.fragments), default=0)
-        self.is_long = shortest > 1 or bool(state.to) or (not self.decoding and len(self.lines) > _MOST_SHORT_LINES)
+        self.is_long = (
+            shortest > 1 or bool(state.to) or (not self.decoding and state.text.count("\n") >= _MOST_SHORT_LINES)
+        )
         # One instruction has nothing to wait for, unless it is inline assembly.
         for panel in self.panels if self.is_long or '"' in state.text else ():
             panel.checked = check_program(panel.program, budget=budget) if panel.program.fragments else None
-        self.report = self._ported(budget) if state.to else None
-        self._select(self._found(go_to.strip()) if go_to.strip() else None)
+        self.ported = self._ported(budget) if state.to else None
+        self.places = Places(state, self.program)
+        found = self.places.find(go_to) if go_to else None
+        if go_to and found is None:
+            self.notice = f"there is no label, address or offset {go_to[:80]!r} here"
+        self._select(found)
         #: The panels whose first drawings `fields` sets side by side.
         self.compared = [panel for panel in self.panels if panel.drawings]
         self.fields = differences([panel.drawings[0].fields for panel in self.compared], alike_too=True)
@@ -136,10 +141,13 @@ class View:
         drawn = [it for it in standings if it.group.rank == 1 or not self.decoding][:MOST_PANELS]
         return standings, [Panel(it.group.result.program, it.names * (len(it.group.targets) > 1)) for it in drawn]
 
-    def _ported(self, budget: Budget) -> PortingReport | None:
+    def _ported(self, budget: Budget) -> PortedRows | None:
         budget.charge(len(self.fragments), "instructions")
         try:
-            return port(self.program, self.state.to, wave=self.state.to_wave, name=self.state.name, budget=budget)
+            return PortedRows(
+                port(self.program, self.state.to, wave=self.state.to_wave, name=self.state.name, budget=budget),
+                self.program,
+            )
         except RequestError as error:
             self.notice, self.state = error.message, replace(self.state, to="")
             return None
@@ -180,54 +188,10 @@ class View:
             rows += map(self.row_of, fragments[max(bisect_right(fragments, wanted, key=self.row_of) - 1, 0) :][:1])
         return int(max((row for row in rows if row <= wanted), default=min(rows, default=wanted)))
 
-    def _found(self, place: str) -> int | None:
-        """The fragment at a label, an address or an offset."""
-        offsets = [offset for offset, name in self.labels.items() if place in (name, demangled(name))]
-        places = [(it.section.name, it.value) for it in self.program.symbols if it.name == place and it.section]
-        if not offsets and not places and not place.lower().removeprefix("0x").strip("0123456789abcdef"):
-            number = int(place.lower().removeprefix("0x") or "0", 16)
-            stretches = ((number - base + start, start) for start, base in self.addresses.items() if base is not None)
-            offsets = [at for at, start in stretches if at >= start and self.address_of(at) == number] + [number]
-        for section, offset in places + [(".text", it) for it in offsets]:
-            for index, it in enumerate(self.fragments):
-                if (it.section or ".text") == section and it.offset <= (offset or 0) < it.offset + it.size:
-                    return index
-        self.notice = f"there is no label, address or offset {place[:80]!r} here"
-        return None
-
     @cached_property
     def lines(self) -> list[str]:
-        return self.state.text.split("\n")
-
-    @cached_property
-    def labels(self) -> dict[int, str]:
-        """Of machine code, by offset."""
-        if isinstance(self.state.given, Function) and self.state.name:
-            return {0: self.state.name}
-        return self.program.reading.labels if self.program.reading else {}
-
-    @cached_property
-    def addresses(self) -> dict[int, int | None]:
-        """By offset, that of each stretch of code without a gap."""
-        if isinstance(self.state.given, Function):
-            return {0: self.state.given.address}
-        return self.program.reading.addresses if self.program.reading else {}
-
-    @cached_property
-    def _stretches(self) -> list[int]:
-        return list(self.addresses)
-
-    def address_of(self, offset: int) -> int | None:
-        after = bisect_right(self._stretches, offset)
-        base = self.addresses[start := self._stretches[after - 1]] if after else None
-        return None if base is None else base + offset - start
-
-    def place(self, index: int) -> str:
-        """What a fragment is called on the page."""
-        fragment = self.fragments[index]
-        return (
-            f"{self.address_of(fragment.offset) or fragment.offset:04x}" if self.decoding else f"line {fragment.line}"
-        )
+        """As a diagnostic's columns count them."""
+        return plain(self.state.text).split("\n")
 
     @cached_property
     def problems(self) -> list[Problem]:
@@ -242,14 +206,8 @@ class View:
             for it in panel.all_diagnostics
             if it.severity != "note"
         ]
-        if report := self.report:
-            for fragment, it in zip(self.fragments, report.outcomes, strict=True):
-                if it and it.verdict in ("refused", "changed"):
-                    mark = Diagnostic("warning", it.cause, it.message)
-                    found.append(Problem(self.row_of(fragment), "porting problem", report.destination.target, mark))
-            found += (
-                Problem(self.row_of(it), "porting problem", report.destination.target, it) for it in report.findings
-            )
+        if self.ported:
+            found += (Problem(self.row_of(it), "porting problem", self.state.to, it) for it in self.ported.problems())
         return found
 
     @cached_property
@@ -276,10 +234,17 @@ class View:
 
     @cached_property
     def related(self) -> dict[str, list[int]]:
-        """The fragments that use the chosen register, and those that the selected wait is for."""
-        read, written = register_uses(self.program, self.register) if self.register and self.fragments else ([], [])
-        checked = self.lead.checked if self.index is not None and self.is_long else None
-        return {"read": read, "written": written, "awaited": (checked and checked.waited_for(self.index or 0)) or []}
+        """The fragments that use the chosen register, that the selected wait is for, and that a finding names."""
+        if not self.is_long or self.index is None:
+            return {"read": [], "written": [], "awaited": [], "cause": []}
+        read, written = register_uses(self.program, self.register) if self.register else ([], [])
+        causes = {
+            self.program.at_line(it.cause_line) if it.cause_line else self.program.at_offset(it.cause_offset or 0)
+            for it in (*self.lead.diagnostics, *self.porting_diagnostics)
+            if it.cause_line or it.cause_offset is not None
+        }
+        awaited = self.lead.checked and self.lead.checked.waited_for(self.index)
+        return {"read": read, "written": written, "awaited": awaited or [], "cause": sorted(causes)}
 
     @property
     def arrivals(self) -> list[int]:
@@ -287,25 +252,8 @@ class View:
         return [at for at, to in self.program.branches.items() if to == self.index and to is not None]
 
     @cached_property
-    def _ported_at(self) -> dict[int, list[int]]:
-        places: dict[int, list[int]] = {}
-        for index, outcome in enumerate(self.report.outcomes if self.report else ()):
-            places.setdefault(id(outcome), []).append(index)
-        return places
-
-    def ported_at(self, instructions: list[PortedInstruction]) -> list[int]:
-        return sorted(index for it in instructions for index in self._ported_at.get(id(it), ()))
-
-    @property
     def porting_diagnostics(self) -> list[Diagnostic]:
-        """What becomes of the selected fragment, and what it must then wait for."""
-        if not (report := self.report) or self.index is None:
-            return []
-        found = [it for it in report.findings if self.row_of(it) == self.row]
-        if (it := report.outcomes[self.index]) and it.cause:
-            severity: Severity = "note" if it.verdict == "different" else "warning"
-            found.insert(0, Diagnostic(severity, it.cause, it.message, it.help, it.fixes))
-        return [replace(it, message=f"on {report.destination.target}: {it.message}") for it in found]
+        return self.ported.diagnostics_at(self.index) if self.ported and self.index is not None else []
 
     def can_flip(self, panel: Panel) -> bool:
         """Whether a flipped bit can be written back to the input."""

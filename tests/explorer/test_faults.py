@@ -41,6 +41,17 @@ def test_a_long_kernel_outlasts_clicks_back_and_reload(page, new_page):
     assert "#z=" in colleague.url
 
 
+def test_the_last_keystroke_outlasts_a_reload(page):
+    page.goto(link("s_nop 1", "gfx900"))
+    page.clock.install(time=0)
+    page.clock.pause_at(1000)  # so that the address bar cannot follow
+    page.locator("#q").press("End")
+    page.keyboard.type("2")
+    expect(page.locator("#q")).to_have_text("s_nop 12")
+    page.reload()
+    expect(page.locator(".instruction")).to_have_text("s_nop 12")
+
+
 def test_input_that_is_too_long_for_any_link_is_kept_too(page):
     text = f"s_nop 0\ns_endpgm\n; {random.Random(1).randbytes(800_000).hex()}"
     page.goto(link("", "gfx900"))

@@ -143,6 +143,31 @@ def test_every_place_in_a_porting_report_is_a_button_and_a_mark(client):
     assert (len(found["rows"]["marks"]), "v_fmac_f32 v2, v1, v2" in found["parts"]["detail"]) == (90, True)
 
 
+def test_a_finding_of_the_report_leads_to_both_of_its_instructions(client):
+    found = answer(client, "v_rcp_f32 v3, v2\nv_mul_f32 v4, v3, v5", target="gfx90a", to="gfx950")
+    assert (found["row"], found["related"]["cause"], "s_nop 0" in found["parts"]["report"]) == (2, [1], True)
+
+
+def test_targets_may_be_listed_with_commas_and_marks_count_plain_letters(client):
+    found = answer(client, "\ufb02at_load_dword v0, v[0:1] bogus", target="gfx942,gfx950")
+    assert found["parts"]["detail"].count("<mark>bogus</mark>") == 2
+
+
+def test_the_api_s_examples_and_twins_work(client):
+    for path, methods in client.get("/openapi.json").json()["paths"].items():
+        if path in ("/encode", "/decode", "/check", "/export"):
+            examples = {it["name"]: it["example"] for it in methods["get"]["parameters"] if "example" in it}
+            response = client.get(path, params=examples)
+            assert response.status_code == 200, response.text
+            assert all(
+                it["code"] == "missing-wait" or it["severity"] == "note"
+                for result in response.json().get("results", ())
+                for it in result["diagnostics"]
+            )
+    twins = re.findall(r'<li><a href="([^"]*)"', client.get("/docs").text)
+    assert [client.get(html.unescape(it)).status_code for it in twins] == [200] * 14
+
+
 def test_a_page_holds_what_its_script_needs(client):
     page = client.get("/", params={"q": "s_nop 0\ns_branch -2", "target": "gfx900"}).text
     assert json.loads(html.unescape(re.search('data-answer="([^"]*)"', page)[1]))["rows"]["branches"] == [[2, 1]]
@@ -168,6 +193,7 @@ def test_the_svg_holds_every_name_and_bit(client):
     labels = list(ElementTree.fromstring(response.text).findall(".//{*}text"))
     assert {"ENCODING", "DLC", "SADDR"} <= {label.text for label in labels}
     assert "".join(label.text for label in labels[2:] if label.get("font-size") == "14") == f"{0xDC308FFF017D0003:064b}"
+    assert min(float(label.get("font-size", 12)) for label in labels) >= 11
     assert "global_load_dword-gfx1010.svg" in response.headers["content-disposition"]
 
 

@@ -1,4 +1,4 @@
-// Keeps the last uploaded file and its list of functions in the browser, so that they outlast a reload.
+// What the browser keeps so that it outlasts a reload: the last uploaded file with its functions, and the last text.
 
 function store(mode, use) {
   return new Promise((resolve, reject) => {
@@ -17,4 +17,22 @@ export const keepUpload = (upload) => store("readwrite", (uploads) => uploads.pu
 export async function keptUpload(id) {
   const upload = await store("readonly", (uploads) => uploads.get("last"));
   return upload?.id === id ? upload : null;
+}
+
+export function keepDraft(draft) {
+  try {
+    sessionStorage.setItem("gfxlens-draft", JSON.stringify(draft));
+  } catch {} // storage is blocked or full, and the history has all but the last moment's typing
+}
+
+/** The draft, if this page is the one that it was kept from. */
+export function takeDraft() {
+  try {
+    const draft = JSON.parse(sessionStorage.getItem("gfxlens-draft"));
+    sessionStorage.removeItem("gfxlens-draft");
+    const [{ type }] = performance.getEntriesByType("navigation");
+    return type === "reload" || (type === "back_forward" && draft?.href === location.href) ? draft : null;
+  } catch {
+    return null;
+  }
 }
