@@ -406,7 +406,7 @@ if (history.state?.upload) {
 }
 options = new URLSearchParams(first.options);
 const draft = takeDraft();
-if (draft?.text && draft.text !== defaultValue) open(draft.options, false, draft.text);
+if (draft?.text && draft.text !== defaultValue) open(draft.options, true, draft.text);
 else if (/^#(z|code)=/.test(location.hash) || history.state?.input) reopen();
 else if (value !== defaultValue) changed({ rows: true });
 else {

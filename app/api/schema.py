@@ -38,7 +38,7 @@ class EncodeRequest(RequestOptions):
 
 
 class DecodeRequest(RequestOptions):
-    data: str = Describe(examples=["dc509fff 017f0003"])
+    data: str = Describe(examples=["7e000301 bf810000"])
     """Machine code as text. Groups of eight hex digits are dwords, and pairs are bytes."""
     format: str = "auto"
     """The form of `data`, where the automatic choice is not wanted."""

@@ -7,11 +7,11 @@ from urllib.parse import urlencode
 from playwright.sync_api import expect
 
 LOAD = "global_load_dword v1, v[3:4], off offset:-1"
-_TEXT = """async () => {
+TEXT = """async () => {
     const { EditorView } = await import("/static/vendor/codemirror.min.js");
     return EditorView.findFromDOM(document.querySelector(".entry")).state.doc.toString();
 }"""
-_PASTE = """(box, text) => {
+PASTE = """(box, text) => {
     const event = new Event("paste", { bubbles: true, cancelable: true });
     box.dispatchEvent(Object.assign(event, { clipboardData: { getData: () => text } }));
 }"""
@@ -34,13 +34,13 @@ def settled(page):
 def text_of(page):
     """All of it, though the editor draws only what is in view."""
     settled(page)
-    return page.evaluate(_TEXT)
+    return page.evaluate(TEXT)
 
 
 def paste(page, text):
     """In place of all that is there."""
     page.locator("#q").press("Control+a")
-    page.locator("#q").evaluate(_PASTE, text)
+    page.locator("#q").evaluate(PASTE, text)
 
 
 def targets_of(page):

@@ -43,12 +43,9 @@ def test_a_long_kernel_outlasts_clicks_back_and_reload(page, new_page):
 
 def test_the_last_keystroke_outlasts_a_reload(page):
     page.goto(link("s_nop 1", "gfx900"))
-    page.clock.install(time=0)
-    page.clock.pause_at(1000)  # so that the address bar cannot follow
     page.locator("#q").press("End")
-    page.keyboard.type("2")
-    expect(page.locator("#q")).to_have_text("s_nop 12")
-    page.reload()
+    with page.expect_event("load"):  # before the address bar can follow
+        page.evaluate("document.execCommand('insertText', false, '2'); setTimeout(() => location.reload())")
     expect(page.locator(".instruction")).to_have_text("s_nop 12")
 
 
