@@ -53,6 +53,7 @@ SCALED_FP8 = "v_mfma_f32_16x16x128_f8f6f4 v[0:3], v[4:11], v[12:15], v[0:3] blgp
         ("gfx900", "s_mov_b32 vcc_lo, 0 / s_cbranch_vccz 0", "s_mov_b64 vcc, vcc"),
         ("gfx803", "image_store v[0:3], v4, s[0:7] dmask:15 r128 / v_mov_b32 v3, 0", "s_nop 0"),
         ("gfx600", "v_readfirstlane_b32 s0, v0 / s_load_dword s4, s[0:1], 0", "s_nop 3"),
+        ("gfx700", "v_readfirstlane_b32 s4, v0 / buffer_load_dword v1, off, s[8:11], s4", "s_nop 4"),
         ("gfx600", "s_mov_b32 s3, 0 / s_buffer_load_dword s4, s[0:3], 0", "s_nop 3"),
         ("gfx600", "v_interp_mov_f32 v0, p0, attr0.x / v_readfirstlane_b32 s0, v0", "s_nop 0"),
         ("gfx700", "s_load_dword s4, s[0:1], 0 / s_cbranch_vccz 0", "s_waitcnt lgkmcnt(0) / s_mov_b64 vcc, vcc"),
