@@ -246,3 +246,8 @@ def test_a_panel_says_what_the_instruction_does_reads_and_writes(client):
     page = client.get("/", params={"q": "v_add_f32 v3, v0, v0 row_shr:1", "target": "gfx942"}).text
     [line] = re.findall(r'<p class="effects">(.*?)</p>', page)
     assert re.fullmatch(r"Adds two .*\. \(model-written\) Reads v0, exec\. Writes v3\.", re.sub(r"<.*?>", "", line))
+
+
+def test_a_wait_for_a_macros_line_is_shown_as_a_line_of_its_own(client):
+    text = ".macro use\nv_mov_b32 v1, v0\n.endm\nds_read_b32 v0, v2\nuse"
+    assert "lgkmcnt(0) ⏎ v_mov_b32 v1, v0" in client.get("/", params={"q": text, "target": "gfx900"}).text
