@@ -27,6 +27,7 @@ let pending = { buttons: [] };
 // Counts changes. An answer is shown only if there has been none since it was asked for.
 let version = 0;
 let shown = first;
+const flippedAt = new Set();
 let register = "";
 let lastTyped = -Infinity;
 let timer;
@@ -202,7 +203,7 @@ async function show(answer, asked) {
   for (const [name, value] of buttons) if (!answer.notice && ["add", "go-to"].includes(name) && form.elements[name].value === value) form.elements[name].value = "";
   showSettings(answer.notice ? "to" : "");
   if (answer.parts.contents) keepUpload((upload = { id: `${Date.now()}`, file, html: answer.parts.contents, isPart: buttons.length > 0 }));
-  record();
+  record().then((href) => code && buttons.some(([name]) => name === "flip") && flippedAt.add(href));
   pending = { buttons: [] };
   filterFunctions();
   if (answer.parts.contents && !buttons.length) {
@@ -344,13 +345,18 @@ function enter({ name, value }) {
   else byId("functions").querySelector("p:not([hidden]) > :first-child")?.click();
 }
 
+function takeBack(isRedo) {
+  if (!code) (isRedo ? redo : undo)(editor.view);
+  else if (flippedAt.has(location.href) && !isRedo) history.back(); // a function has no text, and its flips are steps
+}
+
 form.addEventListener("keydown", (event) => {
   const { key, target, shiftKey } = event;
   const isTextBox = target.matches("input[list], input[name=go-to], input[name=containing]");
   if (key === "Enter" && isTextBox) enter(target);
   else if (key === "F8") pane().step(shiftKey ? -1 : 1);
   // A fix or a flipped bit can be undone from where it was clicked.
-  else if (key.toLowerCase() === "z" && (event.ctrlKey || event.metaKey) && !target.closest("input, .entry")) (shiftKey ? redo : undo)(editor.view);
+  else if (key.toLowerCase() === "z" && (event.ctrlKey || event.metaKey) && !target.closest("input, .entry")) takeBack(shiftKey);
   else return;
   event.preventDefault();
 });

@@ -44,6 +44,9 @@ def _in_query(model: type[BaseModel]) -> dict[str, Any]:
 def _in_body(model: type[BaseModel], *plain_types: str) -> dict[str, Any]:
     content = {"application/json": {"schema": model.model_json_schema()}}
     content |= {media_type: {"schema": {"type": "string"}} for media_type in plain_types}
+    if "text/plain" in plain_types:
+        fields = model.model_fields
+        [content["text/plain"]["example"]] = (fields.get("source") or fields["data"]).examples or [""]
     description = "With a body that is not JSON, the options go in the URL, as for GET."
     return {"requestBody": {"required": True, "description": description, "content": content}}
 

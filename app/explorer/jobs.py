@@ -3,6 +3,7 @@
 import functools
 import zlib
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
@@ -21,13 +22,14 @@ from app.web.bodies import LARGEST_BODY
 from app.web.jobs import Reply, Visit
 from app.web.pages import VARY_BY_FRAGMENT
 from app.web.templating import environment, render
-from isa_db import Budget, RequestError
-from isa_db.targets import processors
+from isa_db import Budget, RequestError, settings_for, suggestions
+from isa_db.targets import processors, ranges
 
 _EXAMPLES = [(example, link_query(example.state)) for example in EXAMPLES]
 #: The elements that parts.html fills: those that depend on the selected row, and then the others.
 _SELECTED_PARTS = ("targets", "place", "resources", "detail", "counts")
 _WHOLE_PARTS = ("labels", "report")
+_MOST_SUGGESTIONS = 10
 _LIMITS = {
     "readable": permalinks.LONGEST_READABLE_QUERY,
     "query": permalinks.LONGEST_QUERY,
@@ -165,6 +167,20 @@ class Strip:
     def run(self, budget: Budget) -> Reply:
         html = render("explorer/strip.html", self.root, verdicts=strip.verdicts(self.state, budget))
         return Reply([html.encode()], "text/html")
+
+
+class Completion:
+    size = 0
+
+    def __init__(self, visit: Visit) -> None:
+        pairs = parameters.pairs(visit.query)
+        self.typed, self.targets = dict(pairs).get("typed", ""), read_state(pairs).targets
+        actions.check_count(self.targets)
+
+    def run(self, budget: Budget) -> Reply:
+        budget.charge(1, "lines", len(settings_for(self.targets, None, None)))
+        found = islice(suggestions(self.typed, self.targets), _MOST_SUGGESTIONS)
+        return Reply([orjson.dumps([it._asdict() | {"only": ranges(it.only)} for it in found])], "application/json")
 
 
 class Picture:

@@ -46,6 +46,8 @@ MOST_SHOWN = 12
 MOST_PANELS = 6
 #: Assembly with more lines than this gets two panes, however few its instructions.
 _MOST_SHORT_LINES = 10
+#: Drawing an instruction's matrices is as much work as this many lines.
+_MATRIX_WORK = 20
 #: The page says these in its own way.
 _UNSHOWN = ("assumed-target", "input-form")
 
@@ -59,7 +61,7 @@ class Problem(NamedTuple):
     diagnostic: Diagnostic
 
 
-@dataclass
+@dataclass(eq=False)
 class Panel:
     """One target's answer."""
 
@@ -112,7 +114,8 @@ class View:
         if state.targets_open:
             state = replace(state, targets=tuple(it.settings.target for it in programs))
         self.state, self.register = state, register
-        self.standings, self.panels = self._panels(programs)
+        self.standings, self.panels = self._panels(programs, budget)
+        self._every_panel = self.panels
         #: The panel whose rows are listed, and the only one that is ported.
         self.lead = next((it for it in self.panels if it.program.fragments), self.panels[0])
         self.program, self.fragments = self.lead.program, self.lead.program.fragments
@@ -120,26 +123,38 @@ class View:
         self.is_long = (
             shortest > 1 or bool(state.to) or (not self.decoding and state.text.count("\n") >= _MOST_SHORT_LINES)
         )
-        # One instruction has nothing to wait for, unless it is inline assembly.
-        for panel in self.panels if self.is_long or '"' in state.text else ():
-            panel.checked = check_program(panel.program, budget=budget) if panel.program.fragments else None
-        self.ported = self._ported(budget) if state.to else None
+        self.ported = self._ported(budget) if state.to and self.fragments else None
         self.places = Places(state, self.program)
         found = self.places.find(go_to) if go_to else None
         if go_to and found is None:
             self.notice = f"there is no label, address or offset {go_to[:80]!r} here"
         self._select(found)
+        if self.standings:
+            wanted = sorted(self.panels, key=lambda it: self.is_long and it is not self.lead and not it.diagnostics)
+            self.panels = [it for it in self.panels if it in wanted[:MOST_PANELS]]
+        drawn = [it for panel in self.panels for it in panel.drawings if isinstance(it, Instruction)]
+        budget.charge(_MATRIX_WORK * sum(it.operation.unit == "matrix" for it in drawn), "lines")
         #: The panels whose first drawings `fields` sets side by side.
         self.compared = [panel for panel in self.panels if panel.drawings]
         self.fields = differences([panel.drawings[0].fields for panel in self.compared], alike_too=True)
 
-    def _panels(self, programs: list[Program]) -> tuple[list[Standing], list[Panel]]:
+    def _panels(self, programs: list[Program], budget: Budget) -> tuple[list[Standing], list[Panel]]:
+        """Under `all`, one for each distinct answer. Processors that encode alike may differ in their hazards."""
+        panels, results = [Panel(it) for it in programs], [Result(it) for it in programs]
+        for panel, result in zip(panels, results, strict=True):
+            # One instruction has nothing to wait for, unless it is inline assembly.
+            if len(panel.program.fragments) > (0 if '"' in self.state.text else 1):
+                panel.checked = check_program(panel.program, budget=budget)
+                result.diagnostics = panel.checked.diagnostics
         if len(programs) == 1 or not asks_all(self.state):
-            return [], [Panel(program) for program in programs]
-        standings = [standing(group) for group in grouped([Result(program) for program in programs])]
+            return [], panels
+        standings = [standing(group) for group in grouped(results)]
         # Bytes read for the wrong GPU are noise, whereas a refusal of text has its cause to show.
-        drawn = [it for it in standings if it.group.rank == 1 or not self.decoding][:MOST_PANELS]
-        return standings, [Panel(it.group.result.program, it.names * (len(it.group.targets) > 1)) for it in drawn]
+        shown = [it for it in standings if it.group.rank == 1 or not self.decoding]
+        on = {it.target: it for it in panels}
+        return standings, [
+            replace(on[it.group.targets[0]], alike=it.names * (len(it.group.targets) > 1)) for it in shown
+        ]
 
     def _ported(self, budget: Budget) -> PortedRows | None:
         budget.charge(len(self.fragments), "instructions")
@@ -176,13 +191,14 @@ class View:
         )
 
     def _nearest_row(self) -> int:
-        """At or before the one asked for. With none, the PC's, or the first problem's, or the first instruction's."""
+        """At or before the one asked for. With none, the first that has a PC, an error, a problem or code."""
         if (wanted := self.row_of(self.state)) is None and self.state.offset is not None and self.fragments:
             wanted = self.row_of(self.fragments[self.program.at_offset(self.state.offset)])
         if wanted is None:
             pcs = (self.row_of(self.fragments[index]) for index in self.program.pcs)
             first = (self.row_of(it) for it in self.fragments if isinstance(it, Instruction))
-            return int(next(chain(pcs, self.problem_rows, first), 0 if self.decoding else 1))
+            errors = sorted(it.row for it in self.problems if it.kind == "error" and it.row is not None)
+            return int(next(chain(pcs, errors, self.problem_rows, first), 0 if self.decoding else 1))
         rows = [row for panel in self.panels for it in panel.all_diagnostics if (row := self.row_of(it)) is not None]
         for fragments in (panel.program.fragments for panel in self.panels):
             rows += map(self.row_of, fragments[max(bisect_right(fragments, wanted, key=self.row_of) - 1, 0) :][:1])
@@ -202,7 +218,7 @@ class View:
                 panel.target,
                 it,
             )
-            for panel in self.panels
+            for panel in self._every_panel
             for it in panel.all_diagnostics
             if it.severity != "note"
         ]
@@ -218,7 +234,7 @@ class View:
     def counts(self) -> Counter[str]:
         """By kind. A row counts once, on however many targets it fails."""
         distinct = dict.fromkeys((it.kind, it.diagnostic.message if it.row is None else it.row) for it in self.problems)
-        return Counter(kind for kind, _ in distinct)
+        return Counter(sorted((kind for kind, _ in distinct), key=lambda kind: kind != "error"))
 
     def step(self, forwards: bool) -> int:
         """The row of the next or the previous problem, starting over at the end."""

@@ -168,6 +168,19 @@ def test_the_api_s_examples_and_twins_work(client):
     assert [client.get(html.unescape(it)).status_code for it in twins] == [200] * 14
 
 
+def test_all_finds_a_hazard_that_only_some_processors_have(client):
+    parts = answer(client, "v_rcp_f32 v3, v2\nv_mul_f32 v4, v3, v5", target="all")["parts"]
+    assert ("1 hazard" in parts["counts"], 'data-target="gfx942"' in parts["detail"]) == (True, True)
+
+
+def test_a_kernel_opens_at_its_first_error_before_any_warning(client):
+    assert answer(client, "s_cbranch_scc1 a\nv_bogus\na: s_endpgm")["row"] == 2
+
+
+def test_nothing_is_ported_from_an_unknown_target(client):
+    assert "unknown target" in answer(client, "s_nop 0", target="g9fx", to="gfx1200")["parts"]["detail"]
+
+
 def test_a_page_holds_what_its_script_needs(client):
     page = client.get("/", params={"q": "s_nop 0\ns_branch -2", "target": "gfx900"}).text
     assert json.loads(html.unescape(re.search('data-answer="([^"]*)"', page)[1]))["rows"]["branches"] == [[2, 1]]

@@ -103,6 +103,11 @@ def test_upload_open_a_kernel_and_port_it(new_page, code_object, scale, scripted
 def test_a_dropped_file_takes_the_place_of_a_function(page):
     page.goto("/listing?code=eJxjZGWpYWBo3A8ABHgBxw&name=tiny&address=1600&target=gfx1030&wave=64&targets-open=1")
     expect(page.locator("#list .cm-code")).to_contain_text("1604  bf810000")
+    page.locator(".cell[data-field=VSRC1] button").last.click()
+    expect(page.locator(".instruction")).to_have_text("v_cmp_eq_f32_e32 vcc, v1, v3")
+    page.wait_for_url(lambda url: "eJxjZGWpYWBo3A8ABHgBxw" not in url)
+    page.keyboard.press("Control+z")
+    expect(page.locator(".instruction")).to_have_text("v_cmp_eq_f32_e32 vcc, v1, v2")
     page.evaluate(_DROP, ["a.s", '.amdgcn_target "amdgcn-amd-amdhsa--gfx1100"\ns_nop 0\ns_endpgm'])
     expect(targets_of(page)).to_have_text(["gfx1100"])
     assert "wave" not in page.url
