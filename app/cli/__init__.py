@@ -61,6 +61,7 @@ def _run(argv: list[str]) -> int:
     import gc
     import importlib
     import io
+    from functools import partial
 
     from isa_db import RequestError
 
@@ -74,8 +75,12 @@ def _run(argv: list[str]) -> int:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(200_000)
     command = importlib.import_module(f"{__name__}.{name}")
-    parser = argparse.ArgumentParser(prog=f"gfxlens {name}", description=COMMANDS[name])
+    # argparse makes a formatter for each option that is added. Without a width, that imports shutil, bz2 and lzma.
+    unused = partial(argparse.HelpFormatter, width=80)
+    parser = argparse.ArgumentParser(prog=f"gfxlens {name}", description=COMMANDS[name], formatter_class=unused)
     command.configure(parser)
+    if parser.formatter_class is unused:
+        parser.formatter_class = argparse.HelpFormatter
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

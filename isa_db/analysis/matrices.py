@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from isa_db.analysis.matrix_names import PRODUCT_NAME, is_matrix_product
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.operand_values import OperandValue
@@ -15,7 +16,6 @@ from isa_db.codec.operands.values import RegisterOrConstant
 from isa_db.codec.operation import operation_of
 from isa_db.store.queries.matrices import COORDINATES, FIELDS, LayoutRule, MatrixName, layout_rules
 
-_NAME = re.compile(r"v_(?:s?mfmac?|s?wmmac?)(?:_scale(?P<per_scale>16)?)?_(?P<result>[a-z]+\d+)\w*?_(\d+)x(\d+)x(\d+)")
 #: By the value of the field that chooses the number format of an f8f6f4 operand.
 _MIXED_FORMATS = ("fp8", "bf8", "fp6", "bf6", "fp4")
 _USUAL_PER_SCALE = 32
@@ -120,15 +120,6 @@ class Matrix(NamedTuple):
     operand: OperandValue
 
 
-def is_matrix_product(mnemonic: str) -> bool:
-    return bool(_NAME.match(mnemonic))
-
-
-def product_kind(mnemonic: str) -> tuple[str, ...]:
-    """The family and the shape, which a rename keeps."""
-    return mnemonic.split("_")[1], *re.findall(r"\d+x\d+x\d+", mnemonic)
-
-
 def matrices_of(instruction: Instruction) -> tuple[dict[MatrixName, Matrix], list[str]]:
     """The matrices that lie in vector registers, and notes that say why any is missing or uncertain."""
     matrices: dict[MatrixName, Matrix] = {}
@@ -157,7 +148,7 @@ def layouts_of_form(form: Form, word: int) -> tuple[MatrixLayout, ...]:
 
 def _layouts(_: object, key: tuple[Form, int]) -> tuple[MatrixLayout, ...]:
     form, word = key
-    name = _NAME.match(form.mnemonic)
+    name = PRODUCT_NAME().match(form.mnemonic)
     assert name
     m, n, k = map(int, name.groups()[-3:])
     wave, rules = form.subtarget.wave, layout_rules(form.mnemonic, form.subtarget.target)

@@ -10,8 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from isa_db.analysis.layout_changes import ADVICE, layout_behaviours
-from isa_db.analysis.matrices import is_matrix_product, layouts_of_form, product_kind
+from isa_db.analysis.matrix_names import is_matrix_product, product_kind
 from isa_db.codec.assembler import assemble
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
@@ -155,6 +154,11 @@ def _stated_changes(mnemonics: tuple[tuple[str, str], ...]) -> list[tuple[Topic,
 
 
 def _layout_changes(sides: Sequence[tuple[str, Form, int]]) -> list[MeaningChange]:
+    if not any(is_matrix_product(form.mnemonic) for _, form, _ in sides):
+        return []
+    from isa_db.analysis.layout_changes import ADVICE, layout_behaviours
+    from isa_db.analysis.matrices import layouts_of_form
+
     layouts = {target: found for target, form, word in sides if (found := layouts_of_form(form, word))}
     # A product of another family or shape is offered as a different instruction, with a note of its own.
     if len(layouts) < 2 or len({product_kind(form.mnemonic) for _, form, _ in sides}) > 1:

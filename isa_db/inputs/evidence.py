@@ -1,9 +1,12 @@
 """Chooses the target and wave size from what the input itself shows, and says where the request contradicts it."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import IntEnum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from isa_db.asm.declared import declared_target
 from isa_db.codec.disassembler import LONGEST, disassemble
@@ -12,12 +15,14 @@ from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings, settings_for
 from isa_db.codec.subtarget import Subtarget, load_subtarget, split_suffix
 from isa_db.inputs.clues import Clues, find_clues
-from isa_db.inputs.pastes.builder import Listed, Paste
 from isa_db.inputs.source import Source
 from isa_db.results import Diagnostic, RequestError, Severity
 from isa_db.store.queries.targets import selection
 from isa_db.targets import processors, ranges, resolve
 from isa_db.text import plain
+
+if TYPE_CHECKING:
+    from isa_db.inputs.pastes.builder import Listed, Paste
 
 #: The upper half of `s_version`, with which AMD's own compiler starts each shader from gfx10 on.
 _S_VERSION = b"\x80\xb0"

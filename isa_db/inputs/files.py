@@ -5,6 +5,7 @@ from typing import Literal
 
 import webencodings
 
+from isa_db.inputs.magic import is_code_object, refuse_other_file
 from isa_db.results import RequestError
 
 FileKind = Literal["code object", "raw", "text"]
@@ -25,8 +26,6 @@ _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 def file_kind(head: bytes) -> FileKind:
     """Judges a file by its first HEAD_SIZE bytes. Raises RequestError, with the cause, for one that is not read."""
-    from isa_db.inputs.objects import is_code_object, refuse_other_file
-
     head = head[:HEAD_SIZE]
     if is_code_object(head):
         return "code object"

@@ -6,7 +6,8 @@ import re
 import pytest
 
 import isa_db
-from isa_db.analysis.matrices import is_matrix_product, layouts_of_form
+from isa_db.analysis.matrices import layouts_of_form
+from isa_db.analysis.matrix_names import is_matrix_product
 from isa_db.codec.operation import operation_of
 from isa_db.codec.subtarget import load_subtarget
 from tests.analysis.test_lanes import movement

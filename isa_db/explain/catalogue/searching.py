@@ -164,12 +164,13 @@ def _without_targets(text: str) -> tuple[str, list[str], int]:
     return " ".join(rest), named, mask or -1
 
 
-def _passing(mask: int, format: str, category: str) -> set[str]:
+@functools.lru_cache(maxsize=16)
+def _passing(mask: int, format: str, category: str) -> frozenset[str]:
     if format:
         names = {row.mnemonic for rows in rows_by_opcode(format).values() for row in rows if row.targets & mask}
     else:
         names = {it.name for it in documents() if it.kind == "instruction" and it.targets & mask}
-    return {name for name in names if category in ("", descriptions()[name][0])}
+    return frozenset(name for name in names if category in ("", descriptions()[name][0]))
 
 
 def _matches(typed: str) -> tuple[dict[str, str], list[Ranked], str]:

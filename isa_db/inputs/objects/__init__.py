@@ -4,13 +4,13 @@ import mmap
 import os
 from collections.abc import Iterator
 
+from isa_db.inputs.magic import BUNDLE_MAGIC, UNCOMPILED, is_code_object, no_gpu_code, refuse_other_file
 from isa_db.inputs.objects import bundles, elf
 from isa_db.inputs.objects.code_object import CodeObject, is_amdgpu
 from isa_db.inputs.objects.selection import Selection, choose_functions, objects_for
 from isa_db.program import elf_format
 from isa_db.program.functions import Function
 from isa_db.program.sections import Section
-from isa_db.results import RequestError
 
 __all__ = [
     "CodeObject",
@@ -29,37 +29,7 @@ __all__ = [
 MAX_UNPACKED = 512 << 20
 MAX_UNPACKED_FILE = 64 << 30
 
-_UNCOMPILED = {b"BC\xc0\xde": "LLVM bitcode", b"\xde\xc0\x17\x0b": "LLVM bitcode", b"\x03\x02\x23\x07": "SPIR-V"}
 _NOT_LINKED = "its device code is not linked yet (-fgpu-rdc or OpenMP); open the linked program"
-_PACKED = {
-    b"!<arch>\n": "a static library; take its members out with `ar x`",
-    b"\x1f\x8b\x08": "compressed with gzip; unpack it first",
-    b"\xfd7zXZ\0": "compressed with xz; unpack it first",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it first",
-    b"PK\x03\x04": "a zip archive; unpack it first",
-    **dict.fromkeys((b"MZ\x90\0", b"MZx\0"), "a Windows program or library, and only ELF ones are read"),
-}
-#: Files that are taken for ones with GPU code. Read as raw code, they would decode to nonsense.
-_MISTAKEN = _PACKED | {magic: f"{language}, which has yet to be compiled" for magic, language in _UNCOMPILED.items()}
-
-
-def is_code_object(head: bytes) -> bool:
-    """Whether a file that starts with these bytes (24 are enough) is one for `read_code_objects`."""
-    # "CCOB" could start a text, but not with a small binary version number after it.
-    return head.startswith((elf_format.MAGIC, bundles.MAGIC, bundles.BINARY_MAGIC)) or (
-        head[:4] == bundles.COMPRESSED_MAGIC and head[5:6] < b"\t"
-    )
-
-
-def _no_code(cause: str) -> RequestError:
-    return RequestError("no-gpu-code", f"the file has no AMD GPU machine code: {cause}")
-
-
-def refuse_other_file(head: bytes) -> None:
-    """Raises RequestError if a file that starts with these bytes is of a known kind that is not read."""
-    for magic, kind in _MISTAKEN.items():
-        if head.startswith(magic):
-            raise _no_code(f"it is {kind}")
 
 
 def _embedded(host: elf.Elf) -> list[memoryview]:
@@ -68,9 +38,9 @@ def _embedded(host: elf.Elf) -> list[memoryview]:
         if sum(it.size for it in found) > len(host.data):
             raise elf.corrupt("its sections overlap")
         return [host.contents(it) for it in found]
-    if any(it.name.startswith(bundles.MAGIC.decode()) for it in host.headers):
-        raise _no_code(_NOT_LINKED)
-    raise _no_code(f"it is an ELF file for {host.machine} without a .hip_fatbin or .llvm.offloading section")
+    if any(it.name.startswith(BUNDLE_MAGIC.decode()) for it in host.headers):
+        raise no_gpu_code(_NOT_LINKED)
+    raise no_gpu_code(f"it is an ELF file for {host.machine} without a .hip_fatbin or .llvm.offloading section")
 
 
 def read_code_objects(data: bytes | memoryview, max_unpacked: int = MAX_UNPACKED) -> Iterator[CodeObject]:
@@ -79,11 +49,11 @@ def read_code_objects(data: bytes | memoryview, max_unpacked: int = MAX_UNPACKED
     Nothing is copied, and a compressed bundle stays in memory only while one of its code objects does.
     """
     view = memoryview(data)
-    if not is_code_object(head := bytes(view[: len(bundles.MAGIC)])):
+    if not is_code_object(head := bytes(view[: len(BUNDLE_MAGIC)])):
         refuse_other_file(head)
         if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise _no_code("it is text in UTF-16; save it as UTF-8")
-        raise _no_code("it is neither an ELF file nor a clang offload bundle or binary" if view else "it is empty")
+            raise no_gpu_code("it is text in UTF-16; save it as UTF-8")
+        raise no_gpu_code("it is neither an ELF file nor a clang offload bundle or binary" if view else "it is empty")
     if is_amdgpu(view):
         yield CodeObject(view)
         return
@@ -93,13 +63,13 @@ def read_code_objects(data: bytes | memoryview, max_unpacked: int = MAX_UNPACKED
         if is_amdgpu(contents):
             found = True
             yield CodeObject(contents, name)
-        elif language := _UNCOMPILED.get(bytes(contents[:4])):
+        elif language := UNCOMPILED.get(bytes(contents[:4])):
             is_unlinked = host and host.is_relocatable
             cause = _NOT_LINKED if is_unlinked else f"its bundles hold {language}, which has yet to be compiled"
         elif contents and "-amdgcn-" in name:
             raise elf.corrupt(f"bundle entry {name[:80]!r} is not an AMDGPU ELF file")
     if not found:
-        raise _no_code(cause)
+        raise no_gpu_code(cause)
 
 
 def open_code_objects(path: str | os.PathLike[str]) -> Iterator[CodeObject]:

@@ -6,12 +6,10 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
+from isa_db.inputs.magic import BINARY_MAGIC, BUNDLE_MAGIC, COMPRESSED_MAGIC
 from isa_db.inputs.objects.elf import corrupt, part
 from isa_db.results import RequestError
 
-MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
-COMPRESSED_MAGIC = b"CCOB"
-BINARY_MAGIC = b"\x10\xff\x10\xad"
 #: One compressed bundle is held in memory whole.
 MAX_UNPACKED_BUNDLE = 512 << 20
 MAX_ENTRIES = 100_000
@@ -85,10 +83,10 @@ class BundleReader:
 
     def _read_table(self, bundle: memoryview) -> tuple[list[tuple[str, memoryview]], int]:
         """The entries of the bundle that `bundle` starts with, and its size."""
-        if not MAGIC.startswith(bundle[: len(MAGIC)]):
+        if not BUNDLE_MAGIC.startswith(bundle[: len(BUNDLE_MAGIC)]):
             raise corrupt("other bytes stand where an offload bundle should start")
-        count = int.from_bytes(part(bundle, len(MAGIC), 8, "a bundle's header"), "little")
-        position = len(MAGIC) + 8
+        count = int.from_bytes(part(bundle, len(BUNDLE_MAGIC), 8, "a bundle's header"), "little")
+        position = len(BUNDLE_MAGIC) + 8
         part(bundle, position, count * _ENTRY.size, "a bundle's list of entries")
         self._count(max(count, 1))
         entries, end = [], 0

@@ -1,16 +1,11 @@
 """Assembly as people paste it. Letter case, comments, labels and directives are left to the assembler."""
 
-from isa_db.inputs.logs import without_log
-from isa_db.inputs.source import inline, log_lines, sp3, tool_output
-from isa_db.inputs.source.machine_ir import is_machine_ir
 from isa_db.inputs.source.mapped import Placeholder, Source
-from isa_db.inputs.source.placeholders import find_bare
-from isa_db.results import Diagnostic
 from isa_db.text import MNEMONIC, lazy_pattern, plain
 
 __all__ = ["Placeholder", "Source", "has_instructions", "plain", "plain_but_for_strings", "read_source"]
 
-_END_LENGTH = 1 << 15
+_START_LENGTH = 1 << 16
 #: The commonest input, with nothing in it that a tool adds.
 _ONE_INSTRUCTION = lazy_pattern(rf"{MNEMONIC}(?: (?!.*: )[\w ,:.|()\[\]+-]*+)?")
 _MNEMONIC = lazy_pattern(rf"\b{MNEMONIC}")
@@ -24,56 +19,15 @@ def plain_but_for_strings(text: str) -> str:
     return "".join(part if index % 2 else plain(part) for index, part in enumerate(_STRING_DATA().split(text)))
 
 
-def _extract(pasted: str) -> Source:
-    bare, notes, is_log = without_log(pasted)
-    lowered, pc_line = bare.lower(), None
-    if is_machine_ir(bare):
-        return Source("machine-ir", bare, notes)
-    quoted = tool_output.without_messages(bare, lowered)
-    text = bare if quoted is None else quoted
-    has_statements = inline.is_present(text, lowered)
-    if not has_statements:
-        if quoted is None and (refusal := sp3.refusal(text, lowered)):
-            return Source("listing", "\n" * text.count("\n"), [refusal])
-        shader = sp3.without_frame(text, lowered)
-        text, passed = log_lines.without_log_lines(shader or text, bare, is_log or bool(quoted))
-        notes += passed
-    if listing := tool_output.without_listing(text):
-        text, pc_line = listing
-    if has_statements or inline.is_present(text, lowered):
-        source = inline.read(text)
-    else:
-        form = "assembly" if text == pasted else "listing" if quoted is None else "compiler-output"
-        source = Source(form, text, placeholders=find_bare(text), pc_line=pc_line)
-    source.diagnostics[:0] = notes
-    return source
-
-
-def _has_plain_ends(text: str) -> bool:
-    """Spares a long program the search. Anything odd in its middle stays, and so is reported by the assembler."""
-    head = text[:_END_LENGTH]
-    ends = _extract((head.rpartition("\n")[0] or head) + "\n" + text[-_END_LENGTH:].partition("\n")[2])
-    return ends.form == "assembly" and not ends.placeholders
-
-
 def read_source(text: str) -> Source:
     """The assembly in a paste. A line that is not recognised stays, for the assembler to report."""
     if _ONE_INSTRUCTION().fullmatch(text):
         return Source("assembly", text)
-    text = plain_but_for_strings(text)
-    if len(text) > inline.MAX_LENGTH and _has_plain_ends(text):
-        return Source("assembly", text)
-    source = _extract(text)
-    if (
-        source.form != "assembly"
-        and not source.text.strip()
-        and all(it.severity == "note" for it in source.diagnostics)
-    ):
-        message = "this is a tool's output or source code, but it quotes no assembly"
-        source.diagnostics.append(Diagnostic("error", "no-assembly", message, line=1, column=1, end_column=2))
-    return source
+    from isa_db.inputs.source.extraction import extracted
+
+    return extracted(plain_but_for_strings(text))
 
 
 def has_instructions(text: str) -> bool:
     """Whether a word near its start is like a mnemonic."""
-    return _MNEMONIC().search(text, 0, 2 * _END_LENGTH) is not None
+    return _MNEMONIC().search(text, 0, _START_LENGTH) is not None
