@@ -3,8 +3,8 @@
 import functools
 import importlib
 import re
-from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice, takewhile
 from operator import itemgetter, length_hint
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -90,6 +90,28 @@ def assemble_program(text: str, settings: Settings, options: AssemblyOptions, si
     return program
 
 
+def _dword(digits: str) -> bytes:
+    return int(digits, 16).to_bytes(4, "little")
+
+
+class _PlainLines(dict[str, PlainLine]):
+    """The plain lines so far. A run of them is looked up without a loop in Python, which would add a tenth."""
+
+    def __init__(self, learn: Callable[[str], PlainLine | None]) -> None:
+        self._learn = learn
+        self._other: str | None = None
+
+    def __missing__(self, line: str) -> PlainLine | None:
+        if (plain := self._learn(line)) is None:
+            self._other = line
+        return plain
+
+    def take_run(self, lines: Iterator[str]) -> tuple[list[PlainLine], str | None]:
+        """Those that come next, and the other line that ends them, if one does."""
+        self._other = None
+        return list(takewhile(bool, map(self.__getitem__, islice(lines, _LONGEST_RUN)))), self._other
+
+
 @functools.cache
 def _directives() -> ModuleType:
     """Many programs have none, and so are spared the import."""
@@ -128,7 +150,7 @@ class Assembly:
         self._asked, self._sink, self._foresight = settings, sink, foresight
         self._judge = InstructionJudge(self.symbols, settings, budget, options.explain, options.recall, foresight.names)
         self._subtarget = settings.subtarget
-        self._plain_lines: dict[str, PlainLine] = {}
+        self._plain_lines = _PlainLines(self._plain_line)
         self._statements: dict[str, Statement] = {}
         self._may_have_misread = False
         #: Another target has refused lines of the program. Those are not tried here, as that is costly.
@@ -152,17 +174,16 @@ class Assembly:
 
     def _read(self, reader: Reader) -> None:
         """Most lines are plain, and cost one look-up here. Only the others become statements."""
-        known, learn, conditions = self._plain_lines.get, self._plain_line, self.conditions.open
+        conditions = self.conditions.open
+        run: list[PlainLine]
         while True:
-            self.reader, run, line, is_code = reader, [], None, self.layout.section.is_code
+            self.reader, run = reader, []
             if conditions and conditions[-1].state != "reading":
                 line = self.conditions.skip(reader)
+            elif self.layout.section.is_code:
+                run, line = self._plain_lines.take_run(reader.remaining)
             else:
-                for text in islice(reader.remaining, _LONGEST_RUN):
-                    if not (is_code and (plain := known(text) or learn(text))):
-                        line = text
-                        break
-                    run.append(plain)
+                line = next(reader.remaining, None)
             if run:
                 self._add_plain_lines(run)
             if line is not None:
@@ -178,7 +199,7 @@ class Assembly:
         if mnemonic in self.expander.macros:
             return None
         if dwords:
-            code = b"".join([int(dword, 16).to_bytes(4, "little") for dword in dwords.split(",")])
+            code = b"".join(map(_dword, dwords.split(","))) if "," in dwords else _dword(dwords)
             plain = self._plain_lines[line] = code, self._sink.prepare_data(dwords)
             return plain
         if not text:

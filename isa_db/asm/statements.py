@@ -36,7 +36,7 @@ class Statement(NamedTuple):
 
 def without_block_comments(text: str) -> str:
     """Everything else keeps its line and column. A comment that is never closed stays, as a mistake on its line."""
-    if "*/" not in text:
+    if "*" not in text or "*/" not in text:  # one character is found far faster than two
         return text
     end = text.rindex("*/") + 2
     return _COMMENT().sub(lambda found: blanked(found) if found["block"] else found[0], text[:end]) + text[end:]

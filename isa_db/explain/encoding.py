@@ -9,10 +9,12 @@ from isa_db import targets
 from isa_db.asm.declared import declared_target
 from isa_db.asm.statements import NAME, ONLY_INSTRUCTION, split_line, without_block_comments
 from isa_db.budget import Budget
-from isa_db.codec.assembler import assemble, retry_with_settings
+from isa_db.codec.assembler import assemble
 from isa_db.codec.instruction import Instruction
+from isa_db.codec.matching import depends_on_setting
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
+from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.tokens import signed
 from isa_db.inputs.source import Source
 from isa_db.program.fragments import Fragment
@@ -99,8 +101,10 @@ def _explain(refusal: Refusal, line: str, settings: Settings, symbols: Mapping[s
 
 def _recall(line: str, settings: Settings, symbols: Mapping[str, int], budget: Budget) -> Refusal | None:
     """Refusing costs far more than assembling, and a line that one target refused is likely refused by others."""
-    if budget.was_searched(line) and isinstance(refusal := _shared_answer(line, settings, symbols), Refusal):
-        return None if retry_with_settings(refusal, settings, line, symbols) else refusal
+    default, *others = settings.subtargets
+    if budget.was_searched(line) and isinstance(refusal := _shared_answer(line, default, symbols), Refusal):
+        retried = (_shared_answer(line, it, symbols) for it in others if depends_on_setting(refusal))
+        return None if any(isinstance(it, Instruction) for it in retried) else refusal
     return None
 
 
@@ -111,7 +115,7 @@ def _lone_instruction(source: Source, settings: Settings, budget: Budget) -> Ins
         return None
     try:
         found = (
-            _shared_answer(line, settings, {})
+            _shared_answer(line, settings.subtarget, {})
             if budget.was_searched(line)
             else assemble(settings.shared_subtarget, line)
         )
@@ -122,11 +126,11 @@ def _lone_instruction(source: Source, settings: Settings, budget: Budget) -> Ins
     return found.placed(0, 1)
 
 
-def _shared_answer(line: str, settings: Settings, symbols: Mapping[str, int]) -> Instruction | Refusal:
+def _shared_answer(line: str, subtarget: Subtarget, symbols: Mapping[str, int]) -> Instruction | Refusal:
     """Once a refusal has been explained, most targets' answers are known."""
     from isa_db.explain.causes.equivalents import shared_answer
 
-    return shared_answer(settings.subtarget, line, tuple(symbols.items()))
+    return shared_answer(subtarget, line, tuple(symbols.items()))
 
 
 def _target_note(source: Source, target: str) -> list[Diagnostic]:

@@ -1,5 +1,7 @@
 """A fix keeps a line's text as far as it can, which the GPU that the line was written for may read otherwise."""
 
+import functools
+
 from isa_db.analysis.meaning import MeaningChange, OnTarget, changes_between, may_differ, meaning_changes
 from isa_db.codec.matching import Rejection
 from isa_db.codec.refusal import Refusal
@@ -13,13 +15,19 @@ from isa_db.targets import processors
 
 def likely_origins(line: str, symbols: UsedSymbols, target: str) -> list[OnTarget]:
     """The line on the processors that take it, of the generation nearest to the target's."""
-    generation_of = {it.name: it.generation for it in processors()}
-    age = {generation: number for number, generation in enumerate(dict.fromkeys(generation_of.values()))}
-    distance = {it: abs(age[generation_of[it]] - age[generation_of[target]]) for it in taking(line, symbols)}
+    age = _generation_numbers()
+    distance = {it: abs(age[it] - age[target]) for it in taking(line, symbols)}
     firsts, least = first_equivalents(parse_line(line, symbols).name), min(distance.values(), default=0)
-    nearest = (it for it in distance if distance[it] == least and it != target)
-    answers = ((it, assembled(Settings(firsts[it], None, None), line, symbols)) for it in nearest)
-    return [(it, found) for it, found in answers if found]
+    nearest = [it for it in distance if distance[it] == least and it != target]
+    answers = {it: assembled(Settings(it, None, None), line, symbols) for it in {firsts[it] for it in nearest}}
+    return [(it, found) for it in nearest if (found := answers[firsts[it]])]
+
+
+@functools.cache
+def _generation_numbers() -> dict[str, int]:
+    """By processor, counting from the oldest."""
+    generations = list(dict.fromkeys(it.generation for it in processors()))
+    return {it.name: generations.index(it.generation) for it in processors()}
 
 
 def compare_with_origins(
