@@ -1,5 +1,7 @@
 """The library's public functions."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import groupby
@@ -8,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 from isa_db.budget import Budget
 from isa_db.codec.settings import Settings, settings_for
 from isa_db.codec.subtarget import load_subtarget
-from isa_db.program.functions import Function
 from isa_db.program.program import Program, Result
 from isa_db.results import Diagnostic, ObjectFile, ProgramOptions, RequestError
 from isa_db.store.queries.targets import generation_titles, selection
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from isa_db.inputs.evidence import ChosenSettings
     from isa_db.inputs.objects import Selection
     from isa_db.inputs.source import Source
+    from isa_db.program.functions import Function
 
 DEFAULT_TARGETS = selection("default")
 
@@ -57,7 +59,7 @@ def encode(
 
 def assemble_object(
     source: str,
-    target: "str | TargetId | None" = None,
+    target: str | TargetId | None = None,
     *,
     wave: int | None = None,
     true16: bool | None = None,
@@ -178,7 +180,7 @@ def _reader(
     true16: bool | None,
     budget: Budget,
     options: ProgramOptions,
-) -> tuple["ChosenSettings", Callable[[Settings], Program]]:
+) -> tuple[ChosenSettings, Callable[[Settings], Program]]:
     """The settings to read the input under, and the function that reads it."""
     from isa_db.explain.decoding import decode_paste
     from isa_db.inputs.evidence import choose_for_code, choose_for_source
@@ -186,6 +188,7 @@ def _reader(
     from isa_db.inputs.source import read_source
     from isa_db.program.data_words import with_data_decoded
     from isa_db.program.disassembly import disassemble_function
+    from isa_db.program.functions import Function
 
     if not isinstance(given, str):
         function = given if isinstance(given, Function) else Function.of_bytes(given)
@@ -211,7 +214,7 @@ def _reader(
 
 
 def check(
-    given: "str | bytes | Function | Iterable[Selection]",
+    given: str | bytes | Function | Iterable[Selection],
     targets: Sequence[str] | None = None,
     *,
     format: str = "auto",
@@ -220,7 +223,7 @@ def check(
     live: bool = False,
     budget: Budget | None = None,
     **options: Unpack[ProgramOptions],
-) -> list["CheckResult"]:
+) -> list[CheckResult]:
     """Finds missing waits, hazards and undeclared registers, and gives the resources of each function.
 
     It takes what `open_program` takes; the bytes of a code object, a bundle or a library; or what
@@ -230,6 +233,7 @@ def check(
     from isa_db.inputs import objects
     from isa_db.inputs.files import file_text
     from isa_db.inputs.pastes import read_raw
+    from isa_db.program.functions import Function
 
     budget = budget or Budget()
     if isinstance(given, bytearray | memoryview):
@@ -247,14 +251,14 @@ def check(
     return [checks.check_program(_noted(read(settings), notes), budget, live) for settings, notes in chosen]
 
 
-def check_program(program: Program, *, live: bool = False, budget: Budget | None = None) -> "CheckResult":
+def check_program(program: Program, *, live: bool = False, budget: Budget | None = None) -> CheckResult:
     """`check`, for a program that is already open."""
     from isa_db.analysis import checks
 
     return checks.check_program(program, budget or Budget(), live)
 
 
-def _assembled(source: "Source", settings: Settings, paste: str, budget: Budget, options: ProgramOptions) -> Program:
+def _assembled(source: Source, settings: Settings, paste: str, budget: Budget, options: ProgramOptions) -> Program:
     budget.check()
     if source.form == "machine-ir":
         from isa_db.explain.ir_encoding import encode_machine_ir
@@ -265,7 +269,7 @@ def _assembled(source: "Source", settings: Settings, paste: str, budget: Budget,
     return encode_source(source, settings, paste, budget, options)
 
 
-def _first(chosen: "ChosenSettings") -> tuple[Settings, list[Diagnostic]]:
+def _first(chosen: ChosenSettings) -> tuple[Settings, list[Diagnostic]]:
     """Where the input leaves more than one target open, the first is only assumed."""
     from isa_db.inputs.evidence import assumed_target
 
@@ -286,7 +290,7 @@ def _noted(program: Program, notes: list[Diagnostic]) -> Program:
 
 def port(
     program: Program, target: str, *, wave: int | None = None, name: str = "", budget: Budget | None = None
-) -> "PortingReport":
+) -> PortingReport:
     """What becomes of each instruction of `program` on `target`. The report's `add` takes more of the same code.
 
     With `wave` left out, the code keeps its wave size where it can. `name` is given back with each place.
@@ -309,7 +313,7 @@ def ported_source(
     wave: int | None = None,
     label_prefix: str = ".Lport",
     **options: Unpack[ProgramOptions],
-) -> "PortedSource":
+) -> PortedSource:
     """The program as assembly for `target`, with the exact fixes and the waits that it needs there.
 
     Each line that a person must still change has a comment that starts with `TODO(port)`. Branches by a number get
@@ -321,7 +325,7 @@ def ported_source(
     report = port(program := with_data_decoded(program), target, wave=wave)
     target = report.destination.target
 
-    def checked(text: str) -> "CheckResult":
+    def checked(text: str) -> CheckResult:
         return check(text, [target], format="assembly", wave=report.wave, **options)[0]
 
     return rewrite(program, report.outcomes, target, checked, label_prefix)

@@ -1,7 +1,7 @@
 """The Jinja environment. It imports no web framework, so that job processes start quickly."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +43,9 @@ _HOME = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 STATIC = _HOME / "static"
 
 
-@functools.lru_cache(maxsize=2048)
+@functools.lru_cache(maxsize=4096)
 def remembered(macro: Callable[..., Markup], *arguments: object) -> Markup:
-    """Most fields look the same in many instructions, and drawing them is most of a page's time."""
+    """Most fields and rows look the same on many pages, and drawing them is most of a page's time."""
     return macro(*arguments)
 
 
@@ -54,7 +54,13 @@ def product_name(processor: Processor, asked: Sequence[str]) -> str:
     return next((name for name in processor.products if name.lower() in map(str.lower, asked)), processor.products[0])
 
 
-environment = jinja2.Environment(
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja's own is a ChainMap, which it copies key by key for each template that a page extends or imports."""
+        return {**self.globals, **(d or {})}
+
+
+environment = _Environment(
     loader=jinja2.FileSystemLoader(_HOME / "templates"),
     autoescape=True,
     auto_reload=False,

@@ -28,11 +28,11 @@ from isa_db.codec.assembler import assemble
 from isa_db.codec.expressions import Expression
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
-from isa_db.program.kernel_descriptor import DeclaredRegisters
 from isa_db.program.program import Program
 
 if TYPE_CHECKING:
     from isa_db.asm.macros import Macro
+    from isa_db.program.kernel_descriptor import DeclaredRegisters
 
 #: Plain lines are passed on in runs of so many, while they are still in the processor's cache.
 _LONGEST_RUN = 1024

@@ -1,17 +1,22 @@
 """A program on one target, as the assembler, the disassembler or a code object gives it."""
 
+from __future__ import annotations
+
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
 from isa_db.program.fragments import Data, Fragment, Invalid
-from isa_db.program.functions import Function, find_functions
-from isa_db.program.kernel_descriptor import DeclaredRegisters
-from isa_db.program.sections import Section, Symbol
 from isa_db.results import Diagnostic, Reading
+
+if TYPE_CHECKING:
+    from isa_db.program.functions import Function
+    from isa_db.program.kernel_descriptor import DeclaredRegisters
+    from isa_db.program.sections import Section, Symbol
 from isa_db.text import plain
 
 
@@ -42,6 +47,8 @@ class Program:
     @cached_property
     def functions(self) -> list[Function]:
         """Kernels and other functions, each with its place, descriptor and metadata."""
+        from isa_db.program.functions import find_functions
+
         return find_functions(self.sections, self.symbols)
 
     @property
@@ -132,7 +139,7 @@ class Result:
         self.reading = program.reading
 
     @classmethod
-    def without_code(cls, target: str, diagnostics: list[Diagnostic]) -> "Result":
+    def without_code(cls, target: str, diagnostics: list[Diagnostic]) -> Result:
         return cls(Program(Settings(target, None, None), [], diagnostics))
 
     def __eq__(self, other: object) -> bool:

@@ -8,7 +8,7 @@ import functools
 import itertools
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import NamedTuple
 
 from isa_db.explain.catalogue.index import closest, family_of
@@ -61,9 +61,15 @@ class _Word(NamedTuple):
 def rewritten(text: str) -> str:
     """In lower case, and with the phrases and symbols that search.txt knows put into the index's words."""
     text = text.lower()
-    for pattern, replacement in search_rewrites():
-        text = re.sub(pattern, replacement, text)
+    for pattern, replacement in _rewrites():
+        if pattern.search(text):  # `sub` parses the replacement even if nothing matches
+            text = pattern.sub(replacement, text)
     return text
+
+
+@functools.cache
+def _rewrites() -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in search_rewrites()]
 
 
 def ranked(text: str) -> tuple[list[Ranked], bool]:
@@ -151,22 +157,29 @@ def _conversion(typed: list[str], words: dict[str, _Word]) -> tuple[set[str], se
 
 
 def _fit(id: int, asked: frozenset[str], sources: set[str], results: set[str]) -> float:
-    _, name, targets = documents()[id]
-    parts, usual = name.lower().split("_"), search_words("usual")
-    fit = _WIDESPREAD * targets.bit_count() / len(bits())
-    fit += _COMMON * (name in search_words("common"))
-    fit -= sum(_UNASKED_USUAL if part in usual else _UNASKED for part in parts if part not in asked)
-    if sources and len(types := [part for part in parts if _TYPE.fullmatch(part)]) == 2:  # the result comes first
+    fit, parts = _standing(id)
+    fit -= sum([cost for part, cost in parts if part not in asked])
+    if sources and len(types := [part for part, _ in parts if _TYPE.fullmatch(part)]) == 2:  # the result comes first
         fit += sum(_DIRECTION if it else -_DIRECTION for it in (types[0] in results, types[1] in sources))
     return fit
 
 
+@functools.cache
+def _standing(id: int) -> tuple[float, list[tuple[str, float]]]:
+    """What a document gains whatever the query, and what each part of its name costs if it was not asked for."""
+    _, name, targets = documents()[id]
+    gain = _WIDESPREAD * targets.bit_count() / len(bits()) + _COMMON * (name in search_words("common"))
+    usual = search_words("usual")
+    return gain, [(part, _UNASKED_USUAL if part in usual else _UNASKED) for part in name.lower().split("_")]
+
+
 def _varied(found: list[Ranked]) -> list[Ranked]:
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
     varied = []
     for score, id, coverage in sorted(found, key=lambda it: (-it.score, it.id)):
-        varied.append(Ranked(score - _REPEATED * min(seen[_family(id)], 4), id, coverage))
-        seen[_family(id)] += 1
+        better = seen.get(family := _family(id), 0)
+        varied.append(Ranked(score - _REPEATED * min(better, 4), id, coverage))
+        seen[family] = better + 1
     return sorted(varied, key=lambda it: (-it.score, it.id))
 
 

@@ -126,6 +126,7 @@ def _usual_targets(mask: int) -> list[str]:
     return [it for it in selection("catalogue") if bits()[it] & mask] or list(names_in(mask)[:1])
 
 
+@functools.lru_cache(maxsize=2048)
 def _hit(name: str, reason: str, numbered: tuple[str, int] | None) -> SearchHit:
     it = entry_of(name)
     return SearchHit(
@@ -201,7 +202,11 @@ def _matches(typed: str) -> tuple[dict[str, str], list[Ranked], str]:
 
 
 def _joined(*found: dict[str, str]) -> dict[str, str]:
-    return {name: next(it[name] for it in found if name in it) for each in found for name in each}
+    """In the order of their first mention, with its reason."""
+    joined: dict[str, str] = {}
+    for each in found:
+        joined |= {name: reason for name, reason in each.items() if name not in joined}
+    return joined
 
 
 def _named(name: str) -> Iterator[tuple[str, str]]:
