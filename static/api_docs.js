@@ -3,6 +3,8 @@ SwaggerUIBundle({
   dom_id: "#swagger",
   tryItOutEnabled: true,
   validatorUrl: null,
+  // Its headings skip a level.
+  onComplete: () => setTimeout(() => document.querySelectorAll("h3.opblock-tag, .models h4").forEach((it) => (it.ariaLevel = "2"))),
 });
 
 // Swagger UI has a dark theme of its own, which a class turns on.

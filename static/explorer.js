@@ -43,7 +43,7 @@ const editor = new Pane(box.parentElement, box.value, { "aria-label": box.ariaLa
     if (isNew || shown.layout !== "offset") setSelection("line", isNew ? null : editor.caretLine);
     pending.reveal = false;
     const isStep = isPaste || performance.now() - lastTyped > PAUSE_MS;
-    changed({ isStep, rows: true, reveal: isNew, delay: isPaste ? 0 : editor.doc.length > 50_000 ? 150 : 60 });
+    changed({ isStep, rows: true, reveal: isNew, delay: isPaste ? 0 : editor.doc.length > 50_000 ? 250 : 60 });
     lastTyped = isPaste ? -Infinity : performance.now();
   },
   select(isStep) {

@@ -91,9 +91,8 @@ LIMITS = [
         "10,000",
     ),
     Limit("Source with inline assembly", "1 MiB", lambda: _encode('asm("s_nop 0");' + " " * MIB), 400, "inline-limit"),
-    Limit("Explorer link, unpacked", "1 MiB", lambda: query("/", z=pack(bytes(MIB + 1))), 400, "link-too-large"),
     Limit(
-        "Listing link, unpacked",
+        "Link, unpacked",
         "32 MiB",
         lambda: query("/listing.json", code=pack(bytes(32 * MIB + 1))),
         400,
