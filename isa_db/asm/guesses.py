@@ -15,6 +15,7 @@ _MOST_SYMBOLS = 12
 #: One whose width is the same whatever its symbol stands for.
 _FIXED_WIDTH = re.compile(r"\w++\[\s*+([\w.$]++)[-+\d\s]*+(?::\s*+\1[-+\d\s]*+)?\]")
 _SCALAR_INDEX = re.compile(r"(?<![\w.$])(?:s|ttmp)\[[^\]]*?[A-Za-z_.$]", re.IGNORECASE)
+_BEFORE_MODIFIER = re.compile(r"\s*+\w++\s.*[\w\]]\s++")
 
 Guesses = dict[str, int]
 
@@ -26,6 +27,8 @@ def mistake_despite_symbols(
 
     None if some values make the line right, or if the mistake may lie in the values that were tried.
     """
+    if refusal.span and _BEFORE_MODIFIER.fullmatch(text, 0, refusal.span[0]):
+        return None  # with no comma before it, the name is more likely a misspelt modifier than a symbol
     places = " ".join(index or value for index, value in _NEEDS_NUMBER.findall(text))
     varied = [name for name in dict.fromkeys(_NAME.findall(places)) if name not in known]
     # A name that is a whole operand may be a misspelt register too, so one value for it is enough.
