@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from itertools import groupby
 from typing import NamedTuple
@@ -105,13 +106,11 @@ def _resolve(name: str) -> Resolved:
 
 @functools.cache
 def _processors() -> tuple[Processor, ...]:
-    names = other_names()
-
-    def listed(target: str, kind: str) -> tuple[str, ...]:
-        return tuple(it.name for it in names if it.target == target and it.kind == kind)
-
+    listed: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for it in other_names():
+        listed[it.target, it.kind].append(it.name)
     return tuple(
-        Processor(name, generation, title, listed(name, "code"), listed(name, "product"))
+        Processor(name, generation, title, tuple(listed[name, "code"]), tuple(listed[name, "product"]))
         for name, generation, title in titled_targets()
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -26,6 +27,8 @@ MNEMONIC = Element.__new__(Element)
 Sizer = tuple[int, Memo[int, int]]
 #: The bytes that each takes in the cache, with what it works out on first use.
 _FORM_BYTES, _SYNTAX_BYTES, _ELEMENT_BYTES = 1000, 2000, 3000
+#: Most subtargets bind the same shapes.
+_read_shape = functools.lru_cache(maxsize=512)(read_shape)
 
 
 class Binder:
@@ -55,7 +58,7 @@ class Binder:
     def syntax(self, layout: Layout, text: str) -> Syntax:
         if known := self._syntaxes.get(key := (layout.name, text)):
             return known
-        shape = read_shape(text)
+        shape = _read_shape(text)
         operands = [self._operand(layout, item) for item in shape.operands]
         order = list(layout.modifiers)
         items = sorted(shape.modifiers, key=lambda item: order.index(item.name))

@@ -54,20 +54,23 @@ def operand_values(operand: Operand, definition: OperandDefinition, word: int, e
     """One value, or one for each entry of an address list. `echo` is the operand as it was typed, if that differs."""
     text = echo or operand.show(word) or operand.meaning(word)
     partial = definition.access != "read" and (definition.partial or _keeps_part(operand, definition, word))
-    plain = OperandValue(definition.name, text, definition.access, definition.type, indexed=definition.indexed)
+    name, access, type, indexed = definition.name, definition.access, definition.type, definition.indexed
     if not (ranges := _ranges(operand, word, echo)):
+        plain = OperandValue(name, text, access, type, value=_number(operand, definition, word), indexed=indexed)
         if isinstance(operand, HardwareRegister) and operand.fields["id"].get(word) == _HW_REG_MODE:
             plain = plain._replace(registers=MODE, register_name="mode", partial=partial)
-        return [plain._replace(value=_number(operand, definition, word))]
+        return [plain]
     half, values = definition.half, []
     if text.rstrip("|)").endswith((".l", ".h")):
         half, partial = "high" if ".h" in text else "low", definition.access != "read"
     for number, (code, count) in enumerate(ranges):
-        name = operand.subtarget.registers.name(code, count)
+        spelled = operand.subtarget.registers.name(code, count)
         file, first, registers = locate(operand.subtarget, code, count)
-        value = plain._replace(file=file, first=first, count=count, half=half, partial=partial, registers=registers)
-        value = value._replace(register_name=name + "+m0" * definition.indexed)
-        values.append(value._replace(name=f"{value.name}{number}", text=name) if len(ranges) > 1 else value)
+        register_name = spelled + "+m0" * indexed
+        value = OperandValue(
+            name, text, access, type, file, first, count, None, half, partial, indexed, registers, register_name
+        )
+        values.append(value._replace(name=f"{name}{number}", text=spelled) if len(ranges) > 1 else value)
     return values
 
 
