@@ -15,7 +15,8 @@ FOLDER = CHECKOUT / ".cache" / "bench"
 LLVM_OBJDUMP = "llvm-objdump-22"
 #: The largest code objects make the program, and some more add to the distinct instructions.
 _IN_PROGRAM, _IN_ALL = 3, 12
-_LISTED = re.compile(r"^\t([a-z].*?) *// [0-9A-F]+:", re.MULTILINE)
+#: Not a dword of zeros: that is padding, and on gfx9 its text does not assemble.
+_LISTED = re.compile(r"^\t([a-z].*?) *// [0-9A-F]+:(?! 00000000$)", re.MULTILINE)
 
 
 class Program(NamedTuple):

@@ -62,7 +62,7 @@ def process_seconds(
     elapsed = time.perf_counter() - start
     # Python's status for a crash is 1 too.
     if process.returncode not in (0, int(may_refuse)) or b"Traceback" in (process.stderr or b""):
-        raise RuntimeError(f"{command} gave {process.returncode}: {process.stderr!r}")
+        raise RuntimeError(f"{command} gave {process.returncode}: {process.stderr!r:.2000}")
     return elapsed
 
 
