@@ -59,7 +59,9 @@ class Page:
 
     @property
     def size(self) -> int:
-        return self.state.size + (LARGEST_BODY if self.upload else 0)  # reading a file is not charged
+        # Reading a file is not charged, nor is demangling, where a short name can stand for any amount of text.
+        is_uncharged = self.upload or self.state.name.startswith("_Z") or "_Z" in self.state.text
+        return self.state.size + (LARGEST_BODY if is_uncharged else 0)
 
     def run(self, budget: Budget) -> Reply:
         visit, form, status = self.visit, dict(self.pairs), 200
