@@ -25,6 +25,7 @@ def build(tmp_path, monkeypatch, forms):
 
     def edited(right, wrong):
         file = shutil.copytree(SPEC / "operations", tmp_path / "operations") / "scalar.txt"
+        file.with_name("operands.txt").write_text("")  # its sentences would trip over the edit first
         text = file.read_text()
         file.write_text(text.replace(right, wrong, 1))
         with pytest.raises(SpecError) as raised:

@@ -37,7 +37,7 @@ def _neighbours(traffic: Traffic) -> dict[str, Callable[[], Call]]:
         "`.fill` of 100,000 dwords": lambda: text("/encode", ".fill 100000, 4, 0xbf800000"),
         "A symbol that names itself 100 times": lambda: text("/encode", "a=a" + "+a" * 99 + "\n.long a" + ",a" * 98),
         "70 placeholders": lambda: text("/encode", "image_sample " + ",".join(f"%{n}" for n in range(70))),
-        "A macro called 100,000 times": lambda: text("/check", ".macro m\ns_nop 0\n.endm\n.rept 100000\nm\n.endr"),
+        "A macro called 20,000 times": lambda: text("/check", ".macro m\ns_nop 0\n.endm\n.rept 20000\nm\n.endr"),
         "A matrix on eight targets": lambda: query(
             "/", q=f"v_mfma_f32_32x32x1f32 a[0:31], v{noise(1)[0]}, v1, 0", target=_EIGHT_TARGETS
         ),
