@@ -61,7 +61,7 @@ def test_replicas_under_a_sub_path_outlive_one_of_them(replicas_behind_nginx, pa
     page.on("response", lambda response: response.status >= 400 and failed.append(response.url))
     page.goto(f"{url}/")
     page.keyboard.type("s_endpgm")
-    expect(page).to_have_url(f"{url}/?q=s_endpgm&target=gfx900&target=gfx1010")
+    expect(page).to_have_url(f"{url}/?q=s_endpgm&target=gfx900&target=gfx1010&targets-open=1")
     first.process.kill()
     first.process.wait()
     page.reload()

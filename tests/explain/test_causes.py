@@ -313,7 +313,7 @@ def test_equivalent_processors_are_told_what_each_would_be_told_alone(monkeypatc
                 assert own == encode(line, [result.target])[0].diagnostics, (result.target, line)
 
 
-def test_a_target_that_shares_its_kins_forms_reads_as_its_own_would(monkeypatch):
+def test_a_target_that_uses_an_equivalent_s_forms_reads_as_its_own_would(monkeypatch):
     traffic = Traffic(3)
     lines, codes = ([make(traffic.target()) for _ in range(25)] for make in (traffic.line, traffic.code))
 
