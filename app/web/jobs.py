@@ -23,7 +23,7 @@ from isa_db import Budget
 MOST_WORK = 2_000_000
 #: The work and the seconds after which a job moves on: from the event loop, and from MEDIUM or INTAKE.
 INLINE_ALLOWANCE = 32, 0.025
-MEDIUM_ALLOWANCE = 50_000, 3.0
+MEDIUM_ALLOWANCE = 50_000, 8.0
 
 #: The work between two charges grows with the input, so only a short request is read on the event loop, and only a
 #: short input is tried there.

@@ -21,7 +21,7 @@ from app.web.status import unavailable
 
 #: Seconds that a job may go on after its client has left. Someone who types leaves many short jobs behind, and
 #: finishing one costs less than starting a new process.
-GRACE = 1.0
+GRACE = 4.0
 
 T = TypeVar("T")
 
