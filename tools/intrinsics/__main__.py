@@ -18,7 +18,7 @@ from tools.intrinsics.probes import Probe
 #: For each name's probe, the processors on which it became each sequence of instructions.
 Outcomes = dict[tuple[str, Probe], dict[tuple[str, ...], list[str]]]
 
-_HEADER = "# Written by `python -m tools.intrinsics`; do not edit. docs/intrinsics.md describes the grammar.\n"
+_HEADER = "# Written by `python -m tools.intrinsics`; do not edit. docs/spec-intrinsics.md has the grammar.\n"
 
 
 def _subject(entry: Entry) -> str:

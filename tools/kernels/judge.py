@@ -10,7 +10,7 @@ import isa_db
 from tools.kernels import generator
 
 CLANG = "clang-22"
-#: The share of each suite's cases that must be right. docs/checks.md describes the suites.
+#: The share of each suite's cases that must be right. docs/testing.md describes the suites.
 BARS = {"clean": 0.995, "wait": 1.0, "count": 1.0, "nop": 0.95, "registers": 0.99, "occupancy": 0.99}
 
 LOAD = re.compile(r"(global|buffer|scratch|flat|s|s_buffer)_load_|ds_(read|load)")

@@ -1,4 +1,4 @@
-"""Intrinsics and builtins (intrinsics/), as tools/intrinsics measured them. docs/intrinsics.md gives the grammar."""
+"""Intrinsics and builtins (intrinsics/), as tools/intrinsics measured them. See docs/spec-intrinsics.md."""
 
 from collections import defaultdict
 from collections.abc import Iterator
