@@ -1,9 +1,10 @@
 """The plain values in an answer. They render as JSON, HTML and terminal text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from os import PathLike
 from typing import Literal, NamedTuple, TypedDict
+
+from isa_db.records import Record, field
 
 Severity = Literal["error", "warning", "note"]
 Role = Literal["encoding", "opcode", "destination", "source", "address", "immediate", "modifier", "reserved"]
@@ -44,8 +45,7 @@ class Location(NamedTuple):
         return [self, *self.caller.chain()] if self.caller else [self]
 
 
-@dataclass(frozen=True, slots=True)
-class Fix:
+class Fix(Record, frozen=True):
     #: The whole corrected line.
     text: str
     #: True only if the meaning is kept.
@@ -63,8 +63,7 @@ class Expansion(NamedTuple):
     fixes: list[Fix]
 
 
-@dataclass(slots=True)
-class Diagnostic:
+class Diagnostic(Record):
     """About text it has `line` and the columns (from 1, `end_column` exclusive); about bytes, `offset` and `data`."""
 
     severity: Severity
@@ -90,8 +89,7 @@ class Diagnostic:
     cause_offset: int | None = None
 
 
-@dataclass(slots=True)
-class Reading:
+class Reading(Record):
     """How machine code was read, and how well."""
 
     #: A name that `format` takes.

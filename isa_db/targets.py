@@ -17,13 +17,11 @@ _SUGGESTIONS = 5
 _SHORTEST_RANGE = 4
 # A bundle entry, triple or compiler flag in front of the processor; then the features of a target ID, in the present
 # syntax (`:xnack-`) or that of code object v3 (`+xnack`). The sign is optional, since a bare + in a URL is a space.
-_TARGET_ID = re.compile(
-    r"(?:(?:\w+-)?amdgcn-\w+-\w+-\w*-|--?(?:mcpu|march|offload-arch)=)?"
+_TARGET_ID = (
+    r"(?is)(?:(?:\w+-)?amdgcn-\w+-\w+-\w*-|--?(?:mcpu|march|offload-arch)=)?"
     r"(?P<name>.*?)"
-    r"(?P<features>(?:[:+](?:xnack|sram-?ecc)[+ -]?)*)",
-    re.IGNORECASE | re.DOTALL,
+    r"(?P<features>(?:[:+](?:xnack|sram-?ecc)[+ -]?)*)"
 )
-_MARKETING = re.compile("radeon|graphics", re.IGNORECASE)
 _NOTES = {
     "code": "{name} is {target} ({title}).",
     "product": "{name} is {target} ({title}).",
@@ -83,7 +81,7 @@ def names_within(words: list[str]) -> tuple[list[str], list[str]]:
 
 def _key(name: str) -> str:
     key = target_key(name)
-    if _MARKETING.search(name):
+    if re.search("(?i)radeon|graphics", name):
         # "Radeon Vega 10 Graphics" is not the chip Vega 10, nor is "Radeon 600 Series" gfx600.
         return f"rx{key}" if f"rx{key}" in _known() else "" if key.isdigit() else key
     return key
@@ -93,7 +91,7 @@ def _key(name: str) -> str:
 def _resolve(name: str) -> Resolved:
     if any(name == own for own, _, _ in titled_targets()):  # spares a cold start the table of all names
         return Resolved(name, None)
-    parts = _TARGET_ID.fullmatch(name.strip())
+    parts = re.fullmatch(_TARGET_ID, name.strip())
     assert parts  # every part of the pattern is optional
     key = _key(parts["name"])
     if key not in _known():

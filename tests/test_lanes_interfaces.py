@@ -10,8 +10,7 @@ from playwright.sync_api import expect
 
 from app.api.schema import Answer
 from app.cli import main
-from isa_db.store.database import SPEC
-from isa_db.store.lines import SpecError
+from isa_db.store.lines import SPEC, SpecError
 from isa_db.store.tables import matrices
 
 SHIFT = "v_mov_b32 v0, v1 row_shr:1 row_mask:0x1 bound_ctrl:1"

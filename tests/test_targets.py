@@ -6,8 +6,7 @@ import sys
 import pytest
 
 from isa_db.results import RequestError
-from isa_db.store.database import SPEC
-from isa_db.store.lines import SpecError
+from isa_db.store.lines import SPEC, SpecError
 from isa_db.store.tables import names
 from isa_db.targets import processors, resolve
 from tests.programs import require_program

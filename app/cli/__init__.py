@@ -57,13 +57,7 @@ def _fail(argv: list[str], cause: str) -> int:
 
 
 def _run(argv: list[str]) -> int:
-    import argparse
     import gc
-    import importlib
-    import io
-    from functools import partial
-
-    from isa_db import RequestError
 
     if not argv or argv[0] not in COMMANDS:
         return _overview(argv)
@@ -74,6 +68,13 @@ def _run(argv: list[str]) -> int:
         # These commands make many lasting objects and no matrices: collections and NumPy's threads only cost time.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(200_000)
+    import argparse
+    import importlib
+    import io
+    from functools import partial
+
+    from isa_db import RequestError
+
     command = importlib.import_module(f"{__name__}.{name}")
     # argparse makes a formatter for each option that is added. Without a width, that imports shutil, bz2 and lzma.
     unused = partial(argparse.HelpFormatter, width=80)

@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="list every function's resources and notes, however many")
     parser.add_argument("--live", action="store_true", help="count the registers that are live at each instruction")
     parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
+    options.allow_intermixed(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

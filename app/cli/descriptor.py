@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="FIELD=VALUE", help="may be repeated")
     parser.add_argument("--diagram", action="store_true", help="draw the fields")
     options.add_output(parser, "its page")
-    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
+    options.allow_intermixed(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -6,7 +6,6 @@ import argparse
 import sys
 from collections.abc import Iterator
 from textwrap import wrap
-from urllib.parse import urlencode
 
 from app.cli import options
 from app.cli.drawing import figure, table
@@ -26,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_targets(parser)
     parser.add_argument("--limit", type=int, default=20, help="of matches to show (default: %(default)s)")
     options.add_output(parser, "the page")
-    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
+    options.allow_intermixed(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -53,6 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             write_lines(lines, sys.stdout)
         if arguments.link:
+            from urllib.parse import urlencode
+
             link = f"{arguments.server.rstrip('/')}/{page}?{urlencode(asked | ({'target': target} if target else {}))}"
             write_lines([link.removesuffix("?")], sys.stderr if arguments.json else sys.stdout)
     return int(missed)

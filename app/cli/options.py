@@ -6,6 +6,16 @@ import os
 from isa_db import ProgramOptions
 
 
+def allow_intermixed(parser: argparse.ArgumentParser) -> None:
+    """Lets options stand between the other words. That is slow to set up, so it is only tried if words are left."""
+
+    def parse(words: list[str]) -> argparse.Namespace:
+        arguments, left = parser.parse_known_args(words)
+        return parser.parse_intermixed_args(words) if left else arguments
+
+    parser.parse_args = parse  # type: ignore[assignment,method-assign]
+
+
 def add_targets(parser: argparse.ArgumentParser) -> None:
     help = "a GPU by any of its names, or all; may be repeated"
     parser.add_argument(
@@ -57,7 +67,7 @@ def add_translation(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--operands", action="store_true", help="add the operands, and what is read and written")
     parser.add_argument("--lanes", action="store_true", help="add lane maps, byte selections and matrix layouts")
     parser.add_argument("--no-fields", action="store_false", dest="fields", help="leave the fields out of the JSON")
-    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
+    allow_intermixed(parser)
 
 
 def asks_for_detail(arguments: argparse.Namespace) -> bool:

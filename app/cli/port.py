@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     help = "write the program with the exact fixes and the needed waits; - prints it in place of the report"
     parser.add_argument("-o", "--output", metavar="FILE", help=help)
     options.add_output(parser, "the report's page")
-    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
+    options.allow_intermixed(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

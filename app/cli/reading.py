@@ -20,6 +20,8 @@ class Given(NamedTuple):
     name: str
     #: None for a regular file, which may be too large to read.
     held: bytes | None = None
+    #: It is printable words from the command line, and so needs no look at what kind of file it is.
+    is_typed: bool = False
 
     def read(self, most: int = -1) -> bytes:
         if self.held is not None:
@@ -41,6 +43,8 @@ class Given(NamedTuple):
 
     def text(self, advice: str = "") -> str:
         """`advice` is for one who gave machine code."""
+        if self.is_typed:
+            return os.fsdecode(self.read())
         with self._naming_errors():
             return isa_db.file_text(self.read(), advice)
 
@@ -70,7 +74,7 @@ def inputs(words: Sequence[str]) -> list[Given]:
     if not words or _names_file(words[0]):
         return [file_named(word) for word in words or ["-"]]
     separator = "\n" if any(len(word.split()) > 1 for word in words) else " "
-    return [Given("<argument>", os.fsencode(separator.join(words)))]
+    return [Given("<argument>", os.fsencode(separator.join(words)), all(map(str.isprintable, words)))]
 
 
 def suggest_command(name: str, text: str, used: str) -> None:

@@ -2,11 +2,11 @@
 
 import difflib
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from isa_db.asm.metadata_yaml import MetadataError, Scalar, YamlNode, untagged
 from isa_db.codec.refusal import either
+from isa_db.records import replace
 
 
 class _List(NamedTuple):

@@ -7,7 +7,6 @@ import re
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import msgpack
@@ -15,6 +14,7 @@ import yaml
 
 from isa_db.budget import Budget
 from isa_db.codec.refusal import Refusal
+from isa_db.records import Record
 from isa_db.results import Location
 
 MAX_NESTING = 32
@@ -49,8 +49,7 @@ class MetadataError(Exception):
         self.refusal, self.location, self.replaced = refusal, location, replaced
 
 
-@dataclass(slots=True)
-class YamlNode:
+class YamlNode(Record):
     value: "Scalar | list[YamlNode] | dict[Scalar, YamlNode]"
     #: Where it starts. The span is that of a scalar's first line, or of a collection's first character.
     location: Location

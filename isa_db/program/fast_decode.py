@@ -5,8 +5,6 @@ terms add up to the bytes, the instruction is ordinary. Any other ends the run, 
 and `check_round_trip`.
 """
 
-from dataclasses import dataclass
-
 from isa_db.codec.cache import LARGE_ENTRY, SMALL_ENTRY, Memo
 from isa_db.codec.disassembler import LONGEST, OWN_BITS, PREFIX, PREFIX_SHIFT, candidates, key_masks
 from isa_db.codec.fast_encode import (
@@ -26,6 +24,7 @@ from isa_db.codec.operands.base import Operand
 from isa_db.codec.refusal import Undecodable
 from isa_db.codec.subtarget import Subtarget
 from isa_db.program.fragments import Fragment
+from isa_db.records import Record
 
 #: The counters that make a sum unfit: REFUSED and all above it, and a second literal.
 _UNFIT = COUNTERS & -REFUSED | SEVERAL_EXTENSIONS
@@ -34,8 +33,7 @@ _UNFIT = COUNTERS & -REFUSED | SEVERAL_EXTENSIONS
 _Readings = Memo[int, tuple[str, int]]
 
 
-@dataclass(slots=True)
-class _CheckedCandidate:
+class _CheckedCandidate(Record):
     """A `Candidate` of the disassembler, with what the assembler would do with its text."""
 
     mask: int

@@ -1,14 +1,13 @@
 """What a program is made of: instructions, data, and what is neither. All three have the same public attributes."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from isa_db.codec.instruction import Instruction
+from isa_db.records import Record
 from isa_db.results import Diagnostic, Field, Location
 
 
-@dataclass(slots=True)
-class Data:
+class Data(Record):
     """Bytes that a directive gave."""
 
     text: str
@@ -32,8 +31,7 @@ class Data:
         return [Field("DATA", 8 * self.size - 1, 0, value, str(value), "immediate")]
 
 
-@dataclass(slots=True)
-class Invalid:
+class Invalid(Record):
     """Bytes that do not decode, which have no text; or a refused statement, which has no bytes."""
 
     error: Diagnostic

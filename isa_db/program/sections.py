@@ -2,8 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from isa_db.records import Record, field
 
 #: Each type of relocation: its number in an ELF file, and what follows a symbol in assembly to ask for it.
 _RELOCATIONS = {
@@ -28,8 +29,7 @@ SPECIFIERS = {type: specifier for type, (_, specifier) in _RELOCATIONS.items() i
 _LONGEST_SHOWN = 1000
 
 
-@dataclass(slots=True, eq=False)
-class Section:
+class Section(Record, eq=False):
     name: str
     #: Empty in a "nobits" section, which has only a size.
     code: bytes | memoryview = field(default=b"", repr=False)
@@ -57,8 +57,7 @@ class Section:
         return self.name.startswith(".debug")
 
 
-@dataclass(slots=True)
-class Symbol:
+class Symbol(Record):
     name: str
     #: An offset in its section, or a plain number. None if another file must define it.
     value: int | None = None

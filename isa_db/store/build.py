@@ -9,12 +9,13 @@ from pathlib import Path
 from sqlalchemy import URL, create_engine, insert
 
 from isa_db.store import tables
-from isa_db.store.database import DATABASE, SPEC
+from isa_db.store.database import DATABASE
+from isa_db.store.lines import SPEC
 from isa_db.store.opcodes import read_forms
 from isa_db.store.schema import Table
 
 
-def build(spec: Path = SPEC, destination: Path = DATABASE) -> None:
+def build(spec: Path = SPEC, destination: Path = Path(DATABASE)) -> None:
     """Checks the spec and replaces `destination` in one step, so that no reader sees half a file."""
     topics = [importlib.import_module(f"{tables.__name__}.{m.name}") for m in pkgutil.iter_modules(tables.__path__)]
     by_table: dict[type[Table], list[Table]] = defaultdict(list)

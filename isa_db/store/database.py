@@ -3,28 +3,28 @@
 import functools
 import os
 import sqlite3
-import threading
-from pathlib import Path
+from _thread import RLock  # what `threading` gives, without the time that it takes to import
 from typing import Any
 
-_PACKAGE = Path(__file__).parent.parent
-SPEC = _PACKAGE / "spec"
-DATABASE = _PACKAGE / "isa.sqlite"
+# Paths are strings here, since importing pathlib would add a twentieth to a cold start.
+_STORE = os.path.dirname(os.path.abspath(__file__))
+_PACKAGE = os.path.dirname(_STORE)
+DATABASE = os.path.join(_PACKAGE, "isa.sqlite")
+_URI_ESCAPES = str.maketrans({"%": "%25", "?": "%3f", "#": "%23", os.sep: "/"})
 
-_lock = threading.RLock()
+_lock = RLock()
 
 
 def _is_stale() -> bool:
-    if not DATABASE.exists():
+    if not os.path.exists(DATABASE):
         return True
     # An installed copy is never rebuilt: installers do not keep file times, and its folder may be read-only.
-    if not (_PACKAGE.parent / "pyproject.toml").exists():
+    if not os.path.exists(os.path.join(_PACKAGE, os.pardir, "pyproject.toml")):
         return False
-    return max(_last_change(str(SPEC)), _last_change(str(_PACKAGE / "store"))) > DATABASE.stat().st_mtime
+    return max(_last_change(os.path.join(_PACKAGE, "spec")), _last_change(_STORE)) > os.path.getmtime(DATABASE)
 
 
 def _last_change(folder: str) -> float:
-    """With os.scandir, as Path.rglob would add a tenth to a cold start."""
     with os.scandir(folder) as entries:
         sources = [entry for entry in entries if entry.name != "__pycache__"]
     return max((_last_change(it.path) if it.is_dir() else it.stat().st_mtime for it in sources), default=0)
@@ -36,7 +36,8 @@ def _connection() -> sqlite3.Connection:
         from isa_db.store.build import build
 
         build()
-    return sqlite3.connect(f"{DATABASE.as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
+    path = DATABASE.translate(_URI_ESCAPES).lstrip("/")
+    return sqlite3.connect(f"file:///{path}?mode=ro&immutable=1", uri=True, check_same_thread=False)
 
 
 if hasattr(os, "register_at_fork"):  # SQLite forbids carrying a connection across a fork

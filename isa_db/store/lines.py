@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+SPEC = Path(__file__).parents[1] / "spec"
 _WORD = re.compile(r'"([^"]*)"|(#.*)|(\S+)')
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from isa_db import encode, meaning_changes
 from isa_db.codec.equivalence import equivalence_classes
-from isa_db.store.database import SPEC
+from isa_db.store.lines import SPEC
 from isa_db.store.queries.instructions import mnemonic_names
 from isa_db.store.queries.meanings import behaviours_of
 

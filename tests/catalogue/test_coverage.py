@@ -1,5 +1,6 @@
-from isa_db.store.database import SPEC, query
+from isa_db.store.database import query
 from isa_db.store.descriptions import Descriptions
+from isa_db.store.lines import SPEC
 
 
 def mnemonics():

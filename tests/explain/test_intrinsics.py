@@ -10,8 +10,8 @@ import pytest
 from app.cli import main
 from isa_db.explain import intrinsics
 from isa_db.explain.intrinsics import availability, find
-from isa_db.store.database import SPEC, query
-from isa_db.store.lines import SpecError
+from isa_db.store.database import query
+from isa_db.store.lines import SPEC, SpecError
 from isa_db.store.tables import intrinsics as tables
 from isa_db.targets import processors
 from tests.programs import require_program

@@ -5,8 +5,7 @@ import subprocess
 import pytest
 
 from isa_db.explain.relations import modifier_rewrites, relatives, renames, rewrites
-from isa_db.store.database import SPEC
-from isa_db.store.lines import SpecError
+from isa_db.store.lines import SPEC, SpecError
 from isa_db.store.tables import relations
 from isa_db.targets import processors
 from tests.programs import require_program

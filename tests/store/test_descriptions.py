@@ -2,9 +2,8 @@ import re
 
 import pytest
 
-from isa_db.store.database import SPEC
 from isa_db.store.descriptions import Descriptions
-from isa_db.store.lines import SpecError
+from isa_db.store.lines import SPEC, SpecError
 
 
 @pytest.fixture(scope="module")

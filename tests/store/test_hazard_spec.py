@@ -4,9 +4,8 @@ import shutil
 
 import pytest
 
-from isa_db.store.database import SPEC
 from isa_db.store.hazard_spec import HazardSpec
-from isa_db.store.lines import SpecError
+from isa_db.store.lines import SPEC, SpecError
 
 ROW = """hazard "A title"
     producer  valu unit=valu writes:vgpr

@@ -4,8 +4,7 @@ import shutil
 
 import pytest
 
-from isa_db.store.database import SPEC
-from isa_db.store.lines import SpecError
+from isa_db.store.lines import SPEC, SpecError
 from isa_db.store.opcodes import read_forms
 from isa_db.store.queries.operations import operation_variants
 from isa_db.store.tables import operations

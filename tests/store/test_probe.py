@@ -1,7 +1,7 @@
 """The probe's writer and its check, on made-up findings. CI runs the probe itself."""
 
 from isa_db.store.conditions import Conditions
-from isa_db.store.database import SPEC
+from isa_db.store.lines import SPEC
 from tools.probe.__main__ import differences
 from tools.probe.survey import Finding
 from tools.probe.writer import Phrasebook, opcode_file

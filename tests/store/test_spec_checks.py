@@ -4,8 +4,7 @@ import shutil
 
 import pytest
 
-from isa_db.store.database import SPEC
-from isa_db.store.lines import Line, SpecError
+from isa_db.store.lines import SPEC, Line, SpecError
 from isa_db.store.opcodes import read_forms
 from isa_db.store.patterns import Vocabularies
 from isa_db.store.tables import instructions, meanings

@@ -2,7 +2,8 @@
 
 import re
 
-from isa_db.store.database import SPEC, query
+from isa_db.store.database import query
+from isa_db.store.lines import SPEC
 from isa_db.store.queries.instructions import opcodes_with_literal
 from isa_db.store.queries.targets import elf_machines, selection
 from isa_db.targets import resolve

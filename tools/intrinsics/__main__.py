@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from isa_db.store.database import SPEC
+from isa_db.store.lines import SPEC
 from isa_db.store.tables import targets
 from tools.intrinsics import entries, selection
 from tools.intrinsics.entries import OLDER_RELEASES, RELEASE, Entry

@@ -12,8 +12,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from isa_db.store.conditions import Conditions
-from isa_db.store.database import SPEC
 from isa_db.store.formats import Formats
+from isa_db.store.lines import SPEC
 from isa_db.store.opcodes import rows_in
 from tools.probe.aliases import find_aliases
 from tools.probe.survey import Finding, seeds, survey

@@ -1,13 +1,12 @@
 """Where an instruction does different things on different processors."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from isa_db.analysis.meaning import meaning_changes
+from isa_db.records import Record
 
 
-@dataclass(frozen=True, slots=True)
-class DifferenceOfMeaning:
+class DifferenceOfMeaning(Record, frozen=True):
     #: Each clause, such as "it writes no carry", with the processors that it is true of. Model-written.
     behaviours: dict[str, tuple[str, ...]]
     #: Which uses of the instruction it is about, such as "in wave64"; empty for all.

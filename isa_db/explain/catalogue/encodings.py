@@ -1,7 +1,6 @@
 """How one target encodes an instruction: each format's operands, modifiers and examples."""
 
 import itertools
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from isa_db.analysis.differences import bit_range
@@ -17,6 +16,7 @@ from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.explain.catalogue.example_lines import example
 from isa_db.explain.catalogue.index import IndexEntry, OpcodeRow
 from isa_db.explain.catalogue.target_sets import bits
+from isa_db.records import Record, replace
 from isa_db.results import Field
 from isa_db.store.bits import Bits
 from isa_db.store.queries.catalogue import glossary
@@ -43,8 +43,7 @@ class _Spelling(NamedTuple):
     needs_vector_src1: bool
 
 
-@dataclass(frozen=True, slots=True)
-class ExampleLine:
+class ExampleLine(Record, frozen=True):
     text: str
     #: Hex, in memory order.
     bytes: str
@@ -57,8 +56,7 @@ class ExampleLine:
     synopsis: str
 
 
-@dataclass(frozen=True, slots=True)
-class ElementReference:
+class ElementReference(Record, frozen=True):
     """An operand or a modifier."""
 
     name: str
@@ -76,8 +74,7 @@ class ElementReference:
     topic: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class EncodingReference:
+class EncodingReference(Record, frozen=True):
     format: str
     title: str
     #: "X" or "Y" for a half of a dual instruction.

@@ -2,7 +2,6 @@
 
 import functools
 from collections import defaultdict
-from dataclasses import dataclass
 
 from isa_db.explain import intrinsics
 from isa_db.explain.catalogue.differences_of_meaning import DifferenceOfMeaning, differences_of_meaning
@@ -25,6 +24,7 @@ from isa_db.explain.catalogue.target_sets import (
     usual_target,
 )
 from isa_db.explain.relations import Relative, misleading_spelling, relatives
+from isa_db.records import Record
 from isa_db.store.queries.catalogue import descriptions, glossary
 from isa_db.store.queries.instructions import shapes_of
 from isa_db.store.queries.operations import operation_variants
@@ -33,16 +33,14 @@ from isa_db.store.shapes import read_shape
 from isa_db.targets import resolve
 
 
-@dataclass(frozen=True, slots=True)
-class Opcode:
+class Opcode(Record, frozen=True):
     format: str
     #: "X" or "Y" for a half of a dual instruction.
     half: str
     opcode: int
 
 
-@dataclass(frozen=True, slots=True)
-class OtherInstruction:
+class OtherInstruction(Record, frozen=True):
     """Another name of the operation, or another instruction that does its work."""
 
     name: str
@@ -52,8 +50,7 @@ class OtherInstruction:
     processors: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Presence:
+class Presence(Record, frozen=True):
     """Processors of one generation that agree about the instruction."""
 
     generation: str
@@ -70,16 +67,14 @@ class Presence:
     instead: tuple[OtherInstruction, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class ValueTable:
+class ValueTable(Record, frozen=True):
     """What the values of a mask or a selector mean. Model-written."""
 
     title: str
     rows: dict[str, str]
 
 
-@dataclass(frozen=True, slots=True)
-class Usage:
+class Usage(Record, frozen=True):
     """How an instruction is written on one processor, and what it touches."""
 
     #: Such as "v_add_f32 vdst, src0, src1".
@@ -96,8 +91,7 @@ class Usage:
     tables: tuple[ValueTable, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class InstructionReference:
+class InstructionReference(Record, frozen=True):
     name: str
     category: str
     description: str

@@ -2,14 +2,13 @@
 
 import functools
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 
+from isa_db.records import Record
 from isa_db.store.queries.targets import generation_titles, selection, target_sets, traits
 from isa_db.targets import processors
 
 
-@dataclass(frozen=True, slots=True)
-class GenerationSummary:
+class GenerationSummary(Record, frozen=True):
     name: str
     title: str
     processors: tuple[str, ...]
