@@ -24,5 +24,6 @@ def test_a_name_loads_only_what_it_needs():
     script = "import sys; from isa_db import RequestError; print(*sorted(m for m in sys.modules if 'isa_db.' in m))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == [
         "isa_db.lazy",
+        "isa_db.records",
         "isa_db.results",
     ]
