@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from isa_db.budget import Budget
 from isa_db.codec.settings import Settings, settings_for
 from isa_db.codec.subtarget import load_subtarget
 from isa_db.program.program import Program, Result
-from isa_db.results import Diagnostic, ObjectFile, ProgramOptions, RequestError
+from isa_db.results import ObjectFile, ProgramOptions, RequestError
 from isa_db.store.queries.targets import generation_titles, selection
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from isa_db.asm.target_id import TargetId
     from isa_db.inputs.evidence import ChosenSettings
     from isa_db.inputs.objects import Selection
-    from isa_db.inputs.source import Source
+    from isa_db.inputs.pastes import Paste
     from isa_db.program.functions import Function
 
 DEFAULT_TARGETS = selection("default")
@@ -43,16 +43,10 @@ def encode(
     The `options` are `symbols`, `files` and `include_dirs`. Only the last lets a program open files.
     """
     from isa_db.analysis.meaning import warn_of_differences
-    from isa_db.inputs.evidence import choose_for_source
-    from isa_db.inputs.source import read_source
 
-    pasted = read_source(source)
-    chosen = choose_for_source(pasted, source, targets, wave, true16)
     budget = budget or Budget()
-    budget.charge(pasted.text.count("\n", 0, -1) + 1, "lines", len(chosen))
-    results = [
-        Result(_noted(_assembled(pasted, settings, source, budget, options), notes)) for settings, notes in chosen
-    ]
+    read = _assembly(source, budget, options)
+    results = list(map(Result, read.programs(read.choose(targets, wave, true16), budget)))
     warn_of_differences(results, source)
     return results
 
@@ -109,18 +103,10 @@ def decode(
 
     With `targets`, `wave` or `true16` left out, they are what the paste itself shows, or else the defaults.
     """
-    from isa_db.explain.decoding import decode_paste
-    from isa_db.inputs.evidence import choose_for_code
     from isa_db.inputs.pastes import read_code, read_raw
 
-    paste = read_code(data, format) if isinstance(data, str) else read_raw(bytes(data))
-    chosen = choose_for_code(paste, targets, wave, true16)
-    budget, results = budget or Budget(), []
-    budget.charge(len(paste.code) // 4, "dwords", len(chosen))
-    for settings, notes in chosen:
-        budget.check()
-        results.append(Result(_noted(decode_paste(paste, settings), notes)))
-    return results
+    read = _machine_code(read_code(data, format) if isinstance(data, str) else read_raw(bytes(data)))
+    return list(map(Result, read.programs(read.choose(targets, wave, true16), budget or Budget())))
 
 
 def open_program(
@@ -138,11 +124,14 @@ def open_program(
     `format` is "auto", "assembly" or one that `decode` takes. With no target named or shown by the input, the program
     has the note `assumed-target`. Instructions that assembly writes as numbers are decoded.
     """
+    from isa_db.inputs.evidence import assumed_target
+
     if target:
         _one_target(target)
-    chosen, read = _reader(given, [target] if target else None, format, wave, true16, budget or Budget(), options)
-    settings, notes = _first(chosen)
-    return _noted(read(settings), notes)
+    budget = budget or Budget()
+    read = _any_input(given, format, budget, options)
+    (settings, notes), *others = read.choose([target] if target else None, wave, true16)
+    return next(read.programs([(settings, [assumed_target()] if others else notes)], budget))
 
 
 def open_programs(
@@ -161,56 +150,84 @@ def open_programs(
     from isa_db.inputs.evidence import assumed_target
 
     budget = budget or Budget()
-    chosen, read = _reader(given, targets, format, wave, true16, budget, options)
+    read = _any_input(given, format, budget, options)
+    chosen = read.choose(targets, wave, true16)
     if targets is None and len(chosen) > 1:  # the input leaves its target open
-        if tuple(assumed) != DEFAULT_TARGETS:
-            chosen, read = _reader(given, assumed, format, wave, true16, budget, options)
+        chosen = chosen if tuple(assumed) == DEFAULT_TARGETS else read.choose(assumed, wave, true16)
         chosen = [(settings, [assumed_target()]) for settings, _ in chosen]
-    programs = [_noted(read(settings), notes) for settings, notes in chosen]
+    programs = list(read.programs(chosen, budget))
     if len(programs) > 1 and not programs[0].reading:
         warn_of_differences(list(map(Result, programs)), programs[0].source)
     return programs
 
 
-def _reader(
-    given: str | bytes | Function,
-    targets: Sequence[str] | None,
-    format: str,
-    wave: int | None,
-    true16: bool | None,
-    budget: Budget,
-    options: ProgramOptions,
-) -> tuple[ChosenSettings, Callable[[Settings], Program]]:
-    """The settings to read the input under, and the function that reads it."""
-    from isa_db.explain.decoding import decode_paste
-    from isa_db.inputs.evidence import choose_for_code, choose_for_source
-    from isa_db.inputs.pastes import is_machine_code, read_code, read_raw
+class _Input(NamedTuple):
+    """What a user gave, read as far as it can be without a target."""
+
+    #: From the targets, wave size and true16 setting that were asked for.
+    choose: Callable[[Sequence[str] | None, int | None, bool | None], ChosenSettings]
+    make_program: Callable[[Settings], Program]
+    #: The work on each target.
+    size: int
+    unit: str
+
+    def programs(self, chosen: ChosenSettings, budget: Budget) -> Iterator[Program]:
+        budget.charge(self.size, self.unit, len(chosen))
+        for settings, notes in chosen:
+            budget.check()
+            program = self.make_program(settings)
+            program.diagnostics[:0] = notes
+            yield program
+
+
+def _assembly(text: str, budget: Budget, options: ProgramOptions) -> _Input:
+    from isa_db.explain.encoding import encode_source
+    from isa_db.inputs.evidence import choose_for_source
     from isa_db.inputs.source import read_source
-    from isa_db.program.data_words import with_data_decoded
+
+    source = read_source(text)
+    make = partial(encode_source, source, paste=text, budget=budget, options=options)
+    if source.form == "machine-ir":
+        from isa_db.explain.ir_encoding import encode_machine_ir
+
+        make = partial(encode_machine_ir, source, paste=text, budget=budget)
+    return _Input(partial(choose_for_source, source, text), make, source.text.count("\n", 0, -1) + 1, "lines")
+
+
+def _machine_code(paste: Paste) -> _Input:
+    from isa_db.explain.decoding import decode_paste
+    from isa_db.inputs.evidence import choose_for_code
+
+    return _Input(partial(choose_for_code, paste), partial(decode_paste, paste), len(paste.code) // 4, "dwords")
+
+
+def _function(function: Function) -> _Input:
+    from isa_db.inputs.evidence import choose_for_code
+    from isa_db.inputs.pastes import read_raw
     from isa_db.program.disassembly import disassemble_function
+
+    raw = read_raw(bytes(function.code))
+
+    def choose(targets: Sequence[str] | None, wave: int | None, true16: bool | None) -> ChosenSettings:
+        chosen = choose_for_code(raw, targets, wave or function.wave, true16)
+        return [(settings, raw.diagnostics + notes) for settings, notes in chosen]
+
+    return _Input(choose, partial(disassemble_function, function), function.size // 4, "dwords")
+
+
+def _any_input(given: str | bytes | Function, format: str, budget: Budget, options: ProgramOptions) -> _Input:
+    """Its programs have instructions in place of the data that decodes."""
+    from isa_db.inputs.pastes import is_machine_code, read_code
+    from isa_db.program.data_words import with_data_decoded
     from isa_db.program.functions import Function
 
     if not isinstance(given, str):
-        function = given if isinstance(given, Function) else Function.of_bytes(given)
-        raw = read_raw(bytes(function.code))
-        chosen = choose_for_code(raw, targets, wave or function.wave, true16)
-        chosen = [(settings, raw.diagnostics + notes) for settings, notes in chosen]
-        work, unit, make = function.size // 4, "dwords", partial(disassemble_function, function)
+        read = _function(given if isinstance(given, Function) else Function.of_bytes(given))
     elif is_machine_code(given, format):
-        paste = read_code(given, format)
-        chosen = choose_for_code(paste, targets, wave, true16)
-        work, unit, make = len(paste.code) // 4, "dwords", partial(decode_paste, paste)
+        read = _machine_code(read_code(given, format))
     else:
-        pasted = read_source(given)
-        chosen = choose_for_source(pasted, given, targets, wave, true16)
-        work, unit = pasted.text.count("\n", 0, -1) + 1, "lines"
-        make = partial(_assembled, pasted, paste=given, budget=budget, options=options)
-
-    def read(settings: Settings) -> Program:
-        budget.charge(work, unit)
-        return with_data_decoded(make(settings))
-
-    return chosen, read
+        read = _assembly(given, budget, options)
+    return read._replace(make_program=lambda settings: with_data_decoded(read.make_program(settings)))
 
 
 def check(
@@ -247,8 +264,8 @@ def check(
         objects.refuse_other_file(given)
         if read_raw(given).diagnostics:  # plainly no machine code
             given = file_text(given)
-    chosen, read = _reader(given, targets, format, wave, true16, budget, options)
-    return [checks.check_program(_noted(read(settings), notes), budget, live) for settings, notes in chosen]
+    read = _any_input(given, format, budget, options)
+    return [checks.check_program(it, budget, live) for it in read.programs(read.choose(targets, wave, true16), budget)]
 
 
 def check_program(program: Program, *, live: bool = False, budget: Budget | None = None) -> CheckResult:
@@ -258,34 +275,11 @@ def check_program(program: Program, *, live: bool = False, budget: Budget | None
     return checks.check_program(program, budget or Budget(), live)
 
 
-def _assembled(source: Source, settings: Settings, paste: str, budget: Budget, options: ProgramOptions) -> Program:
-    budget.check()
-    if source.form == "machine-ir":
-        from isa_db.explain.ir_encoding import encode_machine_ir
-
-        return encode_machine_ir(source, settings, paste, budget)
-    from isa_db.explain.encoding import encode_source
-
-    return encode_source(source, settings, paste, budget, options)
-
-
-def _first(chosen: ChosenSettings) -> tuple[Settings, list[Diagnostic]]:
-    """Where the input leaves more than one target open, the first is only assumed."""
-    from isa_db.inputs.evidence import assumed_target
-
-    return chosen[0] if len(chosen) == 1 else (chosen[0][0], [assumed_target()])
-
-
 def _one_target(name: str, wave: int | None = None, true16: bool | None = None) -> Settings:
     settings, *others = settings_for([name], wave, true16)
     if others:
         raise RequestError("bad-parameter", f"name one target, not {name!r}")
     return settings
-
-
-def _noted(program: Program, notes: list[Diagnostic]) -> Program:
-    program.diagnostics[:0] = notes
-    return program
 
 
 def port(
