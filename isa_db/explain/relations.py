@@ -10,13 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from isa_db.store.queries.instructions import targets_with
-from isa_db.store.queries.relations import (
-    RelationKind,
-    all_renames,
-    modifier_relations,
-    relations_of,
-    renames_of_reused_names,
-)
+from isa_db.store.queries.relations import RelationKind, all_renames, modifier_relations, relations_of
 
 _VARIABLE = re.compile(r"\$(\w+)")
 _BY_HAND = "?"
@@ -76,7 +70,7 @@ def renames(generation: str, other_generation: str) -> list[tuple[str, str]]:
 @functools.cache
 def reused_names() -> frozenset[str]:
     """The mnemonics that stand for different instructions on different generations."""
-    return frozenset(it.mnemonic for it in renames_of_reused_names())
+    return frozenset(it.mnemonic for it in all_renames() if it.kind == "later" and it.generations)
 
 
 def newest_name(mnemonic: str, generation: str) -> str:

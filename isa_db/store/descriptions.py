@@ -3,11 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from isa_db.store.lines import Line
 from isa_db.store.opcodes import read_forms
-from isa_db.store.patterns import Choice, Vocabularies
-
-_SHARED = "shared.txt"
+from isa_db.store.patterns import FamilyMember, Vocabularies, files_in
 
 
 class Description(NamedTuple):
@@ -15,32 +12,21 @@ class Description(NamedTuple):
     category: str
 
 
-class _Family(NamedTuple):
-    template: str
-    category: str
-    vocabularies: Vocabularies
-    line: Line
-
-
 class Descriptions:
     """Reads and checks the descriptions under `spec`, the folder that holds the whole spec."""
 
     def __init__(self, spec: Path) -> None:
         self.categories: list[str] = []
-        self._names: dict[str, tuple[_Family, Choice]] = {}
-        folder, shared = spec / "descriptions", Vocabularies()
-        self._read(folder / _SHARED, shared)
-        for path in sorted(folder.glob("*.txt")):
-            if path.name != _SHARED:
-                self._read(path, shared.copy())
+        self._names: dict[str, tuple[FamilyMember, str]] = {}
+        for path, vocabularies in files_in(spec / "descriptions"):
+            self._read(path, vocabularies)
 
     def describe(self, mnemonic: str) -> Description | None:
         """Takes a mnemonic without its encoding suffix. A family may also spell names that no GPU has."""
         if mnemonic not in self._names:
             return None
-        family, choice = self._names[mnemonic]
-        text = family.vocabularies.fill(family.template, choice, family.line)
-        return Description(text.strip(), family.category)
+        member, category = self._names[mnemonic]
+        return Description(member.text().strip(), category)
 
     def _read(self, path: Path, vocabularies: Vocabularies) -> None:
         category = None
@@ -56,15 +42,12 @@ class Descriptions:
             if not (category and patterns and template):
                 raise line.error('expected `PATTERN... "TEXT"...` below a `category` line')
             for pattern in patterns:
-                self._add(pattern, _Family(template, category, vocabularies, line))
-
-    def _add(self, pattern: str, family: _Family) -> None:
-        for name, choice in family.vocabularies.expand(pattern, family.line):
-            if name in self._names:
-                other = self._names[name][0].line
-                raise family.line.error(f"{name} is already described at {other.path.name}:{other.number}")
-            self._names[name] = (family, choice)
-        self.describe(name)  # one member is enough to find a wrong reference in the family's text
+                for name, choice in vocabularies.expand(pattern, line):
+                    if name in self._names:
+                        other = self._names[name][0].line
+                        raise line.error(f"{name} is already described at {other.path.name}:{other.number}")
+                    self._names[name] = FamilyMember(template, choice, vocabularies, line), category
+                self.describe(name)  # one member is enough to find a wrong reference in the family's text
 
 
 def read_descriptions(spec: Path) -> dict[str, Description]:

@@ -9,6 +9,7 @@ from isa_db.store.conditions import Conditions
 from isa_db.store.glossary import declared
 from isa_db.store.layouts import Layout, LayoutField, ModifierSlot, Slot
 from isa_db.store.lines import Line, read_lines
+from isa_db.store.shapes import options_of
 from isa_db.store.vocabulary import COMPANIONS, FIELDS, NUMBER, ROLES, Option, check_options, modifier_options
 
 _FIELD = re.compile(r"(\w+)\[(\d+)(?::(\d+))?\](?:=([01]+))?")
@@ -33,10 +34,6 @@ class Format:
     settings: list[Line] = field(default_factory=list)
     #: Signatures and opcode rows that are written here rather than measured.
     instructions: list[Line] = field(default_factory=list)
-
-
-def options_of(words: list[str]) -> dict[str, str]:
-    return {key: value for key, _, value in (word.partition("=") for word in words)}
 
 
 class Formats:

@@ -1,9 +1,8 @@
 """Reads glossary.txt, which also declares the features, limits and modifiers that other spec files may name."""
 
 from pathlib import Path
-from typing import NamedTuple
 
-from isa_db.store.lines import Line, read_lines
+from isa_db.store.lines import read_lines
 
 #: The kinds of entry that the glossary's page shows and search finds, with their headings.
 TOPICS = {
@@ -16,15 +15,9 @@ TOPICS = {
 }
 
 
-class GlossaryEntry(NamedTuple):
-    kind: str
-    name: str
-    text: str
-    line: Line
-
-
-def read_glossary(spec: Path) -> list[GlossaryEntry]:
-    entries: dict[tuple[str, str], GlossaryEntry] = {}
+def read_glossary(spec: Path) -> dict[tuple[str, str], str]:
+    """The texts, by kind and name."""
+    entries = {}
     for line in read_lines(spec / "glossary.txt"):
         kind, *names = line.words
         line.expect(kind, (*TOPICS, "feature", "limit", "rule", "successor"), "kind of entry")
@@ -33,9 +26,9 @@ def read_glossary(spec: Path) -> list[GlossaryEntry]:
         for name in names[:-1]:
             if (kind, name) in entries:
                 raise line.error(f"the {kind} {name} is already defined")
-            entries[kind, name] = GlossaryEntry(kind, name, names[-1], line)
-    return list(entries.values())
+            entries[kind, name] = names[-1]
+    return entries
 
 
-def declared(spec: Path, kind: str) -> dict[str, Line]:
-    return {entry.name: entry.line for entry in read_glossary(spec) if entry.kind == kind}
+def declared(spec: Path, wanted: str) -> set[str]:
+    return {name for kind, name in read_glossary(spec) if kind == wanted}

@@ -7,21 +7,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from isa_db.store import vocabulary
 from isa_db.store.conditions import Conditions
-from isa_db.store.formats import Formats, options_of
+from isa_db.store.formats import Formats
 from isa_db.store.layouts import Layout
 from isa_db.store.lines import Line, read_lines
-from isa_db.store.shapes import read_shape
-from isa_db.store.vocabulary import (
-    COMPANION_FOR,
-    FIELDS,
-    NUMBER,
-    Option,
-    check_options,
-    flags,
-    modifier_options,
-    operand_options,
-)
+from isa_db.store.shapes import options_of, read_shape
+from isa_db.store.vocabulary import COMPANION_FOR, FIELDS, NUMBER, Option, check_options, flags, modifier_options
 
 #: Words of `needs=` that name a setting of the target rather than a feature.
 MODES = ("wave32", "wave64", "true16")
@@ -113,7 +105,7 @@ def _check_word(word: str, layouts: list[Layout], line: Line) -> None:
     uses = []
     for item in shape.operands:
         line.expect(item.name, {"-"}.union(*(layout.slots for layout in layouts)), "slot")
-        uses.append((item.name, item.options, operand_options(item.kind, line)))
+        uses.append((item.name, item.options, vocabulary.operand_options(item.kind, line)))
     for item in shape.modifiers:
         line.expect(item.name, {name for layout in layouts for name in layout.modifiers}, "modifier")
         slots = [layout.modifiers[item.name] for layout in layouts if item.name in layout.modifiers]

@@ -12,9 +12,8 @@ from isa_db.store import operations
 from isa_db.store.conditions import Conditions
 from isa_db.store.lines import Line
 from isa_db.store.operations import OperandDefinition, Operation
-from isa_db.store.patterns import Choice, Vocabularies
+from isa_db.store.patterns import Choice, FamilyMember, Vocabularies, files_in
 
-_SHARED = "shared.txt"
 _PATTERN = re.compile(r"(?:\{[^}]*\})*\w(?:\w|\{[^}]*\})*")
 _FACT = re.compile(r"(?P<text>[^@?]+)(?:@(?P<targets>[^?]+))?(?:\?(?P<off>!?)(?P<switch>\w+))?")
 _TYPE = r"(?P<type>(?P<element>\w+?)(?:x(?P<count>\d+|N))?)"
@@ -41,18 +40,6 @@ _VALUES = {
 }
 
 
-class _Entry(NamedTuple):
-    """What an entry says of one of the names that it spells."""
-
-    template: str
-    choice: Choice
-    vocabularies: Vocabularies
-    line: Line
-
-    def text(self) -> str:
-        return self.vocabularies.fill(self.template, self.choice, self.line)
-
-
 class _Fact(NamedTuple):
     """An operand, or the values of a key, with the conditions under which it holds."""
 
@@ -72,17 +59,14 @@ class OperationSpec:
         self._conditions, self._mnemonics = conditions, mnemonics
         self._slots: dict[str, tuple[str, ...]] = {}
         self._types: dict[str, int] = {}
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, FamilyMember] = {}
         self._meaning_lines: list[tuple[list[str], Vocabularies, Line]] = []
         #: By mnemonic and operand.
         self._meanings: dict[tuple[str, str], str] = {}
         self._parsed: dict[str, _Fact] = {}
         self._facts = functools.cache(self._read_facts)
-        folder, shared = spec / "operations", Vocabularies()
-        self._read(folder / _SHARED, shared)
-        for path in sorted(folder.glob("*.txt")):
-            if path.name != _SHARED:
-                self._read(path, shared.copy())
+        for path, vocabularies in files_in(spec / "operations"):
+            self._read(path, vocabularies)
         for entry in self._meaning_lines:
             self._read_meanings(*entry)
 
@@ -118,7 +102,7 @@ class OperationSpec:
                     for name, choice in self._spelled(patterns, vocabularies, line):
                         if other := self.line_of(name):
                             raise line.error(f"{name} already has an operation, at {other.path.name}:{other.number}")
-                        self._entries[name] = _Entry(template, choice, vocabularies, line)
+                        self._entries[name] = FamilyMember(template, choice, vocabularies, line)
 
     def _read_meanings(self, words: list[str], vocabularies: Vocabularies, line: Line) -> None:
         """A sentence is for those of the instructions that have the operand, which some must."""

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from isa_db.store.lines import Line, read_lines
 
@@ -25,9 +26,6 @@ _ANY = "ANY"
 class Vocabularies:
     words: dict[str, Choice] = field(default_factory=dict)
     phrases: dict[str, str] = field(default_factory=dict)
-
-    def copy(self) -> "Vocabularies":
-        return Vocabularies(dict(self.words), dict(self.phrases))
 
     def read(self, path: Path) -> Iterator[Line]:
         """Learns the `words` and `phrase` entries of a file, and yields each other entry joined into one line."""
@@ -100,6 +98,25 @@ class Vocabularies:
             return [rows[key] for key in (keys.split("|") if keys else rows)]
         except KeyError as unknown:
             raise line.error(f"{unknown} is not a vocabulary or one of its keys") from None
+
+
+class FamilyMember(NamedTuple):
+    """What an entry says of one of the names that it spells."""
+
+    template: str
+    choice: Choice
+    vocabularies: Vocabularies
+    line: Line
+
+    def text(self) -> str:
+        return self.vocabularies.fill(self.template, self.choice, self.line)
+
+
+def files_in(folder: Path) -> Iterator[tuple[Path, Vocabularies]]:
+    """shared.txt, and then each other file with a copy of what was learnt from that one."""
+    yield folder / "shared.txt", (shared := Vocabularies())
+    for path in sorted(set(folder.glob("*.txt")) - {folder / "shared.txt"}):
+        yield path, Vocabularies(dict(shared.words), dict(shared.phrases))
 
 
 def _vocabulary(columns: list[str], lines: list[Line]) -> Choice:

@@ -41,7 +41,7 @@ def rules_of(rows: list[Row], spec: Path, conditions: Conditions) -> list[list[s
     return [_holding(matching[key], row) for key, row in zip(keys, rows, strict=True)]
 
 
-def _read(line: Line, conditions: Conditions, modifiers: dict[str, Line]) -> _RuleLine:
+def _read(line: Line, conditions: Conditions, modifiers: set[str]) -> _RuleLine:
     if len(line.words) != 4:
         raise line.error("expected a rule, targets, formats and mnemonics")
     text, condition, formats, mnemonics = line.words

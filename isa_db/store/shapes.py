@@ -1,5 +1,6 @@
 """A shape is one line of a signature: the operands, modifiers and fixed bits of one way to write an instruction."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -23,15 +24,15 @@ def read_shape(text: str) -> Shape:
     for word in text.split():
         if word.startswith("+"):
             name, _, options = word[1:].partition(":")
-            shape.modifiers.append(Item(name, "", _options(options)))
+            shape.modifiers.append(Item(name, "", options_of(options.split(","))))
         elif ":" in word:
             name, kind, *rest = word.split(":", 2)
-            shape.operands.append(Item(name, kind, _options("".join(rest))))
+            shape.operands.append(Item(name, kind, options_of("".join(rest).split(","))))
         elif word != "none":
             name, _, value = word.partition("=")
             shape.fills[name] = int(value, 0)
     return shape
 
 
-def _options(text: str) -> dict[str, str]:
-    return {key: value for key, _, value in (option.partition("=") for option in text.split(",") if option)}
+def options_of(words: Iterable[str]) -> dict[str, str]:
+    return {key: value for key, _, value in (word.partition("=") for word in words if word)}

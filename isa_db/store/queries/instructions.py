@@ -10,17 +10,21 @@ from isa_db.store.queries.targets import ON_TARGET, traits
 
 
 class StoredForm(NamedTuple):
-    """A row of the table `form`, which documents the columns."""
+    """An instruction in one format, on the targets of one generation."""
 
     id: int
+    #: Without a suffix such as _e32.
     mnemonic: str
+    #: The second operation of a dual instruction, or "".
     partner: str
     format: str
     generation: str
     opcode: int
     signature: int
     targets: int
+    #: Words among wave32, wave64 and true16: the settings that it needs.
     modes: str
+    #: Words among bare (printed without a suffix), spelling (never printed) and last (tried after the others).
     marks: str
     rules: str
 

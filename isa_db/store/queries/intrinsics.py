@@ -1,4 +1,4 @@
-"""Intrinsics and builtins. tables/intrinsics.py documents the columns."""
+"""Intrinsics and builtins."""
 
 import functools
 import json
@@ -12,11 +12,17 @@ Kind = Literal["intrinsic", "builtin", "retired"]
 class StoredIntrinsic(NamedTuple):
     kind: Kind
     release: int
+    #: Why it has no outcomes.
     unprobed: str | None
+    #: What Clang turns a builtin into.
     ir: str | None
+    #: An intrinsic's declaration, or a builtin's C prototype, with NAME in place of the name.
     signature: str | None
+    #: Whether today's LLVM replaces a retired name by itself.
     rewritten: bool
     replacements: tuple[str, ...]
+    #: Rows of [overload, result, wave64, mnemonics, mask]; bit N of the mask is the release's Nth processor. They are
+    #: only ever read together, and a table row for each would double the time of the build.
     outcomes: list[Any]
 
 
@@ -28,7 +34,7 @@ def intrinsic_kinds() -> list[tuple[str, Kind]]:
 def stored_intrinsic(name: str) -> StoredIntrinsic:
     sql = f"SELECT {', '.join(StoredIntrinsic._fields)} FROM intrinsic WHERE name = ?"
     [(*facts, rewritten, uses, outcomes)] = query(sql, name)
-    return StoredIntrinsic._make((*facts, bool(rewritten), tuple(json.loads(uses)), json.loads(outcomes)))
+    return StoredIntrinsic._make((*facts, bool(rewritten), tuple(uses.split()), json.loads(outcomes)))
 
 
 def names_becoming(mnemonic: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Renames and replacements of mnemonics and modifiers. tables/relations.py documents the columns."""
+"""Renames and replacements of mnemonics and modifiers."""
 
 from typing import Literal, NamedTuple
 
@@ -8,9 +8,13 @@ RelationKind = Literal["earlier", "later", "same", "near"]
 
 
 class StoredRelation(NamedTuple):
+    """`mnemonic` with `operands` and `modifiers` corresponds to `other` with its own."""
+
+    #: What `other` is to `mnemonic`: an "earlier" or "later" name, or a "same" or "near" replacement.
     kind: RelationKind
     note: str
     mnemonic: str
+    #: Where the name has this meaning, separated by spaces; empty if it has had no other.
     generations: str
     operands: str
     modifiers: str
@@ -31,10 +35,6 @@ def relations_of(mnemonic: str) -> list[StoredRelation]:
 
 def all_renames() -> list[StoredRelation]:
     return _relations("kind IN ('earlier', 'later')")
-
-
-def renames_of_reused_names() -> list[StoredRelation]:
-    return _relations("kind = 'later' AND generations != ''")
 
 
 def modifier_relations(mnemonic: str) -> list[tuple[str, str, bool, str]]:

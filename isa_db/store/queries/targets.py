@@ -21,6 +21,7 @@ class OtherName(NamedTuple):
     #: code, product, family, same or nearest; see names.txt.
     kind: str
     target: str
+    #: What the name really stands for; only the kinds `same` and `nearest` have it.
     remark: str | None
 
 

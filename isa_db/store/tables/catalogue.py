@@ -5,31 +5,23 @@ from pathlib import Path
 
 from sqlalchemy.orm import Mapped, mapped_column
 
-from isa_db.store.descriptions import read_descriptions
+from isa_db.store.descriptions import Description, read_descriptions
 from isa_db.store.glossary import read_glossary
 from isa_db.store.lines import read_lines
 from isa_db.store.schema import Table
 
 
-class DescriptionRow(Table):
-    __tablename__ = "description"
-
+class DescriptionRow(Table, name="description", record=Description):
     mnemonic: Mapped[str] = mapped_column(primary_key=True)
-    category: Mapped[str]
-    text: Mapped[str]
 
 
-class Term(Table):
-    __tablename__ = "term"
-
+class Term(Table, name="term"):
     kind: Mapped[str] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(primary_key=True)
     text: Mapped[str]
 
 
-class Capability(Table):
-    __tablename__ = "capability"
-
+class Capability(Table, name="capability"):
     position: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
     text: Mapped[str]
@@ -43,5 +35,5 @@ def rows(spec: Path) -> Iterator[Table]:
         if not evidence or " " not in text:
             raise line.error('expected `NAME EVIDENCE... "TEXT"`')
         yield Capability(position=line.number, name=name, text=text, evidence=" ".join(evidence))
-    yield from (Term(kind=it.kind, name=it.name, text=it.text) for it in read_glossary(spec))
-    yield from (DescriptionRow(mnemonic=name, **it._asdict()) for name, it in read_descriptions(spec).items())
+    yield from (Term(kind=kind, name=name, text=text) for (kind, name), text in read_glossary(spec).items())
+    yield from (DescriptionRow(it, mnemonic=name) for name, it in read_descriptions(spec).items())

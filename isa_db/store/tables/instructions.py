@@ -1,6 +1,5 @@
 """Instructions by targets: signatures, forms and other spellings, and the names that operands use."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,35 +9,29 @@ from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.conditions import Conditions
-from isa_db.store.formats import options_of
 from isa_db.store.lines import read_lines
 from isa_db.store.opcodes import read_forms
+from isa_db.store.queries.instructions import StoredForm
 from isa_db.store.rules import rules_of
 from isa_db.store.schema import Table
-from isa_db.store.shapes import read_shape
+from isa_db.store.shapes import options_of, read_shape
 from isa_db.store.vocabulary import NUMBER, SCALAR_FAMILIES, SYMBOL_TABLES, Option, check_options
 
 
-class TargetSet(Table):
+class TargetSet(Table, name="target_set"):
     """Membership in a set of targets. Thousands of rows share a few dozen sets, named by their `targets` column."""
-
-    __tablename__ = "target_set"
 
     target: Mapped[str] = mapped_column(ForeignKey("target.name"), primary_key=True)
     id: Mapped[int] = mapped_column(primary_key=True)
 
 
-class Signature(Table):
-    __tablename__ = "signature"
-
+class Signature(Table, name="signature"):
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
 
 
-class ShapeRow(Table):
+class ShapeRow(Table, name="shape"):
     """One way to write the instructions that have a signature."""
-
-    __tablename__ = "shape"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     signature: Mapped[int] = mapped_column(ForeignKey("signature.id"), index=True)
@@ -58,64 +51,41 @@ class _OfShape(Table):
     options: Mapped[int]
 
 
-class OperandRow(_OfShape):
-    __tablename__ = "operand"
-
+class OperandRow(_OfShape, name="operand"):
     kind: Mapped[str]
 
 
-class ModifierRow(_OfShape):
-    __tablename__ = "modifier"
+class ModifierRow(_OfShape, name="modifier"):
+    pass
 
 
-class OptionSet(Table):
+class OptionSet(Table, name="option_set"):
     """Membership in a set of options, such as `inline` and `literal`, which many operands or modifiers have."""
-
-    __tablename__ = "option_set"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(primary_key=True)
     value: Mapped[str]
 
 
-class FormRow(Table):
-    """An instruction in one format, on the targets of one generation."""
-
-    __tablename__ = "form"
+class FormRow(Table, name="form", record=StoredForm):
     __table_args__ = (
         Index("form_by_name", "mnemonic", "generation"),
         Index("form_by_opcode", "generation", "format", "opcode"),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    #: Without a suffix such as _e32.
-    mnemonic: Mapped[str]
-    #: The second operation of a dual instruction, or "".
-    partner: Mapped[str]
-    format: Mapped[str]
     generation: Mapped[str] = mapped_column(ForeignKey("generation.name"))
-    opcode: Mapped[int]
     signature: Mapped[int] = mapped_column(ForeignKey("signature.id"))
-    targets: Mapped[int]
-    #: Words among wave32, wave64 and true16: the settings that it needs.
-    modes: Mapped[str]
-    #: Words among bare (printed without a suffix), spelling (never printed) and last (tried after the others).
-    marks: Mapped[str]
-    rules: Mapped[str]
 
 
-class Alias(Table):
-    __tablename__ = "alias"
-
+class Alias(Table, name="alias"):
     name: Mapped[str] = mapped_column(primary_key=True)
     #: With _e64 if the alias stands for that encoding alone.
     mnemonic: Mapped[str] = mapped_column(primary_key=True)
     targets: Mapped[int] = mapped_column(primary_key=True)
 
 
-class RegisterRow(Table):
-    __tablename__ = "register"
-
+class RegisterRow(Table, name="register"):
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
     code: Mapped[int]
@@ -126,9 +96,7 @@ class RegisterRow(Table):
     decoded: Mapped[int]
 
 
-class SymbolRow(Table):
-    __tablename__ = "symbol"
-
+class SymbolRow(Table, name="symbol"):
     id: Mapped[int] = mapped_column(primary_key=True)
     topic: Mapped[str] = mapped_column(index=True)
     name: Mapped[str]
@@ -163,19 +131,10 @@ def _instructions(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iter
     *_, forms = read_forms(spec)
     signatures = _Numbering[tuple[str, tuple[str, ...]]]()
     for number, (row, rules) in enumerate(zip(forms, rules_of(forms, spec, conditions), strict=True)):
-        yield FormRow(
-            id=number,
-            mnemonic=row.mnemonic,
-            partner=row.partner,
-            format=row.format,
-            generation=row.generation,
-            opcode=row.opcode,
-            signature=signatures[row.signature, row.shapes],
-            targets=sets[row.targets],
-            modes=" ".join(row.modes),
-            marks=" ".join(mark for mark in ("bare", "spelling", "last") if mark in row.options),
-            rules=" ".join(rules),
-        )
+        signature, targets = signatures[row.signature, row.shapes], sets[row.targets]
+        marks = " ".join(mark for mark in ("bare", "spelling", "last") if mark in row.options)
+        identity = number, row.mnemonic, row.partner, row.format, row.generation, row.opcode
+        yield FormRow(StoredForm(*identity, signature, targets, " ".join(row.modes), marks, " ".join(rules)))
     yield from _signatures(signatures)
     known = {row.mnemonic for row in forms} | {row.partner for row in forms}
     for line in read_lines(spec / "aliases.txt"):
@@ -204,24 +163,16 @@ def _registers(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterato
             case [name, code, width, family, condition, *words] if code.isdecimal() and width.isdecimal():
                 line.expect(family, (*SCALAR_FAMILIES, "lds"), "group of registers")
                 check_options(options_of(words), {"decoded": Option(".+")}, "a register", line)
-                targets = conditions.targets(condition, line)
-                decoded = targets | conditions.targets(options_of(words).get("decoded", condition), line)
-                yield RegisterRow(
-                    id=line.number,
-                    name=name,
-                    code=int(code),
-                    width=int(width),
-                    family=family,
-                    targets=sets[targets],
-                    decoded=sets[decoded],
-                )
+                having = conditions.targets(condition, line)
+                printing = having | conditions.targets(options_of(words).get("decoded", condition), line)
+                where = {"targets": sets[having], "decoded": sets[printing]}
+                yield RegisterRow(name=name, code=int(code), width=int(width), family=family, **where)
             case _:
                 raise line.error("expected a name, code, width, group and targets")
 
 
 def _symbols(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[SymbolRow]:
-    topic, numbers = "", itertools.count()
-    names: set[str] = set()
+    topic, names = "", set[str]()
     for line in read_lines(spec / "symbols.txt"):
         if line.words[0] == "table":
             messages = [name for name in names if name.startswith("MSG_")]
@@ -234,4 +185,4 @@ def _symbols(spec: Path, conditions: Conditions, sets: _TargetSets) -> Iterator[
             if topic in _ABOUT_OTHER_NAMES:
                 line.expect(name, names, "name")
             names.add(name.partition(":")[0])
-            yield SymbolRow(id=next(numbers), topic=topic, name=name, value=int(value, 0), targets=targets)
+            yield SymbolRow(topic=topic, name=name, value=int(value, 0), targets=targets)

@@ -8,11 +8,12 @@ from typing import Any
 from sqlalchemy import JSON
 from sqlalchemy.orm import Mapped, mapped_column
 
+from isa_db.store.conditions import Conditions
 from isa_db.store.lines import Line, read_lines
+from isa_db.store.queries.intrinsics import Kind, StoredIntrinsic
 from isa_db.store.schema import Table
-from isa_db.store.tables import targets
 
-_FILES = {
+_FILES: dict[Kind, tuple[str, str]] = {
     "intrinsic": ("intrinsics.txt", "llvm.amdgcn."),
     "builtin": ("builtins.txt", "__builtin_amdgcn_"),
     "retired": ("retired.txt", "llvm.amdgcn."),
@@ -20,39 +21,20 @@ _FILES = {
 _FACTS = {"unprobed", "ir", "llvm", "rewritten", "use", "signature"}
 
 
-class IntrinsicRelease(Table):
+class IntrinsicRelease(Table, name="intrinsic_release"):
     """A release of LLVM that took measurements, and the processors that it knows."""
-
-    __tablename__ = "intrinsic_release"
 
     release: Mapped[int] = mapped_column(primary_key=True)
     processors: Mapped[list[str]] = mapped_column(JSON)
 
 
-class IntrinsicRow(Table):
-    __tablename__ = "intrinsic"
-
+class IntrinsicRow(Table, name="intrinsic", record=StoredIntrinsic):
     name: Mapped[str] = mapped_column(primary_key=True)
-    kind: Mapped[str]
-    release: Mapped[int]
-    #: Why it has no outcomes.
-    unprobed: Mapped[str | None]
-    #: What Clang turns a builtin into.
-    ir: Mapped[str | None]
-    #: An intrinsic's declaration, or a builtin's C prototype, with NAME in place of the name.
-    signature: Mapped[str | None]
-    #: Whether today's LLVM replaces a retired name by itself.
-    rewritten: Mapped[bool]
-    replacements: Mapped[list[str]] = mapped_column(JSON)
-    #: Rows of [overload, result, wave64, mnemonics, mask]; bit N of the mask is the release's Nth processor. They are
-    #: only ever read together, and a table row for each would double the time of the build.
     outcomes: Mapped[list[Any]] = mapped_column(JSON)
 
 
-class IntrinsicSource(Table):
+class IntrinsicSource(Table, name="intrinsic_source"):
     """The names that become one instruction."""
-
-    __tablename__ = "intrinsic_source"
 
     mnemonic: Mapped[str] = mapped_column(primary_key=True)
     names: Mapped[list[str]] = mapped_column(JSON)
@@ -69,8 +51,7 @@ def _mask(ranges: str, processors: list[str], line: Line) -> int:
 
 
 def _releases(spec: Path) -> dict[int, list[str]]:
-    known = {row.name for row in targets.rows(spec) if isinstance(row, targets.Target)}
-    releases = {}
+    known, releases = Conditions(spec).terms["all"], {}
     for line in read_lines(spec / "intrinsics" / "releases.txt"):
         release, *processors = line.words
         if not release.isdigit() or not known.issuperset(processors):
@@ -79,32 +60,23 @@ def _releases(spec: Path) -> dict[int, list[str]]:
     return releases
 
 
-def _entries(path: Path, kind: str, prefix: str, releases: dict[int, list[str]]) -> list[IntrinsicRow]:
-    entries: list[IntrinsicRow] = []
+def _entries(path: Path, kind: Kind, releases: dict[int, list[str]]) -> list[tuple[str, StoredIntrinsic]]:
+    entries: list[tuple[str, StoredIntrinsic]] = []
     for line in read_lines(path):
         match line.words:
             case [overload, "-" | "used" | "unused" as result, "-" | "64" as wave, mnemonics, ranges] if (
                 line.indented and entries
             ):
-                mask = _mask(ranges, releases[entries[-1].release], line)
-                listed = [] if mnemonics == "-" else mnemonics.split(",")
-                entries[-1].outcomes.append([overload.strip("-"), result.strip("-"), wave == "64", listed, mask])
+                entry, listed = entries[-1][1], [] if mnemonics == "-" else mnemonics.split(",")
+                mask = _mask(ranges, releases[entry.release], line)
+                entry.outcomes.append([overload.strip("-"), result.strip("-"), wave == "64", listed, mask])
             case [name, *pairs] if not line.indented and len(pairs) % 2 == 0 and _FACTS.issuperset(pairs[::2]):
                 facts = dict(zip(pairs[::2], pairs[1::2], strict=True))
                 if facts.setdefault("llvm", str(max(releases))) not in map(str, releases):
                     raise line.error(f"LLVM {facts['llvm']} is not in releases.txt")
-                entry = IntrinsicRow(
-                    name=prefix + name,
-                    kind=kind,
-                    release=int(facts["llvm"]),
-                    unprobed=facts.get("unprobed"),
-                    ir=facts.get("ir"),
-                    signature=facts.get("signature"),
-                    rewritten=facts.get("rewritten") == "yes",
-                    replacements=facts["use"].split(",") if "use" in facts else [],
-                    outcomes=[],
-                )
-                entries.append(entry)
+                texts = facts.get("unprobed"), facts.get("ir"), facts.get("signature")
+                rewritten, uses = facts.get("rewritten") == "yes", tuple(facts.get("use", "").split(","))
+                entries.append((name, StoredIntrinsic(kind, int(facts["llvm"]), *texts, rewritten, uses, [])))
             case _:
                 raise line.error(
                     "expected `NAME KEY VALUE...` or, indented, `OVERLOAD RESULT WAVE MNEMONICS PROCESSORS`"
@@ -117,8 +89,8 @@ def rows(spec: Path) -> Iterator[Table]:
     yield from (IntrinsicRelease(release=release, processors=names) for release, names in releases.items())
     sources: dict[str, list[str]] = defaultdict(list)
     for kind, (file, prefix) in _FILES.items():
-        for entry in _entries(spec / "intrinsics" / file, kind, prefix, releases):
-            yield entry
+        for name, entry in _entries(spec / "intrinsics" / file, kind, releases):
+            yield IntrinsicRow(entry, name=prefix + name)
             for mnemonic in {each.removesuffix("_dpp") for outcome in entry.outcomes for each in outcome[3]}:
-                sources[mnemonic].append(entry.name)
+                sources[mnemonic].append(prefix + name)
     yield from (IntrinsicSource(mnemonic=mnemonic, names=sources[mnemonic]) for mnemonic in sorted(sources))

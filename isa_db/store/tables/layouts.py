@@ -8,7 +8,7 @@ from sqlalchemy import JSON, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.bits import Bits
-from isa_db.store.layouts import Layout
+from isa_db.store.layouts import Layout, LayoutField
 from isa_db.store.opcodes import read_forms
 from isa_db.store.schema import Table
 
@@ -21,10 +21,8 @@ class _OfLayout(Table):
     format: Mapped[str] = mapped_column(primary_key=True, sort_order=-1)
 
 
-class LayoutRow(_OfLayout):
+class LayoutRow(_OfLayout, name="layout"):
     """store/layouts.py documents the columns."""
-
-    __tablename__ = "layout"
 
     title: Mapped[str]
     suffix: Mapped[str]
@@ -36,19 +34,12 @@ class LayoutRow(_OfLayout):
     masks: Mapped[list[Any]] = mapped_column(JSON)
 
 
-class FieldRow(_OfLayout):
-    __tablename__ = "field"
-
+class FieldRow(_OfLayout, name="field", record=LayoutField):
     lsb: Mapped[int] = mapped_column(primary_key=True)
-    msb: Mapped[int]
-    #: `_` for reserved bits.
-    name: Mapped[str]
 
 
-class SlotRow(_OfLayout):
+class SlotRow(_OfLayout, name="slot"):
     """A place for an operand or a modifier."""
-
-    __tablename__ = "slot"
 
     name: Mapped[str] = mapped_column(primary_key=True)
     position: Mapped[int]
@@ -61,10 +52,8 @@ class SlotRow(_OfLayout):
     options: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True))
 
 
-class SlotBits(_OfLayout):
+class SlotBits(_OfLayout, name="slot_bits"):
     """A run of bits that belongs to a slot: a field, or part of one."""
-
-    __tablename__ = "slot_bits"
 
     slot: Mapped[str] = mapped_column(primary_key=True)
     #: Within one purpose, the lowest bits of the number come first.
@@ -90,7 +79,7 @@ def rows(spec: Path) -> Iterator[Table]:
             second_opcode_width=layout.second_opcode_width,
             masks=[layout.select_mask, layout.select_values, layout.opcode.masks, layout.deciding],
         )
-        yield from (FieldRow(**key, **field._asdict()) for field in layout.fields)
+        yield from (FieldRow(field, **key) for field in layout.fields)
         for position, (name, role, bits, companions, scale) in enumerate(layout.slots.values()):
             yield SlotRow(**key, name=name, position=position, role=role, scale=scale)
             yield from _runs(key | {"slot": name}, {"value": bits, **companions}, layout)

@@ -6,28 +6,22 @@ from pathlib import Path
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
+from isa_db.store.conditions import Conditions
 from isa_db.store.lines import Line, SpecError, read_lines
+from isa_db.store.queries.targets import OtherName
 from isa_db.store.schema import Table
-from isa_db.store.tables import targets
 from isa_db.store.target_key import target_key
 
 
-class TargetTitle(Table):
-    __tablename__ = "target_title"
-
+class TargetTitle(Table, name="target_title"):
     target: Mapped[str] = mapped_column(ForeignKey("target.name"), primary_key=True)
     title: Mapped[str]
 
 
-class TargetName(Table):
-    __tablename__ = "target_name"
-
+class TargetName(Table, name="target_name", record=OtherName):
     position: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
-    kind: Mapped[str]
     target: Mapped[str] = mapped_column(ForeignKey("target.name"))
-    #: What the name really stands for; only the kinds `same` and `nearest` have it.
-    remark: Mapped[str | None]
 
 
 def _names(line: Line) -> tuple[list[str], str | None]:
@@ -40,9 +34,8 @@ def _names(line: Line) -> tuple[list[str], str | None]:
 
 
 def rows(spec: Path) -> Iterator[TargetTitle | TargetName]:
-    untitled = {row.name for row in targets.rows(spec) if isinstance(row, targets.Target)}
+    untitled, target = set(Conditions(spec).terms["all"]), None
     taken = {target_key(name): "processor" for name in untitled}
-    target, position = None, 0
     for line in read_lines(spec / "names.txt"):
         if not line.indented or target is None:
             if len(line.words) != 2 or line.words[0] not in untitled:
@@ -53,11 +46,9 @@ def rows(spec: Path) -> Iterator[TargetTitle | TargetName]:
             continue
         kind, (names, remark) = line.words[0], _names(line)
         for name in names:
-            key = target_key(name)
-            if key in taken:
+            if (key := target_key(name)) in taken:
                 raise line.error(f"{name} is already a {taken[key]} name")
             taken[key] = kind
-            position += 1
-            yield TargetName(position=position, name=name, kind=kind, target=target, remark=remark)
+            yield TargetName(OtherName(name, kind, target, remark))
     if untitled:
         raise SpecError(f"{spec / 'names.txt'}: no title for {', '.join(sorted(untitled))}")

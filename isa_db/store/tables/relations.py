@@ -5,42 +5,26 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sqlalchemy.orm import Mapped, mapped_column
 
+from isa_db.store.conditions import Conditions
 from isa_db.store.lines import Line
 from isa_db.store.patterns import Vocabularies
+from isa_db.store.queries.relations import RelationKind, StoredRelation
 from isa_db.store.schema import Table
-from isa_db.store.tables import targets
 
 _SIDE = re.compile(r"(\w+)(?:@(\w+)(?:-(\w+))?)?(?:\((.*)\))?((?:\+[^+]+)*)")
 _REORDERED = "The operands come in another order."
 
 
-class Relation(Table):
-    """`mnemonic` with `operands` and `modifiers` corresponds to `other` with its own."""
-
-    __tablename__ = "relation"
-
+class Relation(Table, name="relation", record=StoredRelation):
     position: Mapped[int] = mapped_column(primary_key=True)
-    #: What `other` is to `mnemonic`: an "earlier" or "later" name, or a "same" or "near" replacement.
-    kind: Mapped[str]
-    note: Mapped[str]
     mnemonic: Mapped[str] = mapped_column(index=True)
-    #: Where the name has this meaning, separated by spaces; empty if it has had no other.
-    generations: Mapped[str]
-    operands: Mapped[str]
-    modifiers: Mapped[str]
-    other: Mapped[str]
-    other_generations: Mapped[str]
-    other_operands: Mapped[str]
-    other_modifiers: Mapped[str]
 
 
-class ModifierRelation(Table):
-    __tablename__ = "modifier_relation"
-
+class ModifierRelation(Table, name="modifier_relation"):
     position: Mapped[int] = mapped_column(primary_key=True)
     #: A GLOB pattern for the mnemonics that the row applies to.
     mnemonics: Mapped[str]
@@ -64,8 +48,7 @@ class _Group(NamedTuple):
 
 
 def rows(spec: Path) -> Iterator[Relation | ModifierRelation]:
-    generations = [row.name for row in targets.rows(spec) if isinstance(row, targets.Generation)]
-    vocabularies, positions = Vocabularies(), itertools.count()
+    generations, vocabularies = Conditions(spec).generations, Vocabularies()
     groups: list[_Group] = []
     for line in vocabularies.read(spec / "relations.txt"):
         match line.words:
@@ -74,30 +57,14 @@ def rows(spec: Path) -> Iterator[Relation | ModifierRelation]:
             case ["same" | "near" as kind, first, *others, note] if others:
                 groups += _groups(kind, first, others, note, vocabularies, generations, line)
             case ["modifier", "exact" | "near" as exactness, globs, *spellings, note] if len(spellings) > 1:
-                for glob, (ours, theirs) in itertools.product(
-                    vocabularies.fill(globs, {}, line).split("|"), itertools.permutations(spellings, 2)
-                ):
-                    yield ModifierRelation(
-                        position=next(positions),
-                        mnemonics=glob,
-                        modifiers=ours.replace("+", " "),
-                        other_modifiers=theirs.replace("+", " "),
-                        exact=exactness == "exact",
-                        note=note,
-                    )
+                facts = {"exact": exactness == "exact", "note": note}
+                for glob in vocabularies.fill(globs, {}, line).split("|"):
+                    for ours, theirs in itertools.permutations((it.replace("+", " ") for it in spellings), 2):
+                        yield ModifierRelation(mnemonics=glob, modifiers=ours, other_modifiers=theirs, **facts)
             case _:
                 raise line.error('expected `rename SIDE SIDE...`, `same|near SIDE SIDE... "NOTE"` or `modifier ...`')
     for (side, other), (relation, note) in _pairs(groups).items():
-        yield Relation(
-            position=next(positions),
-            kind=relation,
-            note=note,
-            **side._asdict(),
-            other=other.mnemonic,
-            other_generations=other.generations,
-            other_operands=other.operands,
-            other_modifiers=other.modifiers,
-        )
+        yield Relation(StoredRelation(cast(RelationKind, relation), note, *side, *other))
 
 
 def _groups(

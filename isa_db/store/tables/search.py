@@ -79,7 +79,7 @@ class _SearchSpec:
         #: By kind and name.
         self.keywords: dict[tuple[str, str], str] = defaultdict(str)
         vocabularies = Vocabularies(phrases=_symbol_names(spec))
-        terms = {f"{it.kind}:{it.name}" for it in read_glossary(spec)}
+        terms = set(map(":".join, read_glossary(spec)))
         for line in vocabularies.read(spec / "search.txt"):
             keys = []
             match line.words:
@@ -144,9 +144,9 @@ def _instructions_and_formats(spec: Path, descriptions: dict[str, Description]) 
             having[name] |= row.targets
     for name, it in descriptions.items():
         yield _Subject("instruction", name, f"/instructions/{name}", having[name], f"{it.text} {it.category}")
-    for term in (it for it in read_glossary(spec) if it.kind in TOPICS):
-        path = f"/glossary#{term.kind}-{term.name}"
-        yield _Subject(term.kind, term.name, path, conditions.terms["all"], term.text, term.kind)
+    for (kind, name), text in read_glossary(spec).items():
+        if kind in TOPICS:
+            yield _Subject(kind, name, f"/glossary#{kind}-{name}", conditions.terms["all"], text, kind)
     layouts = [layout for layout in formats.layouts.values() if having[layout.name]]
     for name, title in {layout.name: layout.title for layout in layouts}.items():
         yield _Subject("format", name, f"/formats/{name}", having[name], f"{title}.", "format encoding layout")

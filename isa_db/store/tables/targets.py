@@ -1,6 +1,5 @@
 """Generations and processors (targets.txt)."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,17 +12,13 @@ from isa_db.store.lines import Line, read_lines
 from isa_db.store.schema import Table
 
 
-class Generation(Table):
-    __tablename__ = "generation"
-
+class Generation(Table, name="generation"):
     name: Mapped[str] = mapped_column(primary_key=True)
     position: Mapped[int]
     title: Mapped[str]
 
 
-class Target(Table):
-    __tablename__ = "target"
-
+class Target(Table, name="target"):
     name: Mapped[str] = mapped_column(primary_key=True)
     position: Mapped[int]
     generation: Mapped[str] = mapped_column(ForeignKey("generation.name"))
@@ -31,27 +26,21 @@ class Target(Table):
     limits: Mapped[dict[str, int]] = mapped_column(JSON)
 
 
-class ElfMachine(Table):
+class ElfMachine(Table, name="elf_machine"):
     """A value of EF_AMDGPU_MACH. `processor` may be a retired one, which is no target."""
-
-    __tablename__ = "elf_machine"
 
     number: Mapped[int] = mapped_column(primary_key=True)
     processor: Mapped[str]
 
 
-class Extension(Table):
+class Extension(Table, name="extension"):
     """A feature that only decides which instructions exist."""
-
-    __tablename__ = "extension"
 
     feature: Mapped[str] = mapped_column(primary_key=True)
 
 
-class SelectionRow(Table):
+class SelectionRow(Table, name="selection"):
     """One of the processors that are used for a purpose."""
-
-    __tablename__ = "selection"
 
     position: Mapped[int] = mapped_column(primary_key=True)
     purpose: Mapped[str]
@@ -63,7 +52,7 @@ _ELF_NUMBER = re.compile("0x[0-9a-f]{2}")
 _Traits = tuple[frozenset[str], dict[str, int]]
 
 
-def _changed(traits: _Traits, words: list[str], line: Line, known: dict[str, dict[str, Line]]) -> _Traits:
+def _changed(traits: _Traits, words: list[str], line: Line, known: dict[str, set[str]]) -> _Traits:
     features, limits = set(traits[0]), dict(traits[1])
     for word in words:
         if limit := re.fullmatch(r"(\w+)=(\d+)", word):
@@ -80,7 +69,6 @@ def rows(spec: Path) -> Iterator[Table]:
     generations: dict[str, _Traits] = {}
     machines: dict[str, str] = {}
     latest: _Traits = (frozenset(), {})
-    positions = itertools.count()
     for line in read_lines(spec / "targets.txt"):
         match line.words:
             case ["generation" | "processor" | "retired", name, *_] if name in generations or name in machines:
@@ -89,13 +77,13 @@ def rows(spec: Path) -> Iterator[Table]:
                 raise line.error(f"expected an ELF number of its own, such as 0x2c, not {elf}")
             case ["generation", name, title, *changes]:
                 latest = generations[name] = _changed(latest, changes, line, known)
-                yield Generation(name=name, position=next(positions), title=title)
+                yield Generation(name=name, position=line.number, title=title)
             case ["processor", name, elf, generation, *changes]:
                 machines[name] = elf
                 inherited = generations[line.expect(generation, generations, "generation")]
                 features, limits = _changed(inherited, changes, line, known)
                 yield Target(
-                    name=name, position=next(positions), generation=generation, features=sorted(features), limits=limits
+                    name=name, position=line.number, generation=generation, features=sorted(features), limits=limits
                 )
             case ["retired", name, elf]:
                 machines[name] = elf
@@ -104,8 +92,7 @@ def rows(spec: Path) -> Iterator[Table]:
             case ["selection", purpose, *names]:
                 line.expect(purpose, _PURPOSES, "purpose")
                 for name in names:
-                    target = line.expect(name, machines, "processor")
-                    yield SelectionRow(position=next(positions), purpose=purpose, target=target)
+                    yield SelectionRow(purpose=purpose, target=line.expect(name, machines, "processor"))
             case _:
                 raise line.error("expected one of the lines that the head of the file lists")
     yield from (ElfMachine(number=int(elf, 16), processor=name) for name, elf in machines.items())
