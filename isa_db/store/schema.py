@@ -15,7 +15,7 @@ class Table(DeclarativeBase):
     """
 
     def __init_subclass__(cls, name: str = "", record: type | None = None) -> None:
-        cls.__tablename__ = name or vars(cls).get("__tablename__")
+        cls.__tablename__ = name
         for field, kind in record.__annotations__.items() if record else ():
             stored = str if get_origin(kind) in _AS_WORDS else kind
             cls.__annotations__.setdefault(field, Mapped[stored])  # type: ignore[valid-type]

@@ -49,6 +49,7 @@ class DescriptorRule(NamedTuple):
     code: str
     message: str
     help: str
+    #: The value that mends it.
     fix: int | None
 
 

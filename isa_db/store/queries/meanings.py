@@ -20,9 +20,12 @@ TEST = re.compile(
 
 
 class Topic(NamedTuple):
+    """One respect in which targets disagree."""
+
     id: int
     effect: Aspect
     is_caveat: bool
+    #: Which uses of an instruction it is about, in words and as tests, one to a line.
     condition: str
     tests: str
     advice: str

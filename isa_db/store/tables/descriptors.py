@@ -9,6 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.conditions import Conditions
 from isa_db.store.lines import Line, read_lines
+from isa_db.store.queries.descriptors import DescriptorRule
 from isa_db.store.schema import Table
 
 _BITS = re.compile(r"(\d+)(?::(\d+))?")
@@ -19,9 +20,7 @@ _TEST = re.compile(r"([\w|]+)(\?=|!=|=|<|>)(\w+)")
 _Values = list[tuple[int, str, str, frozenset[str]]]
 
 
-class DescriptorRow(Table):
-    __tablename__ = "descriptor"
-
+class DescriptorRow(Table, name="descriptor"):
     kind: Mapped[str] = mapped_column(primary_key=True)
     position: Mapped[int]
     #: In bytes.
@@ -35,10 +34,8 @@ class DescriptorRow(Table):
     partial: Mapped[str]
 
 
-class DescriptorFieldRow(Table):
+class DescriptorFieldRow(Table, name="descriptor_field"):
     """A field, on the processors that agree about it."""
-
-    __tablename__ = "descriptor_field"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[str] = mapped_column(ForeignKey("descriptor.kind"))
@@ -62,22 +59,12 @@ class DescriptorFieldRow(Table):
     notation: Mapped[str]
 
 
-class DescriptorRuleRow(Table):
-    """A diagnostic about the field of the first test, for when all the tests hold."""
-
-    __tablename__ = "descriptor_rule"
-
+class DescriptorRuleRow(Table, name="descriptor_rule", record=DescriptorRule):
     id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[str] = mapped_column(ForeignKey("descriptor.kind"))
     processors: Mapped[str]
     #: A field's name or a bit's number, a comparison, and a number or another field's name.
     tests: Mapped[list[tuple[str, str, int | str]]] = mapped_column(JSON)
-    severity: Mapped[str]
-    code: Mapped[str]
-    message: Mapped[str]
-    help: Mapped[str]
-    #: The value that mends it.
-    fix: Mapped[int | None]
 
 
 def rows(spec: Path) -> Iterator[Table]:

@@ -7,13 +7,12 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.hazard_spec import HazardSpec
+from isa_db.store.hazards import Event
 from isa_db.store.schema import Table
 
 
-class InstructionClass(Table):
+class InstructionClass(Table, name="instruction_class"):
     """One way to belong to a class."""
-
-    __tablename__ = "instruction_class"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]
@@ -22,9 +21,7 @@ class InstructionClass(Table):
     tests: Mapped[str]
 
 
-class StoredHazard(Table):
-    __tablename__ = "hazard"
-
+class StoredHazard(Table, name="hazard"):
     id: Mapped[int] = mapped_column(primary_key=True)
     title: Mapped[str]
     source: Mapped[str]
@@ -39,23 +36,13 @@ class StoredHazard(Table):
     is_precaution: Mapped[bool]
 
 
-class HazardEvent(Table):
-    __tablename__ = "hazard_event"
-
+class HazardEvent(Table, name="hazard_event", record=Event):
     id: Mapped[int] = mapped_column(primary_key=True)
     hazard: Mapped[int] = mapped_column(ForeignKey("hazard.id"))
-    role: Mapped[str]
-    tests: Mapped[str]
-    selectors: Mapped[str]
-    groups: Mapped[str]
-    in_pairs: Mapped[bool]
-    within: Mapped[int]
 
 
-class HazardDistance(Table):
+class HazardDistance(Table, name="hazard_distance"):
     """Some of the processors that have a hazard."""
-
-    __tablename__ = "hazard_distance"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     hazard: Mapped[int] = mapped_column(ForeignKey("hazard.id"))
@@ -64,17 +51,13 @@ class HazardDistance(Table):
     distances: Mapped[str]
 
 
-class UncheckedHazard(Table):
-    __tablename__ = "unchecked_hazard"
-
+class UncheckedHazard(Table, name="unchecked_hazard"):
     id: Mapped[int] = mapped_column(primary_key=True)
     processors: Mapped[str]
     text: Mapped[str]
 
 
-class LongestNop(Table):
-    __tablename__ = "longest_nop"
-
+class LongestNop(Table, name="longest_nop"):
     processor: Mapped[str] = mapped_column(primary_key=True)
     wait_states: Mapped[int]
 
@@ -91,8 +74,6 @@ def rows(spec: Path) -> Iterator[Table]:
         columns = hazard._asdict() | {"id": number, "fix": "\n".join(hazard.fix)}
         del columns["events"], columns["distances"]
         yield StoredHazard(**columns)
-        for event in hazard.events:
-            columns = {name: " ".join(it) if isinstance(it, tuple) else it for name, it in event._asdict().items()}
-            yield HazardEvent(hazard=number, **columns)
+        yield from (HazardEvent(event, hazard=number) for event in hazard.events)
         for processors, distances in places:
             yield HazardDistance(hazard=number, processors=" ".join(sorted(processors)), distances=" ".join(distances))

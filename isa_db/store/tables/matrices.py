@@ -20,10 +20,8 @@ _ARITHMETIC = (
 )  # fmt: skip
 
 
-class MatrixRule(Table):
+class MatrixRule(Table, name="matrix_rule"):
     """The layout of one matrix of some instructions. Of the rules that fit, the lowest `id` holds."""
-
-    __tablename__ = "matrix_rule"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     matrix: Mapped[str]

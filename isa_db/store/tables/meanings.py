@@ -4,7 +4,7 @@ import fnmatch
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
@@ -13,29 +13,16 @@ from isa_db.store.conditions import Conditions
 from isa_db.store.lines import Line
 from isa_db.store.opcodes import read_forms
 from isa_db.store.patterns import Vocabularies
-from isa_db.store.queries.meanings import TEST, Aspect
+from isa_db.store.queries.meanings import TEST, Aspect, Topic
 from isa_db.store.schema import Table
 
 
-class MeaningTopic(Table):
-    """One respect in which targets disagree."""
-
-    __tablename__ = "meaning_topic"
-
+class MeaningTopic(Table, name="meaning_topic", record=Topic):
     id: Mapped[int] = mapped_column(primary_key=True)
-    effect: Mapped[str]
-    is_caveat: Mapped[bool]
-    #: Which uses of an instruction it is about, in words and as tests, one to a line.
-    condition: Mapped[str]
-    tests: Mapped[str]
-    advice: Mapped[str]
-    source: Mapped[str]
 
 
-class Behaviour(Table):
+class Behaviour(Table, name="behaviour"):
     """What some instructions do on some targets, in one respect."""
-
-    __tablename__ = "behaviour"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     topic: Mapped[int] = mapped_column(ForeignKey("meaning_topic.id"))
@@ -66,13 +53,13 @@ def _entry(
     kind, effect = head.words[0], " ".join(head.words[1:])
     if kind not in ("difference", "caveat") or effect not in get_args(Aspect):
         raise head.error(f"expected `difference` or `caveat`, and one of {', '.join(get_args(Aspect))}")
-    topic = MeaningTopic(id=head.number, effect=effect, is_caveat=kind == "caveat", condition="", tests="", advice="")
+    topic = Topic(head.number, cast(Aspect, effect), kind == "caveat", "", "", "", "")
     behaviours: list[Behaviour] = []
     globs: list[str] = []
     for line in lines:
         match line.words:
             case ["when", words, *tests] if tests and all(map(_is_test, tests)):
-                topic.condition, topic.tests = words, "\n".join(tests)
+                topic = topic._replace(condition=words, tests="\n".join(tests))
             case ["for", *patterns]:
                 globs = [glob for pattern in patterns for glob in _globs(pattern, vocabularies, line)]
             case ["on", where, text] if globs:
@@ -80,13 +67,15 @@ def _entry(
                 behaviours += (
                     Behaviour(topic=topic.id, mnemonics=it, processors=processors, text=text) for it in globs
                 )
-            case ["advice" | "source" as column, text]:
-                setattr(topic, column, vocabularies.fill(text, {}, line))
+            case ["advice", text]:
+                topic = topic._replace(advice=vocabularies.fill(text, {}, line))
+            case ["source", text]:
+                topic = topic._replace(source=vocabularies.fill(text, {}, line))
             case _:
                 raise line.error('expected `when "WORDS" TEST...`, `for`, `on TARGETS "TEXT"`, `advice` or `source`')
     if not topic.source or len({it.text for it in behaviours}) < 2:
         raise head.error("an entry needs its source, and two `on` lines that differ")
-    yield topic
+    yield MeaningTopic(topic)
     yield from behaviours
 
 

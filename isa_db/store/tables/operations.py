@@ -19,45 +19,20 @@ from isa_db.store.shapes import Item, read_shape
 _Use = tuple[Row, Sequence[Item]]
 
 
-class OperationRow(Table):
-    """store/operations.py documents the columns. Lists are separated by spaces."""
-
-    __tablename__ = "operation"
-
+class OperationRow(Table, name="operation", record=Operation):
     mnemonic: Mapped[str] = mapped_column(primary_key=True)
     generation: Mapped[str] = mapped_column(ForeignKey("generation.name"), primary_key=True)
     switches: Mapped[str] = mapped_column(primary_key=True)
     #: A `list` of operation_operand, which many operations share.
     operands: Mapped[int]
-    reads: Mapped[str]
-    writes: Mapped[str]
-    flow: Mapped[str]
-    unit: Mapped[str]
-    memory: Mapped[str | None]
-    action: Mapped[str | None]
-    counters: Mapped[str]
 
 
-class OperationOperand(Table):
-    __tablename__ = "operation_operand"
-
+class OperationOperand(Table, name="operation_operand", record=OperandDefinition):
     list: Mapped[int] = mapped_column(primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)
-    name: Mapped[str]
-    access: Mapped[str]
-    type: Mapped[str]
-    bits: Mapped[int]
-    partial: Mapped[bool]
-    half: Mapped[str | None]
-    indexed: Mapped[bool]
-    optional: Mapped[bool]
-    slots: Mapped[str]
-    meaning: Mapped[str]
 
 
-class Switch(Table):
-    __tablename__ = "switch"
-
+class Switch(Table, name="switch"):
     name: Mapped[str] = mapped_column(primary_key=True)
     #: Fields of a layout, as store/bits.py reads them.
     bits: Mapped[str]
@@ -78,10 +53,10 @@ def rows(spec: Path) -> Iterator[Table]:
         available = {name for row, _ in uses for name in switches[row.format, generation]}
         for operation in operations.variants(mnemonic, generation, available):
             _check(operation, uses, operations)
-            yield _row(operation, generation, lists.setdefault(operation.operands, len(lists)))
+            operands = lists.setdefault(operation.operands, len(lists))
+            yield OperationRow(operation, generation=generation, operands=operands)
     for definitions, number in lists.items():
-        for position, it in enumerate(definitions):
-            yield OperationOperand(list=number, position=position, **it._asdict() | {"slots": " ".join(it.slots)})
+        yield from (OperationOperand(it, list=number, position=position) for position, it in enumerate(definitions))
 
 
 def _by_operation(forms: list[Row]) -> dict[tuple[str, str], list[_Use]]:
@@ -104,9 +79,3 @@ def _check(operation: Operation, uses: list[_Use], operations: OperationSpec) ->
         except ValueError as problem:
             line = operations.line_of(operation.mnemonic) or row.line
             raise line.error(f"{operation.mnemonic} does not fit {row.format} on {row.generation}: {problem}") from None
-
-
-def _row(operation: Operation, generation: str, operands: int) -> OperationRow:
-    columns = operation._asdict() | {"operands": operands, "switches": " ".join(sorted(operation.switches))}
-    columns |= {name: " ".join(getattr(operation, name)) for name in ("reads", "writes", "counters")}
-    return OperationRow(generation=generation, **columns)

@@ -14,9 +14,7 @@ from isa_db.store.queries.resources import Capacity
 from isa_db.store.schema import Table
 
 
-class CapacityRow(Table):
-    __tablename__ = "capacity"
-
+class CapacityRow(Table, name="capacity"):
     target: Mapped[str] = mapped_column(ForeignKey("target.name"), primary_key=True)
     figures: Mapped[dict[str, Any]] = mapped_column(JSON)
 

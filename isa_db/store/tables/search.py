@@ -22,10 +22,8 @@ _WORD = re.compile("[a-z0-9]+")
 _END = "x0x"
 
 
-class SearchDocument(Table):
+class SearchDocument(Table, name="search_document"):
     """Something that can be found. The virtual table `search_index` indexes `words`, `keywords` and `text`."""
-
-    __tablename__ = "search_document"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     #: instruction, format, field, target, descriptor (or its word or field), or a kind of glossary entry. Two more
@@ -42,17 +40,13 @@ class SearchDocument(Table):
     text: Mapped[str]
 
 
-class SearchWord(Table):
-    __tablename__ = "search_word"
-
+class SearchWord(Table, name="search_word"):
     #: `ignore`, `weak`, `usual` and `common` as in search.txt; `known` for each word of the index, unstemmed.
     kind: Mapped[str] = mapped_column(primary_key=True)
     word: Mapped[str] = mapped_column(primary_key=True)
 
 
-class SearchRewrite(Table):
-    __tablename__ = "search_rewrite"
-
+class SearchRewrite(Table, name="search_rewrite"):
     position: Mapped[int] = mapped_column(primary_key=True)
     pattern: Mapped[str]
     replacement: Mapped[str]

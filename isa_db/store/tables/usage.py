@@ -14,9 +14,7 @@ from isa_db.store.schema import Table
 from isa_db.store.shapes import read_shape
 
 
-class UsageNote(Table):
-    __tablename__ = "usage_note"
-
+class UsageNote(Table, name="usage_note"):
     #: Its line. Of two notes of one kind and name, the later holds.
     id: Mapped[int] = mapped_column(primary_key=True)
     #: modifier, address or table.
@@ -28,8 +26,7 @@ class UsageNote(Table):
     texts: Mapped[list[str]] = mapped_column(JSON)
 
 
-class UsageNoteSubject(Table):
-    __tablename__ = "usage_note_subject"
+class UsageNoteSubject(Table, name="usage_note_subject"):
     __table_args__ = ({"sqlite_with_rowid": False},)
 
     mnemonic: Mapped[str] = mapped_column(primary_key=True)

@@ -15,10 +15,8 @@ from isa_db.store.queries.waits import Holds
 from isa_db.store.schema import Table
 
 
-class WaitFact(Table):
+class WaitFact(Table, name="wait_fact"):
     """A line of waits.txt."""
-
-    __tablename__ = "wait_fact"
 
     line: Mapped[int] = mapped_column(primary_key=True)
     #: counter, queue, wait, drain or unchecked.
