@@ -2,11 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from heapq import heappop, heappush
 from itertools import groupby, pairwise
 from operator import or_
 from pathlib import PurePath
@@ -25,10 +24,6 @@ from isa_db.program.program import Program
 #: outside the function; through what is no instruction; or by running past the last instruction.
 Exit = Literal["call", "jump", "unknown", "open-end"]
 
-#: An analysis takes up a block of real code about this often at most. More is charged to the budget.
-_USUAL_VISITS = 8
-#: Merging what is known at a block's edges can be as much work as this many lines.
-_VISIT_WORK = 40
 _NO_CODE: list[Fragment] = [Data("", b"", 0)]
 _FALLS_THROUGH = frozenset(("next", "conditional-branch", "conditional-indirect-jump", "call", "trap"))
 
@@ -90,26 +85,6 @@ class FlowGraph:
     def named(self) -> RegisterSet:
         """All the registers that it needs."""
         return reduce(or_, [it.named for it in self.distinct_steps], 0)
-
-    def settle(self, run: Callable[[BasicBlock], Iterable[BasicBlock]], backwards: bool = False) -> None:
-        """Runs each block, and again each that `run` gives as having a new input, in passes over the code."""
-        blocks = self.blocks[::-1] if backwards else self.blocks
-        visits, is_waiting = [0] * len(blocks), [True] * len(blocks)
-        this_pass, next_pass = list(range(len(blocks))), list[int]()
-        while this_pass:
-            block = blocks[place := heappop(this_pass)]
-            is_waiting[place] = False
-            visits[place] += 1
-            if visits[place] > _USUAL_VISITS:
-                self.budget.charge(
-                    block.end - block.start + _VISIT_WORK, "lines' worth of loops that are slow to settle"
-                )
-            for changed in run(block):
-                if not is_waiting[to := len(blocks) - 1 - changed.number if backwards else changed.number]:
-                    is_waiting[to] = True
-                    heappush(this_pass if to > place else next_pass, to)
-            if not this_pass:
-                this_pass, next_pass = next_pass, []
 
     def with_code(self, subtarget: Subtarget, code: Sequence[Sequence[Instruction]]) -> "FlowGraph":
         """The same function with other instructions, any number for each step; none leaves it UNKNOWN.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from isa_db.analysis.flow import BasicBlock, FlowGraph
 from isa_db.analysis.steps import Step
+from isa_db.analysis.worklist import settle
 from isa_db.codec.register_sets import RegisterSet, named_set
 
 #: Every register, for code that is not known.
@@ -56,5 +57,5 @@ def _live_out(graph: FlowGraph, outside: RegisterSet, steps: list[Step]) -> list
                 live_out[before.number] = grown
                 yield before
 
-    graph.settle(run, backwards=True)
+    settle(graph, run, backwards=True)
     return live_out

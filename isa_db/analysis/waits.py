@@ -15,12 +15,15 @@ from isa_db.analysis.counters import PLANE, counters_of, with_halves, without_ha
 from isa_db.analysis.findings import Finding
 from isa_db.analysis.flow import BasicBlock, FlowGraph
 from isa_db.analysis.steps import Step
+from isa_db.analysis.worklist import settle
 from isa_db.codec.register_sets import RegisterSet, names_of
 
 _State = dict[int, tuple[RegisterSet, ...]]
 
 #: The searches for what each finding must wait for may, in all, pass this many times over the function.
 _MOST_SEARCHES, _SHORTEST_COUNTED = 20, 5000
+#: Looking at this many predecessors of a block counts as one instruction of those searches.
+_USUAL_JOIN = 4
 
 
 class _Conflict(NamedTuple):
@@ -36,7 +39,7 @@ def find_missing_waits(graph: FlowGraph, outputs: Mapping[int, RegisterSet]) -> 
     `outputs` has the registers that an asm statement hands to the compiler, by its last instruction.
     """
     analysis = _WaitAnalysis(graph, outputs)
-    graph.settle(analysis.run)
+    settle(graph, analysis.run)
     search = _Search(graph)
     return (_finding(graph, index, conflicts, search) for index, conflicts in sorted(analysis.conflicts.items()))
 
@@ -197,6 +200,7 @@ class _Search:
                 if room is not None and room <= skipped:
                     break
             else:
+                self._allowance -= len(block.predecessors) // _USUAL_JOIN
                 for before in block.predecessors:
                     if before.exit not in ("call", "unknown") and (key := (before, skipped, room)) not in seen:
                         seen.add(key)

@@ -132,8 +132,25 @@ def test_every_processor_has_a_wait_that_it_assembles():
         assert waits(f"s_load_dword s0, s[2:3], 0 | {wait} | s_mov_b32 s1, s0", target) == []
 
 
-def test_loops_that_are_slow_to_settle_are_charged_to_the_budget():
-    blocks = [f"b{n}: | {load(n)} | s_cbranch_scc0 b{max(n - 1, 0)}" for n in range(90)]
-    source = " | ".join(blocks).replace(" | ", "\n")
+def ladder(count):
+    return [f"b{n}: | {load(n % 200)} | s_cbranch_scc0 b{max(n - 1, 0)}" for n in range(count)]
+
+
+def nested_loops(count):
+    heads = [f"b{n}: s_cbranch_scc0 e{n}" for n in range(count)]
+    return heads + [f"{load(n % 200)} | s_branch b{n} | e{n}:" for n in reversed(range(count))]
+
+
+@pytest.mark.parametrize("loops", [ladder, nested_loops])
+def test_a_long_chain_of_loops_settles_in_a_few_passes_that_are_charged(loops):
+    source = " | ".join(["v_nop", *loops(600), "s_endpgm"]).replace(" | ", "\n")
+    lines = source.count("\n")
+    assert isa_db.check(source, ["gfx900"], budget=Budget(50 * lines))[0].passes
     with pytest.raises(OverBudget, match="slow to settle"):
-        isa_db.check(source, ["gfx900"], budget=Budget(2 * source.count("\n")))
+        isa_db.check(source, ["gfx900"], budget=Budget(2 * lines))
+
+
+def test_a_load_is_followed_back_through_a_long_chain_of_loops():
+    rungs = [f"b{n}: s_cbranch_scc0 b{n - 1}" for n in range(1, 600)]
+    source = " | ".join(["b0: v_mov_b32 v1, v0", *rungs, load(0), "s_branch b599"])
+    assert [(it.line, it.cause_line) for it in check(source, "gfx900").findings] == [(1, 601)]

@@ -8,6 +8,7 @@ from isa_db.analysis.flow import BasicBlock, FlowGraph
 from isa_db.analysis.hazards.classes import ANY_REGISTER, field_bits
 from isa_db.analysis.hazards.stages import Part, Stage, Stages, stages_of
 from isa_db.analysis.steps import Step
+from isa_db.analysis.worklist import settle
 from isa_db.codec.register_sets import RegisterSet
 
 #: Registers at risk, and who put them there: an instruction's index, or the two `AtRisk` that this one unites.
@@ -60,7 +61,7 @@ def find_hits(graph: FlowGraph) -> Iterator[Hit]:
             return []
         return [it for it in block.successors if _join(states[it], state)]
 
-    graph.settle(run)
+    settle(graph, run)
     for number in sorted(hits):
         yield from hits[number]
 

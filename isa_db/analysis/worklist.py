@@ -1,0 +1,71 @@
+"""Runs a data-flow analysis over the blocks of a function until nothing changes."""
+
+from collections.abc import Callable, Iterable, Sequence
+from heapq import heappop, heappush
+from itertools import cycle
+from operator import attrgetter
+
+from isa_db.analysis.flow import BasicBlock, FlowGraph
+
+#: Runs a block, and gives those to which that brings a new input.
+Run = Callable[[BasicBlock], Iterable[BasicBlock]]
+
+#: Merging what is known at a block's edges can be as much work as this many lines.
+_VISIT_WORK = 40
+#: Real code settles within the work of this many passes, with a short function counted as this many blocks.
+_USUAL_PASSES, _FEWEST_BLOCKS = 3, 100
+
+
+def settle(graph: FlowGraph, run: Run, backwards: bool = False) -> None:
+    """Runs each block, and again each that has a new input, in passes over the code.
+
+    In the order of the code, a fact crosses one backward branch in each pass, and a chain of loops has thousands. So
+    past the usual work, every other pass follows those branches, and the budget is charged.
+    """
+    in_order = graph.blocks[::-1] if backwards else graph.blocks
+    usual = _USUAL_PASSES * (len(graph.steps) + _VISIT_WORK * max(len(in_order), _FEWEST_BLOCKS))
+    worklist, waiting = _Pass(in_order), set(in_order)
+    while waiting and usual > 0:
+        graph.budget.check()
+        usual -= worklist.run(run, waiting)
+    if waiting:
+        inputs = attrgetter("successors" if backwards else "predecessors")
+        passes = cycle([_Pass(_inputs_first(in_order, inputs)), worklist])
+        while waiting:
+            graph.budget.charge(next(passes).run(run, waiting), "lines' worth of loops that are slow to settle")
+
+
+class _Pass:
+    def __init__(self, order: Sequence[BasicBlock]) -> None:
+        self._order = order
+        self._places = {block: place for place, block in enumerate(order)}
+
+    def run(self, run: Run, waiting: set[BasicBlock]) -> int:
+        """Leaves in `waiting` the blocks that get a new input after their turn. Returns the work done, in lines."""
+        order, places, work = self._order, self._places, 0
+        coming = sorted(map(places.__getitem__, waiting))
+        while coming:
+            waiting.remove(block := order[place := heappop(coming)])
+            work += block.end - block.start + _VISIT_WORK
+            for changed in run(block):
+                if changed not in waiting:
+                    waiting.add(changed)
+                    if places[changed] > place:
+                        heappush(coming, places[changed])
+        return work
+
+
+def _inputs_first(roots: Iterable[BasicBlock], inputs: Callable[[BasicBlock], list[BasicBlock]]) -> list[BasicBlock]:
+    """The post-order of a depth-first search against the flow: inner loops come before the heads that they lead to."""
+    order, seen = list[BasicBlock](), set[BasicBlock]()
+    path, unsearched = list[BasicBlock](), [iter(roots)]
+    while unsearched:
+        if block := next((it for it in unsearched[-1] if it not in seen), None):
+            seen.add(block)
+            path.append(block)
+            unsearched.append(iter(inputs(block)))
+        else:
+            unsearched.pop()
+            order += path[-1:]
+            del path[-1:]
+    return order
