@@ -146,7 +146,7 @@ class Emitter:
                 )
                 raise Refusal("data-limit", message)
             self._data_size += size
-        self._budget.charge(size // 4, "dwords of data")
+        self._budget.charge_repeated(size // 4, "dwords of data")
 
     def after_layout(self, action: Callable[[], None]) -> None:
         """For work that needs the final values of symbols. A Refusal from it is an error at the present line."""

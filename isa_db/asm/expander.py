@@ -122,7 +122,7 @@ class Expander:
         raise LeaveAll
 
     def _charge(self, cost: int) -> None:
-        self._budget.charge(cost, "steps of expansion")
+        self._budget.charge_repeated(cost, "steps of expansion")
         if self._depth and self._budget.spent - self._spent_before > self._limit:
             raise OverBudget("too-much-work", "an expansion is too long")
 

@@ -24,7 +24,7 @@ def read_block(directive: Directive) -> list[Location]:
     lines = assembly.read_until(lambda line: line.lower().lstrip().startswith(end))
     if lines is None:
         raise directive.refusal("syntax", f"{directive.name} has no {end}", f"Write {end} after its last line.")
-    assembly.budget.charge(len(lines) * _LINE_COST, "steps in descriptors and metadata")
+    assembly.budget.charge_repeated(len(lines) * _LINE_COST, "steps in descriptors and metadata")
     assembly.block = lines
     return [
         assembly.reader.location(number, text) for number, text in enumerate(lines[:-1], directive.location.line + 1)
