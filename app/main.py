@@ -3,6 +3,7 @@
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 from importlib.metadata import version
 
 import anyio
@@ -20,6 +21,7 @@ from app.listing import routes as listing
 from app.web import errors, jobs, service
 from app.web.middleware import Compression, DirectRoutes, LateErrors, Policy
 from app.web.templating import STATIC, environment
+from app.web.warming import WarmUp
 from isa_db import Budget
 from isa_db.explain import catalogue as reference
 
@@ -36,19 +38,27 @@ ROUTERS = [
 _YOUNG_COLLECTIONS_BETWEEN_FULL = 2000
 
 
+def _prepare() -> None:
+    for name in environment.list_templates():
+        environment.get_template(name)
+    site.openapi()
+    import_module("yaml")  # for metadata
+
+
 @asynccontextmanager
 async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     """Loads what the first visitor would wait for. A missing or broken database stops the start."""
     for example in EXAMPLES[:2]:  # one that is taken, and one that is refused
         View(example.state, Budget())
-    environment.get_template("explorer/page.html")
-    reference.search("add floats")
+    reference.search("add flots")  # misspelt, which loads more
     reference.formats()
     # A full collection scans the codec's caches, which hold no cycles, and stops the server meanwhile. So it leaves out
     # what the process has started with, and is rare.
     gc.freeze()
     gc.set_threshold(*gc.get_threshold()[:2], _YOUNG_COLLECTIONS_BETWEEN_FULL)
+    _warm_up.start(_prepare)
     yield
+    await _warm_up.finish()
     for pool in jobs.POOLS:
         pool.close()
     await anyio.sleep(0.1)  # lets the requests that the shutdown has cancelled send their answers
@@ -70,4 +80,5 @@ site.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static"
 site.mount("/static", StaticFiles(directory=STATIC))
 
 _BUSIEST = {"/encode": api.encode, "/decode": api.decode, "/check": api.check, "/": explorer.show}
-app = Compression(Policy(LateErrors(DirectRoutes(site, _BUSIEST))))
+_warm_up = WarmUp(DirectRoutes(site, _BUSIEST), exempt={"/encode", "/decode", "/check", "/healthz"})
+app = Compression(Policy(LateErrors(_warm_up)))

@@ -110,7 +110,9 @@ def read_state(pairs: parameters.Pairs) -> State:
 
 def _function(code: bytes, name: str, address: int, found: dict[str, str]) -> Function:
     relocations = []
-    for written in unpack_text(found["relocations"]).split("\0", len(code)) if found.get("relocations") else ():
+    packed = found.get("relocations", "")
+    # No two are alike, so each takes more than a character of the link. A short link must not stand for a long list.
+    for written in unpack_text(packed).split("\0", min(len(code), 2 * len(packed))) if packed else ():
         if not (parts := _RELOCATION.fullmatch(written)):
             raise _damaged()
         relocations.append(Relocation(int(parts[1]), parts[2], Symbol(parts[4]) if parts[4] else None, int(parts[3])))

@@ -21,7 +21,7 @@ class DescriptorJson:
 
     @property
     def size(self) -> int:
-        return len(self.query.data)
+        return len(self.query.data) + len(self.query.assignments)
 
     def run(self, budget: Budget) -> Reply:
         return Reply([descriptors_json(self.query.answer(budget))], "application/json")
@@ -35,7 +35,7 @@ class DescriptorPage:
 
     @property
     def size(self) -> int:
-        return len(self.query.data)
+        return len(self.query.data) + len(self.query.assignments)
 
     def run(self, budget: Budget) -> Reply:
         """A refusal is shown under the form, which keeps what was typed."""

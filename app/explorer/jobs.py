@@ -30,6 +30,8 @@ _EXAMPLES = [(example, link_query(example.state)) for example in EXAMPLES]
 _SELECTED_PARTS = ("targets", "place", "resources", "detail", "counts")
 _WHOLE_PARTS = ("labels", "report")
 _MOST_SUGGESTIONS = 10
+#: Loading a target's mnemonics, in lines' worth.
+_NAMES_WORK = 10
 _LIMITS = {
     "readable": permalinks.LONGEST_READABLE_QUERY,
     "query": permalinks.LONGEST_QUERY,
@@ -180,7 +182,7 @@ class Completion:
         actions.check_count(self.targets)
 
     def run(self, budget: Budget) -> Reply:
-        budget.charge(1, "lines", len(settings_for(self.targets, None, None)))
+        budget.charge(_NAMES_WORK, "lines", len(settings_for(self.targets, None, None)))
         found = islice(suggestions(self.typed, self.targets), _MOST_SUGGESTIONS)
         return Reply([orjson.dumps([it._asdict() | {"only": ranges(it.only)} for it in found])], "application/json")
 

@@ -2,15 +2,17 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 import isa_db
 from app import parameters
-from app.lanes.export import Colouring, MatrixFile, matrix_file
+from app.lanes.export import Colouring
+from app.lanes.jobs import MatrixDownload
+from app.web.jobs import respond
 
 router = APIRouter(tags=["Matrix layouts"])
 
-#: No instruction is longer than 128 bits, so these requests are always small.
+#: No instruction is longer than 128 bits.
 Code = Annotated[
     str,
     Query(
@@ -22,29 +24,27 @@ Code = Annotated[
 Target = Annotated[str, Query(max_length=100, description="One processor.", examples=["gfx942"])]
 
 
-def _file(code: str, target: str, wave: str, matrix: str) -> MatrixFile:
-    return matrix_file(isa_db.decode(bytes.fromhex(code), [target], wave=parameters.wave(wave)), matrix)
-
-
-def _download(text: str, name: str, media_type: str) -> Response:
-    return Response(text, media_type=media_type, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+async def _download(
+    request: Request, code: str, target: str, wave: str, matrix: str, colouring: Colouring | None = None
+) -> Response:
+    job = MatrixDownload(bytes.fromhex(code), target, parameters.wave(wave), matrix, colouring)
+    return await respond(request, job.read, inline=False)
 
 
 @router.get("/matrix.csv", summary="Where each element of a matrix lies", response_class=Response)
 async def matrix_csv(
-    bytes: Code, target: Target, matrix: isa_db.MatrixName, wave: Literal["32", "64", ""] = ""
+    request: Request, bytes: Code, target: Target, matrix: isa_db.MatrixName, wave: Literal["32", "64", ""] = ""
 ) -> Response:
-    file = _file(bytes, target, wave, matrix)
-    return _download(file.csv(), f"{file.stem}.csv", "text/csv")
+    return await _download(request, bytes, target, wave, matrix)
 
 
 @router.get("/matrix.svg", summary="A picture of a matrix's layout", response_class=Response)
 async def matrix_svg(
+    request: Request,
     bytes: Code,
     target: Target,
     matrix: isa_db.MatrixName,
     wave: Literal["32", "64", ""] = "",
     colour: Colouring = "lane",
 ) -> Response:
-    file = _file(bytes, target, wave, matrix)
-    return _download(file.svg(colour), f"{file.stem}.svg", "image/svg+xml")
+    return await _download(request, bytes, target, wave, matrix, colour)

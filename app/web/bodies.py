@@ -1,8 +1,9 @@
 """Bodies of requests and answers, within limits on each and on all that the server holds at once."""
 
+import io
 import zlib
-from collections.abc import Iterable, Iterator
-from typing import ClassVar, Self
+from collections.abc import Iterable, Iterator, Mapping
+from typing import ClassVar, NamedTuple, Self
 
 import anyio
 from starlette.requests import Request
@@ -20,6 +21,17 @@ MOST_HELD = 192 << 20
 _SMALL = 64 << 10
 #: An answer is handed to the connection in slices of this size, each once the client has taken the last.
 _SLICE = 256 << 10
+
+
+class Reply(NamedTuple):
+    """Unlike a response, it can come from another process."""
+
+    chunks: Iterable[bytes]
+    media_type: str
+    status: int = 200
+    headers: Mapping[str, str] | None = None
+    #: Each chunk by itself, with zlib.
+    compressed: bool = False
 
 
 class Reservation:
@@ -50,29 +62,29 @@ async def read_body(request: Request, reservation: Reservation) -> bytes:
         raise StatusError(413, "body-too-large", message)
     if request.headers.get("content-encoding", "identity") != "identity":
         raise StatusError(415, "unsupported-media-type", "send the body uncompressed, with no Content-Encoding")
-    body = bytearray()
+    body = io.BytesIO()  # which, unlike a bytearray, gives its bytes without a copy
     with anyio.move_on_after(SLOWEST_BODY):
         async for chunk in request.stream():
-            body += chunk
-            if len(body) > LARGEST_BODY:
+            body.write(chunk)
+            if body.tell() > LARGEST_BODY:
                 raise StatusError(413, "body-too-large", message)
             reservation.add(len(chunk))
-        return bytes(body)
+        return body.getvalue()
     raise StatusError(408, "body-too-slow", f"the request body did not arrive within {SLOWEST_BODY} seconds")
 
 
 class HeldResponse(Response):
-    """A long answer, which counts against MOST_HELD until its client has read it. Its chunks may be compressed."""
+    """A long answer, which counts against MOST_HELD until its client has read it."""
 
-    def __init__(self, chunks: Iterable[bytes], compressed: bool, head: Response) -> None:
-        self._chunks, self._compressed, self._head = list(chunks), compressed, head
-        self.background = None
+    def __init__(self, reply: Reply) -> None:
+        self._chunks, self._compressed = list(reply.chunks), reply.compressed
+        self.status_code, self.media_type, self.background = reply.status, reply.media_type, None
+        self.init_headers(reply.headers)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with Reservation() as reservation:
             reservation.add(sum(map(len, self._chunks)))
-            headers = [header for header in self._head.raw_headers if header[0] != b"content-length"]
-            await send({"type": "http.response.start", "status": self._head.status_code, "headers": headers})
+            await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
             for piece in self._slices():
                 await send({"type": "http.response.body", "body": piece, "more_body": True})
                 await anyio.sleep(0)  # lets other requests run

@@ -7,17 +7,19 @@ but the limits.
 
 import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from app.web.bodies import HeldResponse, Reservation, read_body
+from app.web.bodies import HeldResponse, Reply, Reservation, read_body
 from app.web.pages import is_fragment, root_of
 from app.web.pool import Pool
 from app.web.status import StatusError
 from isa_db import Budget
+
+__all__ = ["Allowance", "Job", "Overrun", "Reader", "Reply", "Visit", "respond", "response_of", "run_job"]
 
 #: Lines or dwords, times targets. With fields, this many take about half of the time that LARGE gives.
 MOST_WORK = 2_000_000
@@ -58,13 +60,6 @@ class Visit(NamedTuple):
         return self.content_type.partition(";")[0].strip().lower()
 
 
-class Reply(NamedTuple):
-    chunks: Iterable[bytes]
-    media_type: str
-    status: int = 200
-    headers: Mapping[str, str] | None = None
-
-
 class Job(Protocol):
     @property
     def size(self) -> int:
@@ -102,20 +97,27 @@ async def respond(request: Request, read: Reader, *, inline: bool = True) -> Res
 
     `inline` is for jobs that charge their budget for all their work. Others never run on the event loop.
     """
+    return response_of(await run_job(request, read, inline=inline))
+
+
+async def run_job(request: Request, read: Reader, *, inline: bool) -> Reply:
+    """Its chunks are a list."""
     with Reservation() as reservation:
         visit = await _visit(request, reservation)
         size = len(visit.query) + len(visit.body)
         if inline and size <= LONGEST_READ_INLINE and (reply := _run_inline(read(visit))):
-            return _whole(reply)
+            return reply
         try:
             pool = MEDIUM if size <= LONGEST_MEDIUM else INTAKE
-            reply = await pool.run(request, _run_medium, read, visit, MOST_WORK)
+            return await pool.run(request, _run_medium, read, visit, MOST_WORK)
         except (Overrun, TimeoutError, MemoryError):
-            reply = await _in_large_pool(request, read, visit)
-            return HeldResponse(reply.chunks, True, _whole(reply._replace(chunks=[])))
-    if sum(map(len, reply.chunks)) <= _LONGEST_WHOLE:
-        return _whole(reply)
-    return HeldResponse(reply.chunks, False, _whole(reply._replace(chunks=[])))
+            return await _in_large_pool(request, read, visit)
+
+
+def response_of(reply: Reply) -> Response:
+    if reply.compressed or sum(map(len, reply.chunks)) > _LONGEST_WHOLE:
+        return HeldResponse(reply)
+    return Response(b"".join(reply.chunks), reply.status, reply.headers, reply.media_type)
 
 
 async def _visit(request: Request, reservation: Reservation) -> Visit:
@@ -126,15 +128,14 @@ async def _visit(request: Request, reservation: Reservation) -> Visit:
     return Visit(path, query, body, content_type, posted, is_fragment(request), root)
 
 
-def _whole(reply: Reply) -> Response:
-    return Response(b"".join(reply.chunks), reply.status, reply.headers, reply.media_type)
-
-
 def _run_inline(job: Job) -> Reply | None:
+    if job.size > LONGEST_RUN_INLINE:
+        return None
     try:
-        return job.run(Allowance(INLINE_ALLOWANCE, MOST_WORK)) if job.size <= LONGEST_RUN_INLINE else None
+        reply = job.run(Allowance(INLINE_ALLOWANCE, MOST_WORK))
     except Overrun:
         return None
+    return reply._replace(chunks=list(reply.chunks))
 
 
 def _run_medium(read: Reader, visit: Visit, limit: int) -> Reply:
@@ -150,7 +151,7 @@ def _run_medium(read: Reader, visit: Visit, limit: int) -> Reply:
 def _run_large(read: Reader, visit: Visit, limit: int) -> Reply:
     """Large answers come to hundreds of megabytes, but shrink twentyfold for the way back."""
     reply = read(visit).run(Budget(limit))
-    return reply._replace(chunks=[zlib.compress(chunk, 1) for chunk in reply.chunks])
+    return reply._replace(chunks=[zlib.compress(chunk, 1) for chunk in reply.chunks], compressed=True)
 
 
 async def _in_large_pool(request: Request, read: Reader, visit: Visit) -> Reply:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 class StatusError(Exception):
     def __init__(self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> None:
-        super().__init__(message)
+        super().__init__(status, code, message, headers)  # what pickle calls the class with
         self.status = status
         self.code = code
         self.message = message

@@ -248,10 +248,10 @@ def test_a_comparison_has_new_opcodes_and_layouts(client):
     assert not (same.added or same.removed or same.renamed or same.renumbered or same.layouts or same.traits)
 
 
-def test_a_comparison_that_runs_out_of_time_asks_for_a_retry(client, monkeypatch):
+def test_a_comparison_that_runs_out_of_time_moves_on(client, monkeypatch):
     monkeypatch.setattr("app.web.jobs.MEDIUM.seconds", 0)
-    answer = client.get("/compare/gfx601/gfx1151.json")
-    assert (answer.status_code, answer.json()["error"]["code"]) == (503, "busy")
+    for _ in ("worked out", "kept"):
+        assert client.get("/compare/gfx601/gfx1151.json").json()["after"]["name"] == "gfx1151"
 
 
 def test_an_intrinsic_takes_an_overload_suffix(client):

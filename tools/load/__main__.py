@@ -4,7 +4,7 @@ import argparse
 import importlib
 import sys
 
-TRIALS = ("limits", "growth", "stalls", "memory", "replicas", "mixed")
+TRIALS = ("limits", "growth", "stalls", "loop", "memory", "peak", "replicas", "mixed")
 
 
 def main() -> int:

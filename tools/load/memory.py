@@ -6,12 +6,9 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator
-from urllib.parse import unquote
 
-from starlette.types import Message
-
-from app.main import app, site
-from tools.load.calls import Call
+from app.main import site
+from tools.load.in_process import status_of
 from tools.load.traffic import Traffic
 from tools.servers import megabytes
 
@@ -32,19 +29,6 @@ class _Pauses:
             self.longest = max(self.longest, 1000 * (time.process_time() - self._started))
 
 
-async def _get(call: Call, statuses: Counter[int]) -> None:
-    messages: asyncio.Queue[Message] = asyncio.Queue()
-    messages.put_nowait({"type": "http.request"})
-
-    async def note(message: Message) -> None:
-        if message["type"] == "http.response.start":
-            statuses[message["status"]] += 1
-
-    path, _, query = call.path.partition("?")
-    scope = {"type": "http", "method": "GET", "path": unquote(path), "query_string": query.encode(), "headers": []}
-    await app(scope, messages.get, note)
-
-
 def run(requests: int = 1_000_000) -> Iterator[tuple[str, bool]]:
     traffic, statuses, sizes = Traffic(), Counter[int](), []
 
@@ -56,7 +40,7 @@ def run(requests: int = 1_000_000) -> Iterator[tuple[str, bool]]:
             for _ in range(_STEPS):
                 for _ in range(requests // _STEPS):
                     [make] = traffic.random.choices([traffic.common, traffic.single, traffic.page], [989, 10, 1])
-                    await _get(make(), statuses)
+                    statuses[await status_of(make())] += 1
                 sizes.append(megabytes(os.getpid(), "VmHWM"))
                 longest.append(pauses.longest)
 
