@@ -1,55 +1,12 @@
 """AMD GPU instruction encodings: `encode` assembly or `decode` machine code, for any processors at once.
 
 The names here are the library's public face (docs/library.md). Each is imported when it is first used, so that a
-command pays only for what it calls. A new one goes in both lists below.
+command pays only for what it calls.
 """
 
 from typing import TYPE_CHECKING
 
 from isa_db.lazy import export_lazily
-
-_EXPORTS = {
-    "analysis.byte_selections": "ByteSelection Fill OperandBits",
-    "analysis.checks": "FINDING_CODES CheckedFunction CheckResult",
-    "analysis.differences": "Difference bit_range differences raw_value",
-    "analysis.lanes": "LaneMap LaneSource",
-    "analysis.matrices": "Matrix MatrixCell MatrixLayout",
-    "analysis.meaning": "MeaningChange meaning_changes",
-    "analysis.movement": "DataMovement data_movement",
-    "analysis.porting": "PortedInstruction PortingReport",
-    "analysis.register_uses": "register_uses",
-    "analysis.rewriting": "PortedSource",
-    "api": "DEFAULT_TARGETS assemble_object check check_database check_program decode encode export mnemonics "
-    "open_program open_programs port ported_source",
-    "asm.byte_lists": "disassemble_byte_list",
-    "asm.declared": "declared_target",
-    "asm.printer": "TextSink",
-    "asm.target_id": "TargetId",
-    "budget": "Budget OverBudget",
-    "codec.instruction": "Instruction",
-    "codec.operand_values": "OperandValue",
-    "codec.operation": "Effects",
-    "codec.register_sets": "RegisterFile",
-    "codec.settings": "Settings settings_for",
-    "explain.completion": "suggestions",
-    "explain.descriptors": "DescriptorResult descriptor descriptor_list find_descriptor likely_descriptor",
-    "explain.descriptors.hardware_registers": "RegisterAccess register_access",
-    "explain.descriptors.window": "words_text",
-    "explain.encoding": "assemble_into",
-    "explain.groups": "Group grouped",
-    "inputs.files": "HEAD_SIZE FileKind file_kind file_text",
-    "program.bulk_listing": "Block list_code",
-    "program.demangling": "demangled",
-    "program.fragments": "Data Fragment Invalid",
-    "program.functions": "Function",
-    "program.program": "Program Result",
-    "program.rows": "Excerpt listing_row",
-    "program.sections": "Relocation Section Symbol",
-    "results": "Diagnostic Expansion Field Fix Location ObjectFile ProgramOptions Reading RequestError Role Severity",
-    "store.operations": "Access Operation",
-    "store.queries.matrices": "MatrixName",
-    "store.queries.descriptors": "DescriptorKind",
-}
 
 if TYPE_CHECKING:
     from isa_db.analysis.byte_selections import ByteSelection, Fill, OperandBits
@@ -124,4 +81,4 @@ if TYPE_CHECKING:
     from isa_db.store.queries.descriptors import DescriptorKind
     from isa_db.store.queries.matrices import MatrixName
 else:
-    export_lazily(globals(), _EXPORTS)
+    export_lazily(globals())

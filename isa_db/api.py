@@ -343,4 +343,4 @@ def mnemonics(target: str) -> list[tuple[str, str]]:
 
 def check_database() -> None:
     """Raises if the database cannot be read."""
-    generation_titles()
+    generation_titles.__wrapped__()  # past its cache

@@ -13,7 +13,7 @@ from isa_db.asm.statements import split_line, without_block_comments
 from isa_db.budget import Budget
 from isa_db.codec.register_sets import SCALARS, RegisterSet
 from isa_db.inputs.source import Source, read_source
-from isa_db.inputs.source.allocation import choose_operands
+from isa_db.inputs.source.allocation import Allocator
 from isa_db.inputs.source.mapped import AsmOperand
 from isa_db.program.program import Program
 from isa_db.results import Diagnostic, Fix
@@ -34,7 +34,7 @@ class InlineAssembly:
         self._lines: dict[int, int] = {}
         self.columns: dict[int, tuple[int, int]] = {}
         self._locate(source)
-        chosen = choose_operands(source, program.settings.subtargets, budget)
+        chosen = Allocator(source, program.settings.subtargets, budget).choose_operands()
         names = {it.operand: it.text for it in source.placeholders}
         located = sorted(self._lines, key=self._lines.__getitem__)
         #: Each statement's fragments and operands.

@@ -131,7 +131,6 @@ class SectionLayout:
     def fill_sections(self) -> list[Section]:
         """After the layout and the fixups."""
         for section in self._subsections:
-            section.relocations.sort(key=lambda relocation: relocation.offset)
             if section.type != "nobits":
                 section.code = b"".join(part for it in self._chunks(section) for part in (it.code, it.tail_code))
         return list(self._subsections)

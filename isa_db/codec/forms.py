@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -47,12 +47,7 @@ class Binder:
         if known := self._forms.get(row.id):
             return known
         layout = layout_of(row.generation, row.format)
-        forms = [
-            Form(
-                row.mnemonic, row.partner, self.syntax(layout, shape), row.opcode, row.marks.split(), row.rules.split()
-            )
-            for shape in shapes_of(row.signature)
-        ]
+        forms = [Form(row, self.syntax(layout, shape)) for shape in shapes_of(row.signature)]
         return self._keep(self._forms, row.id, forms, _FORM_BYTES * len(forms))
 
     def syntax(self, layout: Layout, text: str) -> Syntax:
@@ -151,30 +146,27 @@ class Syntax:
 
 
 class Form:
-    def __init__(
-        self, mnemonic: str, partner: str, syntax: Syntax, opcode: int, marks: Sequence[str], rules: Sequence[str]
-    ) -> None:
+    def __init__(self, row: StoredForm, syntax: Syntax) -> None:
         layout = self.layout = syntax.layout
         self.subtarget = syntax.subtarget
-        self.mnemonic = mnemonic
-        self.partner = partner
+        self.mnemonic = row.mnemonic
+        self.partner = row.partner
         self.syntax = syntax
-        self.opcode = opcode
-        self.name = mnemonic if "bare" in marks else mnemonic + layout.suffix
+        self.opcode = row.opcode
+        self.name = row.mnemonic if "bare" in row.marks else row.mnemonic + layout.suffix
         #: Accepted by the assembler, but the same bits are printed in another way.
-        self.spelling_only = "spelling" in marks
-        self.tried_last = "last" in marks
+        self.spelling_only = "spelling" in row.marks
+        self.tried_last = "last" in row.marks
         #: The bits that no operand or modifier writes, and what an assembler puts there.
         self.fixed_mask = (1 << 8 * layout.size) - 1 & ~syntax.owned
-        self.fixed = (
-            layout.select_values[0] & ~layout.opcode.mask | layout.opcode.put(opcode) | syntax.fills
-        ) & self.fixed_mask
+        selecting = layout.select_values[0] & ~layout.opcode.mask | layout.opcode.put(row.opcode)
+        self.fixed = (selecting | syntax.fills) & self.fixed_mask
         self.branch = next((operand for operand in syntax.operands if isinstance(operand, Branch)), None)
-        self._rule_names = rules
+        self._rule_names = row.rules
 
     @cached_property
     def rules(self) -> list[Rule]:
-        pairs = (name.partition(":") for name in self._rule_names)
+        pairs = (name.partition(":") for name in self._rule_names.split())
         return [RULES[name](self.syntax.operands, self.syntax.modifiers, option) for name, _, option in pairs]
 
     def text(self, word: int) -> str:

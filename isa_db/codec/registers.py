@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from isa_db.codec.refusal import Refusal, Undecodable
 from isa_db.codec.syntax import Argument, Kind
+from isa_db.store.queries.operand_names import named_registers
+from isa_db.store.queries.targets import traits
 
 VGPR, AGPR = 256, 512
 _TUPLE_SIZES = frozenset((*range(1, 13), 16, 32))
@@ -33,13 +35,8 @@ def scalar_alignment(count: int) -> int:
 
 
 class Registers:
-    def __init__(
-        self,
-        target: str,
-        limits: dict[str, int],
-        features: frozenset[str],
-        rows: list[tuple[str, int, int, str, bool, bool]],
-    ) -> None:
+    def __init__(self, target: str) -> None:
+        (_, features, limits), rows = traits(target), named_registers(target)
         self._target = target
         self._vgprs = limits["vgprs"]
         self.banks = {

@@ -5,11 +5,12 @@ from functools import cached_property
 
 from isa_db.codec.cache import Cache
 from isa_db.codec.forms import Binder, Form
+from isa_db.codec.operands.base import NameTable
 from isa_db.codec.registers import Registers
 from isa_db.store.layouts import Layout
-from isa_db.store.queries.instructions import StoredForm, aliased, all_forms, forms_named, forms_numbered
+from isa_db.store.queries.instructions import StoredForm, aliased, stored_forms
 from isa_db.store.queries.layouts import layouts_of, modifier_kinds
-from isa_db.store.queries.operand_names import named_registers, symbols
+from isa_db.store.queries.operand_names import symbols
 from isa_db.store.queries.targets import traits
 
 #: Without a suffix, the assembler tries the encodings in this order.
@@ -28,19 +29,6 @@ def flag_names() -> frozenset[str]:
     """The modifiers of any target that are a bare word."""
     names = {name for name, kind in modifier_kinds() if kind == "flag"}
     return frozenset({*names, *(f"no{name}" for name in names), "row_mirror", "row_half_mirror"})
-
-
-class NameTable:
-    """A table of symbols.txt. Look-up by name ignores letter case."""
-
-    def __init__(self, pairs: list[tuple[str, int]]) -> None:
-        self.pairs = pairs
-        self.values = {name.lower(): value for name, value in pairs}
-        self.names = {value: name for name, value in reversed(pairs)}
-
-    @property
-    def printed(self) -> list[str]:
-        return [self.names[value] for value in sorted(self.names)]
 
 
 class Subtarget:
@@ -76,7 +64,7 @@ class Subtarget:
 
     @cached_property
     def registers(self) -> Registers:
-        return Registers(self.target, self.limits, self.features, named_registers(self.target))
+        return Registers(self.target)
 
     @cached_property
     def constants(self) -> dict[str, int]:
@@ -99,15 +87,16 @@ class Subtarget:
         forms = []
         for mnemonic, suffix in map(split_suffix, (first, *aliased(first, self.target))):
             for partner in (second, *aliased(second, self.target)) if second else ("",):
-                found = self._usable(forms_named(self.target, mnemonic, partner))
+                found = self._usable(stored_forms(self.target, mnemonic=mnemonic, partner=partner))
                 forms += [form for form in found if suffix in ("", form.layout.suffix)]
         return sorted(forms, key=lambda form: (form.tried_last, _ORDER.index(form.layout.suffix)))
 
     def _numbered(self, key: tuple[str, int]) -> list[Form]:
-        return [form for form in self._usable(forms_numbered(self.target, *key)) if not form.spelling_only]
+        rows = stored_forms(self.target, format=key[0], opcode=key[1])
+        return [form for form in self._usable(rows) if not form.spelling_only]
 
     def all_forms(self) -> list[Form]:
-        return self._usable(all_forms(self.target))
+        return self._usable(stored_forms(self.target))
 
 
 @functools.cache

@@ -145,9 +145,9 @@ def _target_note(source: Source, target: str) -> list[Diagnostic]:
 
 
 def _with_operands(source: Source, settings: Settings, budget: Budget) -> tuple[Source, Diagnostic]:
-    from isa_db.inputs.source.allocation import choose_operands
+    from isa_db.inputs.source.allocation import Allocator
 
-    chosen = choose_operands(source, settings.subtargets, budget)
+    chosen = Allocator(source, settings.subtargets, budget).choose_operands()
     names = {placeholder.operand: placeholder.text for placeholder in source.placeholders}
     told = [f"{name} is {chosen[operand]}" for operand, name in names.items()]
     if len(told) > _MOST_CHOICES_TOLD:

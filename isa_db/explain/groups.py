@@ -25,16 +25,11 @@ def grouped(results: Sequence[Result]) -> list[Group]:
         alike.setdefault(_likeness(result), []).append(result)
     ordered = sorted(alike.values(), key=lambda members: (_faults(members[0]), -len(members)))
     faults = [_faults(members[0]) for members in ordered]
-    return [
-        Group(
-            list(dict.fromkeys(member.target for member in members)),
-            members[0],
-            faults.index(own) + 1,
-            _count(members[0], "error"),
-            _count(members[0], "warning"),
-        )
-        for members, own in zip(ordered, faults, strict=True)
-    ]
+    groups = []
+    for members, own in zip(ordered, faults, strict=True):
+        first, targets = members[0], list(dict.fromkeys(member.target for member in members))
+        groups.append(Group(targets, first, faults.index(own) + 1, _count(first, "error"), _count(first, "warning")))
+    return groups
 
 
 def _count(result: Result, severity: str) -> int:

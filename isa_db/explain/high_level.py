@@ -36,23 +36,17 @@ def survey(text: str, targets: Sequence[str]) -> Survey | None:
     if not (found := language(text)):
         return None
     chosen = [resolve(target).processor for target in targets]
-    return Survey(
-        found,
-        [
-            _call(mention, chosen) if mention.kind in ("intrinsic", "builtin") else _instruction(mention, chosen)
-            for mention in mentions(text, found)
-        ],
-    )
+    named = mentions(text, found)
+    return Survey(found, [(_call if it.kind in ("intrinsic", "builtin") else _instruction)(it, chosen) for it in named])
 
 
 def _call(mention: Mention, targets: list[str]) -> NameInSource:
     intrinsic = intrinsics.find(mention.name)
     if intrinsic is None:
+        note = "Not particular to AMD GPUs; `gfxlens compile` shows what it becomes."
         if mention.name.startswith(_AMD_PREFIXES):
-            return NameInSource(*mention, None, None, [], "No release of LLVM that was measured knows this name.")
-        return NameInSource(
-            *mention, None, None, [], "Not particular to AMD GPUs; `gfxlens compile` shows what it becomes."
-        )
+            note = "No release of LLVM that was measured knows this name."
+        return NameInSource(*mention, None, None, [], note)
     notes = []
     if intrinsic.kind == "retired":
         notes.append(intrinsics.retirement(intrinsic))

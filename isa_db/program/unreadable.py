@@ -13,10 +13,10 @@ from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import load_subtarget
 from isa_db.results import Diagnostic
 from isa_db.store.layouts import Layout
-from isa_db.store.queries.instructions import forms_in
+from isa_db.store.queries.instructions import stored_forms
 from isa_db.store.queries.layouts import layouts_of
-from isa_db.store.queries.targets import target_sets
-from isa_db.targets import processors, ranges
+from isa_db.store.queries.targets import generation_titles, target_sets
+from isa_db.targets import ranges
 
 
 def explain_unreadable(found: Unreadable, code: bytes, offset: int, settings: Settings) -> Diagnostic:
@@ -61,14 +61,9 @@ def _other_wave(code: bytes, settings: Settings) -> str:
 
 
 @functools.cache
-def _generations() -> list[str]:
-    return list(dict.fromkeys(processor.generation for processor in processors()))
-
-
-@functools.cache
 def _key_mask(prefix: int) -> int:
     """The bits that can decide the format and opcode on any generation."""
-    return functools.reduce(or_, (key_masks(generation)[prefix] for generation in _generations()))
+    return functools.reduce(or_, (key_masks(generation)[prefix] for generation in generation_titles()))
 
 
 @functools.lru_cache(maxsize=2048)
@@ -77,7 +72,7 @@ def _elsewhere(layout: Layout | None, key: int) -> str:
     sentences = []
     if layout:
         opcode = layout.opcode.get(key)
-        owners = [it for generation in _generations() for it in _opcodes(generation, layout.name).get(opcode, ())]
+        owners = [it for generation in generation_titles() for it in _opcodes(generation, layout.name).get(opcode, ())]
         subject = f"{layout.name} opcode {opcode:#x}"
         sentences.append(f"{subject} is {_listed(owners)}." if owners else f"No target has {subject}.")
     started = _started_by(key)
@@ -96,7 +91,7 @@ def _longer_elsewhere(form: Form, key: int) -> str:
 
 def _started_by(key: int) -> Iterator[tuple[Layout, str, int]]:
     """On each generation, the instructions with this format and opcode: the format, mnemonic and set of targets."""
-    for generation in _generations():
+    for generation in generation_titles():
         if layout := next((it for it in layouts_of(generation) if it.holds(key)), None):
             yield from ((layout, *owner) for owner in _opcodes(generation, layout.name).get(layout.opcode.get(key), ()))
 
@@ -112,7 +107,7 @@ def _listed(owners: list[tuple[str, int]]) -> str:
 def _opcodes(generation: str, format: str) -> dict[int, list[tuple[str, int]]]:
     """By opcode, each mnemonic with its set of targets."""
     found: dict[int, list[tuple[str, int]]] = defaultdict(list)
-    for it in forms_in(generation, format):
+    for it in stored_forms(generation=generation, format=format):
         owner = (f"{it.mnemonic} :: {it.partner}" if it.partner else it.mnemonic, it.targets)
         if "spelling" not in it.marks and owner not in found[it.opcode]:
             found[it.opcode].append(owner)

@@ -1,7 +1,6 @@
-"""One file compiled for one target with one set of flags, and how two such builds differ."""
+"""One file compiled for one target with one set of flags."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,24 +13,13 @@ from isa_db.explain.high_level import survey
 from isa_db.inputs.objects import CodeObject, is_code_object, read_code_objects
 
 
-@dataclass(frozen=True, slots=True)
-class CompiledFunction:
-    code: bytes
-    wave: int | None
-    true16: bool | None
-    decoded: Result
-
-    def mnemonics(self) -> Counter[str]:
-        return Counter(instruction.text.split()[0] for instruction in self.decoded.instructions)
-
-
 @dataclass(slots=True)
 class Compilation:
     target: str
     flags: Sequence[str]
     command: list[str]
     #: By symbol name, in the order of the code object. Empty if the compiler failed.
-    functions: dict[str, CompiledFunction] = field(default_factory=dict)
+    functions: dict[str, Result] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
     @property
@@ -40,25 +28,8 @@ class Compilation:
 
     @property
     def failed(self) -> bool:
-        decoding = (each for function in self.functions.values() for each in function.decoded.diagnostics)
+        decoding = (each for function in self.functions.values() for each in function.diagnostics)
         return any(each.severity == "error" for each in (*self.diagnostics, *decoding))
-
-
-@dataclass(frozen=True, slots=True)
-class CodeChange:
-    """What a function gains and loses from one build to another."""
-
-    same_code: bool
-    size: int
-    instructions: int
-    added: dict[str, int]
-    removed: dict[str, int]
-
-
-def difference(before: CompiledFunction, after: CompiledFunction) -> CodeChange:
-    old, new = before.mnemonics(), after.mnemonics()
-    growth = len(after.code) - len(before.code)
-    return CodeChange(before.code == after.code, growth, new.total() - old.total(), dict(new - old), dict(old - new))
 
 
 def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[str]) -> Compilation:
@@ -88,11 +59,9 @@ def build(compiler: str, file: Path, source: str, target: str, flags: Sequence[s
     wide = ir.wave64_functions(source)
     wide_by_flag = any(re.search(r"\+wavefrontsize64|^-mwavefrontsize64", flag) for flag in flags)
     for function in code_object.functions:
-        code = bytes(function.code)
         # Only a kernel records its wave size; the reader lends that to other functions, which may differ.
         wave = 64 if not function.is_kernel and (wide_by_flag or function.name in wide) else function.wave
-        decoded = open_program(function, target, wave=wave)
-        made.functions[function.name] = CompiledFunction(code, wave, decoded.settings.true16, Result(decoded))
+        made.functions[function.name] = Result(open_program(function, target, wave=wave))
     if made.failed:  # llc does not check everything that it selects
         message = f"{program} wrote code that is not valid on {target}"
         made.diagnostics.append(Diagnostic("error", "invalid-code", message, " ".join(_lacking(source, target))))
@@ -114,7 +83,6 @@ def _lacking(source: str, target: str) -> Iterator[str]:
 
 
 def _undefined_names(code_object: CodeObject, source: str, program: str) -> Iterator[Diagnostic]:
-
     names = [it.name for it in code_object.symbols if it.name and it.value is None and it.type != "object"]  # not LDS
     names = [name for name in names if "SCRATCH_RSRC" not in name]  # which the driver of a shader fills in
     for name in names:

@@ -61,10 +61,6 @@ def _llc_flags(source: str, target: str, flags: Sequence[str]) -> list[str]:
     return [*([] if any("-mtriple" in flag for flag in flags) else triple), f"-mcpu={target}", "-filetype=obj"]
 
 
-def _opencl_flags(target: str) -> list[str]:
-    return ["-xcl", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib", "-O3", "-c"]
-
-
 def _hip_flags(source: str, target: str) -> list[str]:
     # -S stops the driver before it links and bundles, which would need lld; -emit-obj still gets machine code.
     flags = ["-xhip", f"--offload-arch={target}", "--cuda-device-only", "-O3", "-S", "-Xclang", "-emit-obj"]
@@ -83,7 +79,7 @@ def run_compiler(compiler: str, file: Path, source: str, target: str, flags: Seq
         case ".ll":
             own = _llc_flags(source, target, flags)
         case ".cl":
-            own = _opencl_flags(target)
+            own = ["-xcl", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib", "-O3", "-c"]
         case _:
             own = _hip_flags(source, target)
     command = [compiler, *own, *flags, os.path.join(os.curdir, file) if str(file).startswith("-") else str(file)]

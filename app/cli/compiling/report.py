@@ -1,14 +1,14 @@
 """Builds as JSON and as terminal text. The text is made from the JSON, so that the two say the same."""
 
-import dataclasses
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import orjson
 
 from app.api.serialize import results_json
-from app.cli.compiling.compilations import Compilation, CompiledFunction, difference
+from app.cli.compiling.compilations import Compilation
 from app.exports import pasteable
 from app.permalinks import State, link_query
 from isa_db import Result
@@ -22,26 +22,42 @@ def _result(result: Result) -> Json:
     return entry
 
 
-def _link(code: bytes, function: CompiledFunction, target: str, explorer: str) -> str | None:
+def _code(function: Result) -> bytes:
+    return b"".join(it.code for it in function.program.fragments)
+
+
+def _link(code: bytes, function: Result, explorer: str) -> str | None:
     # Machine code, not text: an unresolved address is a literal 0, which would assemble to an inline constant.
-    query = link_query(State(pasteable(code), (target,), function.wave, function.true16))
+    settings = function.program.settings
+    query = link_query(State(pasteable(code), (settings.target,), settings.wave, settings.true16))
     return query and f"{explorer.rstrip('/')}/?{query}"
 
 
+def _difference(before: Result, after: Result) -> Json:
+    """What a function gains and loses from one build to another."""
+    old, new = (Counter(it.text.split()[0] for it in side.instructions) for side in (before, after))
+    return {
+        "same_code": _code(before) == _code(after),
+        "size": len(_code(after)) - len(_code(before)),
+        "instructions": new.total() - old.total(),
+        "added": new - old,
+        "removed": old - new,
+    }
+
+
 def _function(name: str, builds: Sequence[Compilation], explorer: str | None) -> Json:
-    having = [(index, build, build.functions[name]) for index, build in enumerate(builds) if name in build.functions]
-    first, _, baseline = having[0]
-    entries = []
-    for index, build, function in having:
-        entry = {"build": index, "size": len(function.code), **_result(function.decoded)}
+    having = {index: build.functions[name] for index, build in enumerate(builds) if name in build.functions}
+    first, entries = min(having), []
+    for index, function in having.items():
+        entry = {"build": index, "size": len(_code(function)), **_result(function)}
         for instruction in entry["instructions"]:
             instruction["size"] = len(instruction["bytes"]) // 2
             if explorer:
-                instruction["link"] = _link(bytes.fromhex(instruction["bytes"]), function, build.target, explorer)
+                instruction["link"] = _link(bytes.fromhex(instruction["bytes"]), function, explorer)
         if index != first:
-            entry["difference"] = {"from": first, **dataclasses.asdict(difference(baseline, function))}
+            entry["difference"] = {"from": first, **_difference(having[first], function)}
         if explorer:
-            entry["link"] = _link(function.code, function, build.target, explorer)
+            entry["link"] = _link(_code(function), function, explorer)
         entries.append(entry)
     return {"name": name, "builds": entries}
 

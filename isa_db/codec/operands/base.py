@@ -16,7 +16,7 @@ from isa_db.store.layouts import Layout, LayoutField, Slot
 from isa_db.store.shapes import Item
 
 if TYPE_CHECKING:
-    from isa_db.codec.subtarget import NameTable, Subtarget
+    from isa_db.codec.subtarget import Subtarget
 
 NO_BITS = Bits(())
 
@@ -40,6 +40,19 @@ class Part(NamedTuple):
     name: str
     bits: Bits
     meaning: str
+
+
+class NameTable:
+    """A table of symbols.txt. Look-up by name ignores letter case."""
+
+    def __init__(self, pairs: list[tuple[str, int]]) -> None:
+        self.pairs = pairs
+        self.values = {name.lower(): value for name, value in pairs}
+        self.names = {value: name for name, value in reversed(pairs)}
+
+    @property
+    def printed(self) -> list[str]:
+        return [self.names[value] for value in sorted(self.names)]
 
 
 class Element:

@@ -1,16 +1,9 @@
 """Modifiers of memory instructions that need more than a table: typed buffer formats and temporal hints."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from isa_db.codec.operands.base import Modifier, Part, Patch, symbol_in, value_in
+from isa_db.codec.operands.base import Modifier, NameTable, Part, Patch, symbol_in, value_in
 from isa_db.codec.operands.modifiers import Choice
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
-
-if TYPE_CHECKING:
-    from isa_db.codec.subtarget import NameTable
 
 _SYSTEM_SCOPE = 3
 _BYPASS = 3
@@ -92,9 +85,8 @@ class TemporalHint(Choice):
             raise
         if value > self.bits.largest:
             allowed = either(self.table.printed[: self.bits.largest + 1])
-            raise Refusal(
-                "modifier-value", f"invalid th value for {self.layout.name}: expected {allowed}", argument.span
-            )
+            message = f"invalid th value for {self.layout.name}: expected {allowed}"
+            raise Refusal("modifier-value", message, argument.span)
         if self.bits.put(value) & self.marker[0] != self.marker[1]:
             message = "an atomic returns a value just when it has both a destination and th:TH_ATOMIC_RETURN"
             raise Refusal("atomic-return", message, argument.span)

@@ -87,9 +87,8 @@ class ImageAddress(RegisterOrConstant):
         if self._counts:
             return self._counts[0]
         name = self.subtarget.table("dimension").names[self._dim.get(word)].lower()
-        count = self.subtarget.table("coordinates").values[name] * ("coordinates" in self.options) + (
-            "lod" in self.options
-        )
+        count = self.subtarget.table("coordinates").values[name] * ("coordinates" in self.options)
+        count += "lod" in self.options
         if word & self._a16.mask:
             count = (count + 1) // 2
         derivatives = self.subtarget.table("derivatives").values[name] * ("derivatives" in self.options)
@@ -118,11 +117,9 @@ class ImageAddress(RegisterOrConstant):
         # Old compilers padded five to seven addresses to eight.
         allowed = self._counts or ([wanted, 8] if 5 <= wanted <= 7 else [wanted])
         patch = self.encode_register(argument, register, register.width if register.width in allowed else wanted, word)
-        return (
-            patch
-            if register.width == wanted
-            else patch._replace(echo=tuple_name("v", register.code - VGPR, register.width))
-        )
+        if register.width == wanted:
+            return patch
+        return patch._replace(echo=tuple_name("v", register.code - VGPR, register.width))
 
     def _encode_list(self, argument: Argument, word: int) -> Patch:
         widths = self.list_widths(word)
@@ -182,9 +179,7 @@ class ImageAddress(RegisterOrConstant):
     def expects(self) -> str:
         if self._counts:
             return f"{either([str(count) for count in sorted(self._counts)])} VGPRs"
-        return "as many VGPRs as dim and a16 require" + (
-            ", in a list" if self._always_list else ", in a tuple or a list"
-        )
+        return f"as many VGPRs as dim and a16 require, in a {'list' if self._always_list else 'tuple or a list'}"
 
 
 class Ray(ImageAddress):

@@ -1,17 +1,10 @@
 """16-bit immediates that pack named sub-fields: wait counters, hardware registers, messages and the like."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from isa_db.codec.operands.base import Operand, Part, Patch, at_most, integer_in, symbol_in
+from isa_db.codec.operands.base import NameTable, Operand, Part, Patch, at_most, integer_in, symbol_in
 from isa_db.codec.refusal import Refusal, either
 from isa_db.codec.syntax import Argument, Kind
 from isa_db.codec.tokens import Tokens
 from isa_db.store.bits import Bits
-
-if TYPE_CHECKING:
-    from isa_db.codec.subtarget import NameTable
 
 
 class Packed(Operand):
@@ -38,7 +31,8 @@ class Packed(Operand):
         return Patch(self.pack(argument), self.owned)
 
     def pack(self, argument: Argument) -> int:
-        raise NotImplementedError
+        """The bits of its symbolic spelling, for the kinds that have one."""
+        raise self.mismatch(argument)
 
     def call_items(self, argument: Argument, name: str, counts: tuple[int, ...]) -> list[Argument]:
         if argument.kind is Kind.CALL and argument.name == name:
@@ -141,9 +135,6 @@ class CounterPair(Packed):
     topic = "counter_pair_fields"
     lowest = -0x8000
 
-    def pack(self, argument: Argument) -> int:
-        raise self.mismatch(argument)
-
     def part_meaning(self, name: str, word: int) -> str:
         return f"≤ {self.fields[name].get(word)}" if ~word & self.fields[name].mask else "no wait"
 
@@ -194,9 +185,8 @@ class HardwareRegister(Packed):
         if "id" not in given:
             number = 0
         elif given["id"].kind is Kind.NAME:
-            number = symbol_in(
-                given["id"], self.subtarget.table("hwreg"), f"hardware register for {self.subtarget.target}"
-            )
+            what = f"hardware register for {self.subtarget.target}"
+            number = symbol_in(given["id"], self.subtarget.table("hwreg"), what)
         else:
             number = integer_in(given["id"], 0, self.fields["id"].largest, "hardware register")
         offset = integer_in(given["offset"], 0, 31, "bit offset") if "offset" in given else 0
@@ -205,11 +195,9 @@ class HardwareRegister(Packed):
 
     def part_meaning(self, name: str, word: int) -> str:
         value = self.fields[name].get(word)
-        return (
-            self.subtarget.table("hwreg").names.get(value, str(value))
-            if name == "id"
-            else str(value + (name == "size"))
-        )
+        if name == "id":
+            return self.subtarget.table("hwreg").names.get(value, str(value))
+        return str(value + (name == "size"))
 
     def show(self, word: int) -> str:
         values = [self.part_meaning(name, word) for name in self.fields]
@@ -309,9 +297,6 @@ class Version(Packed):
 
     topic = "version_fields"
     lowest = -0x8000
-
-    def pack(self, argument: Argument) -> int:
-        raise self.mismatch(argument)
 
     def show(self, word: int) -> str:
         number = self.bits.get(word & ~self.known)

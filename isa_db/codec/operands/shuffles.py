@@ -162,11 +162,8 @@ class Swizzle(Number):
     def meaning(self, word: int) -> str:
         value = self.bits.get(word)
         if value >= 0xC000 and "fft" in self.subtarget.table("swizzle").values:
-            return (
-                f"swizzle(FFT,{value & 31})"
-                if value >= 0xE000
-                else f"swizzle(ROTATE,{value >> 10 & 1},{value >> 5 & 31})"
-            )
+            rotation = f"swizzle(ROTATE,{value >> 10 & 1},{value >> 5 & 31})"
+            return f"swizzle(FFT,{value & 31})" if value >= 0xE000 else rotation
         if value >= 0x8000:
             return f"swizzle(QUAD_PERM,{_lanes(value, 4, 2)})" if value < 0x8100 else str(value)
         keep, force, flip = value & 31, value >> 5 & 31, value >> 10

@@ -4,19 +4,6 @@ from typing import TYPE_CHECKING
 
 from isa_db.lazy import export_lazily
 
-_EXPORTS = {
-    "comparisons": "Comparison compare narrowed",
-    "encodings": "ExampleLine",
-    "format_pages": "format_named formats",
-    "glossary_page": "glossary_sections",
-    "index": "PAGE UnknownName",
-    "instructions": "InstructionReference Opcode Presence find_mnemonic instruction mnemonic_of",
-    "intrinsic_pages": "KINDS IntrinsicReference intrinsic intrinsic_list",
-    "searching": "SearchResults categories search",
-    "target_pages": "target target_list targets_matching",
-    "target_sets": "generations",
-}
-
 if TYPE_CHECKING:
     from isa_db.explain.catalogue.comparisons import Comparison, compare, narrowed
     from isa_db.explain.catalogue.encodings import ExampleLine
@@ -36,4 +23,4 @@ if TYPE_CHECKING:
     from isa_db.explain.catalogue.target_pages import target, target_list, targets_matching
     from isa_db.explain.catalogue.target_sets import generations
 else:
-    export_lazily(globals(), _EXPORTS)
+    export_lazily(globals())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from isa_db.explain.catalogue.target_sets import stored_masks, union
 from isa_db.results import RequestError
 from isa_db.store.queries.catalogue import descriptions
-from isa_db.store.queries.instructions import StoredForm, all_aliases, all_forms, forms_in_format, forms_with
+from isa_db.store.queries.instructions import StoredForm, all_aliases, forms_with, stored_forms
 from isa_db.store.queries.layouts import format_suffixes, layout_of
 
 LONGEST_NAME = 200
@@ -90,7 +90,7 @@ def _indexed(forms: Iterable[StoredForm]) -> dict[str, IndexEntry]:
 @functools.cache
 def entries() -> dict[str, IndexEntry]:
     """By mnemonic, in alphabetical order."""
-    return _indexed(all_forms())
+    return _indexed(stored_forms())
 
 
 @functools.cache
@@ -102,7 +102,7 @@ def entry_of(mnemonic: str) -> IndexEntry:
 @functools.cache
 def rows_by_opcode(format: str) -> dict[int, list[OpcodeRow]]:
     found: dict[int, list[OpcodeRow]] = {}
-    for entry in _indexed(forms_in_format(format)).values():
+    for entry in _indexed(stored_forms(format=format)).values():
         for row in entry.rows:
             found.setdefault(row.opcode, []).append(row)
     return found

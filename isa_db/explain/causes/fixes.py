@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
@@ -25,20 +26,17 @@ _MAX_TRIALS = 24
 
 #: Ways of writing that other languages teach.
 _HABITS = [
-    (re.compile(pattern, re.IGNORECASE), replacement, rule)
-    for pattern, replacement, rule in (
-        (r"\b([vsa]|ttmp)\[(\d+) ?(?:-|\.\.|,) ?(\d+)\]", r"\1[\2:\3]", "A register range is written v[0:1]."),
-        (r"\b([vsa])(\d+):\1?(\d+)\b", r"\1[\2:\3]", "A register range is written v[0:1]."),
-        (r"\b([vsa]\[\d+:\d+)(?![\d\]])", r"\1]", "A register range ends with ]."),
-        (r"\b([a-z]\w*) ?= ?(?=[-\w\[])", r"\1:", "A modifier's value follows a colon."),
-        (r"\b(offset[01]?|dmask|row_\w+|bank_mask) (?=-?\d)", r"\1:", "A modifier's value follows a colon."),
-        (r"\b(\w+cnt) ?[: ] ?(\d+)\b", r"\1(\2)", "A counter's value goes in parentheses."),
-        (r"\b(\d+\.\d*)f\b", r"\1", "A float has no f after it."),
-        (r"(?<=[ ,])[#$%](?=-?\w)", "", "Registers and numbers have no prefix."),
-        (r"(?<=\)) *&& *(?=\w+cnt)", " & ", "Counters are joined by a space or one &."),
-        (r"(?<!:)(?::|\|\||: :) ?(?=v_dual_)", ":: ", "The halves of a dual instruction are joined by ::."),
-        (r", *,", ",", "One comma separates two operands."),
-    )
+    (r"\b([vsa]|ttmp)\[(\d+) ?(?:-|\.\.|,) ?(\d+)\]", r"\1[\2:\3]", "A register range is written v[0:1]."),
+    (r"\b([vsa])(\d+):\1?(\d+)\b", r"\1[\2:\3]", "A register range is written v[0:1]."),
+    (r"\b([vsa]\[\d+:\d+)(?![\d\]])", r"\1]", "A register range ends with ]."),
+    (r"\b([a-z]\w*) ?= ?(?=[-\w\[])", r"\1:", "A modifier's value follows a colon."),
+    (r"\b(offset[01]?|dmask|row_\w+|bank_mask) (?=-?\d)", r"\1:", "A modifier's value follows a colon."),
+    (r"\b(\w+cnt) ?[: ] ?(\d+)\b", r"\1(\2)", "A counter's value goes in parentheses."),
+    (r"\b(\d+\.\d*)f\b", r"\1", "A float has no f after it."),
+    (r"(?<=[ ,])[#$%](?=-?\w)", "", "Registers and numbers have no prefix."),
+    (r"(?<=\)) *&& *(?=\w+cnt)", " & ", "Counters are joined by a space or one &."),
+    (r"(?<!:)(?::|\|\||: :) ?(?=v_dual_)", ":: ", "The halves of a dual instruction are joined by ::."),
+    (r", *,", ",", "One comma separates two operands."),
 ]
 HABIT_RULES = tuple(rule for *_, rule in _HABITS)
 
@@ -46,10 +44,9 @@ HABIT_RULES = tuple(rule for *_, rule in _HABITS)
 @functools.lru_cache(maxsize=256)
 def _habit_edits(line: str) -> list[Edit]:
     # The mnemonic is left alone.
-    head = re.match(r"\s*\S*", line)
-    start = head.end() if head else 0
-    respelt = ((line[:start] + pattern.sub(replacement, line[start:]), rule) for pattern, replacement, rule in _HABITS)
-    return [Edit(text, False, rule) for text, rule in respelt if text != line]
+    _, head, rest = re.split(r"^(\s*\S*)", line, maxsplit=1)
+    respelt = ((re.sub(pattern, new, rest, flags=re.IGNORECASE), rule) for pattern, new, rule in _HABITS)
+    return [Edit(head + text, False, rule) for text, rule in respelt if text != rest]
 
 
 def _edits(case: Case) -> Iterator[Edit]:
@@ -103,10 +100,8 @@ class _FixSearch:
                 if is_complete(result) and not result.warnings:
                     note = " ".join(dict.fromkeys(step.note for step in steps if not step.exact))
                     yield result, Fix(edit.line, all(step.exact for step in steps), note)
-            elif (
-                edit.chains and len(steps) < _MAX_STEPS and (found := next(self.mended(edit.line, result, steps), None))
-            ):
-                yield found
+            elif edit.chains and len(steps) < _MAX_STEPS:
+                yield from islice(self.mended(edit.line, result, steps), 1)
 
 
 def find_fixes(case: Case, wave: int | None) -> tuple[Fix, ...]:

@@ -15,14 +15,15 @@ from isa_db.explain.causes.parsed_line import WrittenOperation
 from isa_db.explain.causes.support import holders, proper_names
 from isa_db.explain.relations import Relative, relatives, rewrites
 from isa_db.results import Fix
-from isa_db.store.queries.instructions import fits_dual_slot
+from isa_db.store.queries.instructions import stored_forms
 from isa_db.targets import ranges
 
 UNSUPPORTED = "instruction not supported on this GPU"
 #: Modifiers that mean the same whatever the order of the sources.
 OUTPUT_MODIFIERS = ("clamp", "mul", "div")
 _DUAL = "v_dual_"
-_SLOTS = ("first (X)", "second (Y)")
+#: Each slot of a dual instruction, the other, and the column of a form that has its operation.
+_SLOTS = (("first (X)", "second (Y)", "mnemonic"), ("second (Y)", "first (X)", "partner"))
 
 _rewrites = functools.lru_cache(maxsize=256)(rewrites)
 
@@ -126,12 +127,10 @@ def _unusable(case: Case) -> RefusalCause:
         return RefusalCause(
             "instruction-unavailable", f"{UNSUPPORTED}: {case.target} has {plain.name} only with true16 on"
         )
-    for operation, other, second, wrong, right in zip(
-        operations, reversed(operations), (False, True), _SLOTS, reversed(_SLOTS), strict=True
-    ):
-        if not fits_dual_slot(case.target, operation.name, second):
+    for operation, other, (wrong, right, column) in zip(operations, reversed(operations), _SLOTS, strict=True):
+        if not stored_forms(case.target, **{column: operation.name}):
             message = f"invalid VOPD instruction: {operation.name} fits only the {right} slot, not the {wrong}"
-            swappable = fits_dual_slot(case.target, other.name, second)
+            swappable = stored_forms(case.target, **{column: other.name})
             help = "" if swappable else f"So does {other.name}: the two cannot be paired here."
             return RefusalCause("dual-slot", message, [help], operation.name_span)
     message = f"invalid VOPD instruction: no one encoding has both {operations[0].name} and {operations[1].name}"

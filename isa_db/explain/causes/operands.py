@@ -117,11 +117,8 @@ def surplus_mask(case: Case) -> Argument | None:
         if len(rest) < 2 or mask.name not in _MASK_NAMES or not would_take(case.forms, rest):
             continue
         # An SGPR may as well be a source, with the last operand as the one too many.
-        if (
-            mask.name != "s"
-            or statement.name.startswith("v_cmpx")
-            or (case.thorough and taking(statement.line, statement.symbols))
-        ):
+        is_mask = mask.name != "s" or statement.name.startswith("v_cmpx")
+        if is_mask or (case.thorough and taking(statement.line, statement.symbols)):
             return mask
     return None
 
@@ -150,28 +147,15 @@ def count_cause(case: Case, best: Attempt) -> RefusalCause | None:
         message = f"{_INVALID}: too many operands; {takes}, not {given}"
         return RefusalCause("surplus-operand", message, help, span=mask.span if mask else None)
     message = f"too few operands for instruction: {takes}, not {given}"
-    index = (
-        gap[1]
-        if gap
-        else next(
-            (
-                n
-                for n, (it, typed) in enumerate(zip(attempt.operands, statement.operands, strict=False))
-                if not _takes(it, typed)
-            ),
-            given,
-        )
-    )
     if len(statement.operations) > 1:
         return RefusalCause("missing-operand", message)
+    taken = map(_takes, attempt.operands, statement.operands)
+    index = gap[1] if gap else next((at for at, fits in enumerate(taken) if not fits), given)
     absent, title = attempt.operands[index], operand_title(attempt.operands[index], attempt.operands)
     if gap:
         message += f"; {title} is missing"
-    twins = (
-        it
-        for it in case.attempts
-        if it.form.layout is attempt.form.layout and len(it.operands) == len(attempt.operands)
-    )
+    alike = (it for it in case.attempts if len(it.operands) == len(attempt.operands))
+    twins = (it for it in alike if it.form.layout is attempt.form.layout)
     choices = dict.fromkeys([absent.expects(), *(it.operands[index].expects() for it in twins if absent.kind == "off")])
     # Where the operands stop short, what follows them stands in the missing one's place.
     span = statement.modifiers[0].span if statement.modifiers and index == given else None
@@ -257,9 +241,8 @@ def operand_cause(case: Case, best: Attempt) -> RefusalCause | None:
         elif obstacle:
             condition = f"without {obstacle.text}"
             if other := operand_at(case, sibling):
-                condition = "if " + _reworded(sibling, other).removeprefix(f"{_INVALID}: ").replace(
-                    " takes ", " is ", 1
-                )
+                needed = _reworded(sibling, other).removeprefix(f"{_INVALID}: ")
+                condition = "if " + needed.replace(" takes ", " is ", 1)
             return RefusalCause(refusal.code, f"{message}; {culprit.text} is allowed there only {condition}", help)
     choices = list(dict.fromkeys([expected, *(it.operands[slot].expects() for it in alike)]))
     if len(choices) > 1 and not operand.depends and "half" not in operand.options:

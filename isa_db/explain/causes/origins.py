@@ -1,7 +1,5 @@
 """A fix keeps a line's text as far as it can, which the GPU that the line was written for may read otherwise."""
 
-import functools
-
 from isa_db.analysis.meaning import MeaningChange, OnTarget, changes_between, may_differ, meaning_changes
 from isa_db.codec.matching import Rejection
 from isa_db.codec.refusal import Refusal
@@ -10,24 +8,17 @@ from isa_db.explain.causes.equivalents import first_equivalents
 from isa_db.explain.causes.parsed_line import UsedSymbols, parse_line
 from isa_db.explain.causes.support import assembled, taking
 from isa_db.results import Diagnostic, Fix
-from isa_db.targets import processors
+from isa_db.store.queries.targets import generation_titles, traits
 
 
 def likely_origins(line: str, symbols: UsedSymbols, target: str) -> list[OnTarget]:
     """The line on the processors that take it, of the generation nearest to the target's."""
-    age = _generation_numbers()
-    distance = {it: abs(age[it] - age[target]) for it in taking(line, symbols)}
+    age = list(generation_titles()).index
+    distance = {it: abs(age(traits(it).generation) - age(traits(target).generation)) for it in taking(line, symbols)}
     firsts, least = first_equivalents(parse_line(line, symbols).name), min(distance.values(), default=0)
     nearest = [it for it in distance if distance[it] == least and it != target]
     answers = {it: assembled(Settings(it, None, None), line, symbols) for it in {firsts[it] for it in nearest}}
     return [(it, found) for it in nearest if (found := answers[firsts[it]])]
-
-
-@functools.cache
-def _generation_numbers() -> dict[str, int]:
-    """By processor, counting from the oldest."""
-    generations = list(dict.fromkeys(it.generation for it in processors()))
-    return {it.name: generations.index(it.generation) for it in processors()}
 
 
 def compare_with_origins(

@@ -8,16 +8,8 @@ import struct
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from isa_db.program.elf_format import (
-    ABSOLUTE_INDEX,
-    BINDINGS,
-    EXTENDED_INDEX,
-    FIRST_SPECIAL_INDEX,
-    RELOCATION,
-    SECTION_FLAGS,
-    SYMBOL,
-    SYMBOL_TYPES,
-)
+from isa_db.program import elf_format
+from isa_db.program.elf_format import ABSOLUTE_INDEX, EXTENDED_INDEX, FIRST_SPECIAL_INDEX, SECTION_FLAGS, SYMBOL
 from isa_db.program.sections import RELOCATION_TYPES, Relocation, Section, Symbol
 from isa_db.results import RequestError
 
@@ -25,10 +17,10 @@ MAX_SECTIONS = 100_000
 _HEADER_SIZE = 64
 _EXECUTABLE_SEGMENT = 0x1
 _SECTION_TYPES = {"SHT_NOTE": "note", "SHT_NOBITS": "nobits"}
-_SYMBOL_TYPES = {number: name for name, number in SYMBOL_TYPES.items()}
-_BINDINGS: dict[int, Any] = {number: name for name, number in BINDINGS.items()}
+_SYMBOL_TYPES = {number: name for name, number in elf_format.SYMBOL_TYPES.items()}
+_BINDINGS: dict[int, Any] = {number: name for name, number in elf_format.BINDINGS.items()}
 # Symbols and these are unpacked directly: a library holds hundreds of thousands.
-_RELOCATIONS = {"SHT_REL": struct.Struct("<QII"), "SHT_RELA": RELOCATION}
+_RELOCATIONS = {"SHT_REL": struct.Struct("<QII"), "SHT_RELA": elf_format.RELOCATION}
 
 
 def corrupt(cause: str) -> RequestError:

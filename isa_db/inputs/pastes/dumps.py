@@ -1,8 +1,8 @@
 """Memory dumps: rows of an address, groups of hex digits, and perhaps a text column or disassembly."""
 
+import functools
 import re
 from collections import Counter
-from collections.abc import Callable
 from itertools import islice, pairwise, product
 from typing import NamedTuple
 
@@ -48,7 +48,6 @@ _LONGEST_TEXT_COLUMN = 256  # xxd's widest row
 _TABLE_RULES = ",|[]{}()"
 _WITHOUT_RULES = str.maketrans(dict.fromkeys(_TABLE_RULES, " "))
 _LONGEST_SKIP = 0x1000
-_groups: dict[tuple[int, bool], Callable[[], re.Pattern[str]]] = {}
 
 
 class DumpRow(NamedTuple):
@@ -77,14 +76,12 @@ class DumpRow(NamedTuple):
             return None
 
 
+@functools.cache
 def _groups_pattern(size: int, prefixed: bool) -> re.Pattern[str]:
-    """Whole groups, and then perhaps a short one, with which a dump of odd length ends."""
-    size = size if size in (1, 2, 4, 8) else 0
-    if (size, prefixed) not in _groups:
-        group = rf"{'0x' * prefixed}[0-9a-f]{{{2 * size}}}" if size else r"(?:0x)?(?:[0-9a-f]{2})++"
-        short = rf"(?:[ ]++(?:[0-9a-f]{{2}}){{1,{size - 1}}}(?!\S))?" if size > 1 and not prefixed else ""
-        _groups[size, prefixed] = lazy_pattern(rf"{group}(?:(?:[ \t]++|-){group}(?![^\s-]))*+{short}")
-    return _groups[size, prefixed]()
+    """Whole groups (of any size for 0), and then perhaps a short one, with which a dump of odd length ends."""
+    group = rf"{'0x' * prefixed}[0-9a-f]{{{2 * size}}}" if size else r"(?:0x)?(?:[0-9a-f]{2})++"
+    short = rf"(?:[ ]++(?:[0-9a-f]{{2}}){{1,{size - 1}}}(?!\S))?" if size > 1 and not prefixed else ""
+    return lazy_pattern(rf"{group}(?:(?:[ \t]++|-){group}(?![^\s-]))*+{short}")()
 
 
 def _orders_shown(data: bytes, size: int, column: str) -> tuple[ByteOrder, ...]:
@@ -103,7 +100,7 @@ def parse_row(line: str, size: int | None = None) -> DumpRow | None:
     if not start:
         return None
     prefixed, first_size = bool(start["prefix"]), len(start["digits"]) // 2
-    groups = _groups_pattern(first_size, prefixed).match(line, start.end())
+    groups = _groups_pattern(first_size if first_size in (1, 2, 4, 8) else 0, prefixed).match(line, start.end())
     if not groups:
         return None
     size = max(first_size, size or 0) if len(groups[0]) == len(start["digits"]) else first_size
@@ -150,11 +147,8 @@ def is_evident(row: DumpRow) -> bool:
         return False
     if len(address) > 8:
         return address.startswith(("0000", "7f", "ffff"))
-    return (
-        (len(address) == 4 and address[0].isdigit())
-        or address.startswith("00")
-        or (row.size == 1 and len(row.data) >= 8)
-    )
+    is_offset = (len(address) == 4 and address[0].isdigit()) or address.startswith("00")
+    return is_offset or (row.size == 1 and len(row.data) >= 8)
 
 
 class Addressing(NamedTuple):

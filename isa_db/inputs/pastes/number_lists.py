@@ -138,14 +138,8 @@ def _sized(size: int, order: ByteOrder | None, decimal: bool, ambiguous: bool = 
     order = "memory" if size == 1 else order or "little-endian"
     word = rf"0x0{{0,16}}[0-9a-f]{{1,{2 * size}}}|" + (r"0|-?[1-9]\d{0,19}" if decimal else _hex_word(size, False))
     padded = _hex_word(size, True) if decimal else "(?:0x)?" + _hex_word(size, False)
-    return _Style(
-        word,
-        _converter(size, 0 if decimal else 16, order, padded),
-        _SIZE_NAMES[size],
-        size,
-        order,
-        size if ambiguous else None,
-    )
+    convert = _converter(size, 0 if decimal else 16, order, padded)
+    return _Style(word, convert, _SIZE_NAMES[size], size, order, size if ambiguous else None)
 
 
 def _digit_stream(order: ByteOrder | None) -> _Style:
@@ -210,11 +204,8 @@ def _style(text: str, declarations: str, is_list: bool, order: ByteOrder | None)
     if may_be_decimal and bare and (decimal := _decimal_style(bare, is_list, order)):
         return decimal
     style = _bare_hex_style(bare, lines, may_be_decimal, order)
-    return (
-        style._replace(assumed_radix=16)
-        if may_be_decimal and not order and set(map(len, bare)) in ({2}, {8})
-        else style
-    )
+    is_assumed = may_be_decimal and not order and set(map(len, bare)) in ({2}, {8})
+    return style._replace(assumed_radix=16) if is_assumed else style
 
 
 def _bare_hex_style(bare: list[str], lines: list[str], may_be_decimal: bool, order: ByteOrder | None) -> _Style:
@@ -346,9 +337,7 @@ def _is_list(text: str, numbers: str, declarations: str) -> bool:
     lines = text.split("\n", number)
     before = "".join(lines[: number - 1]) + lines[number - 1][: first.start()]
     after = lines[number - 1][first.end() : first.end() + 80].lstrip()
-    opened = (
-        before.rstrip().endswith(("[", "(", "{")) or "[" in declarations or "{" in declarations or "$" in declarations
-    )
+    opened = before.rstrip().endswith(("[", "(", "{")) or any(mark in declarations for mark in "[{$")
     return not after.startswith(("'", '"')) and (opened or (after.startswith(",") and len(first[0]) != 8))
 
 

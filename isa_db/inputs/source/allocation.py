@@ -36,13 +36,9 @@ class _Assignment(NamedTuple):
     indices: range = range(0)
 
 
-def choose_operands(source: Source, subtargets: Sequence[Subtarget], budget: Budget) -> dict[int, str]:
-    """The text for each operand. `subtargets` are the target under each setting that it may take, the default first."""
-    return _Allocator(source, subtargets, budget).run()
-
-
-class _Allocator:
+class Allocator:
     def __init__(self, source: Source, subtargets: Sequence[Subtarget], budget: Budget) -> None:
+        """`subtargets` are the target under each setting that it may take, the default first."""
         self._subtargets = subtargets
         self._budget = budget
         self._lines = source.text.split("\n")
@@ -63,7 +59,8 @@ class _Allocator:
         self._ranks: dict[int, int] = {}
         self._trials = 0
 
-    def run(self) -> dict[int, str]:
+    def choose_operands(self) -> dict[int, str]:
+        """The text for each operand."""
         for operand in self._uses:
             self._chosen[operand] = next(self._choices(operand))
         solved: dict[object, list[int]] = {}  # unrolled code repeats its statements

@@ -46,11 +46,8 @@ def extracted(text: str) -> Source:
     if len(text) > inline.MAX_LENGTH and _has_plain_ends(text):
         return Source("assembly", text)
     source = _extract(text)
-    if (
-        source.form != "assembly"
-        and not source.text.strip()
-        and all(it.severity == "note" for it in source.diagnostics)
-    ):
+    is_empty = source.form != "assembly" and not source.text.strip()
+    if is_empty and all(it.severity == "note" for it in source.diagnostics):
         message = "this is a tool's output or source code, but it quotes no assembly"
         source.diagnostics.append(Diagnostic("error", "no-assembly", message, line=1, column=1, end_column=2))
     return source

@@ -34,40 +34,19 @@ def _forms(condition: str, *parameters: object) -> list[StoredForm]:
     return list(map(StoredForm._make, query(sql, *parameters)))
 
 
-def _forms_on(target: str, condition: str, *parameters: object) -> list[StoredForm]:
+def stored_forms(target: str | None = None, **columns: object) -> list[StoredForm]:
+    """Those that have these values in their columns, on one target or on any."""
+    equal = "".join([f"{name} = ? AND " for name in columns])
+    if target is None:
+        return _forms(f"{equal}TRUE", *columns.values())
     # The generation follows from the target, but the indexes start with it.
-    return _forms(f"generation = ? AND targets {ON_TARGET} AND {condition}", traits(target)[0], target, *parameters)
-
-
-def all_forms(target: str | None = None) -> list[StoredForm]:
-    return _forms_on(target, "TRUE") if target else _forms("TRUE")
-
-
-def forms_named(target: str, mnemonic: str, partner: str) -> list[StoredForm]:
-    return _forms_on(target, "mnemonic = ? AND partner = ?", mnemonic, partner)
-
-
-def forms_numbered(target: str, format: str, opcode: int) -> list[StoredForm]:
-    return _forms_on(target, "format = ? AND opcode = ?", format, opcode)
+    return _forms(f"{equal}generation = ? AND targets {ON_TARGET}", *columns.values(), traits(target)[0], target)
 
 
 def forms_with(mnemonic: str) -> list[StoredForm]:
     """On every target, as either operation of a dual instruction too."""
     column = "partner" if mnemonic.startswith("v_dual_") else "mnemonic"  # only `mnemonic` has an index
     return _forms(f"mnemonic = ?1 OR {column} = ?1", mnemonic)
-
-
-def forms_in_format(format: str) -> list[StoredForm]:
-    return _forms("format = ?", format)
-
-
-def forms_in(generation: str, format: str) -> list[StoredForm]:
-    return _forms("generation = ? AND format = ?", generation, format)
-
-
-def fits_dual_slot(target: str, mnemonic: str, second: bool) -> bool:
-    """Whether an operation can be the first, or the second, of a dual instruction."""
-    return bool(_forms_on(target, "partner = ?" if second else "mnemonic = ?", mnemonic))
 
 
 @functools.cache

@@ -25,6 +25,7 @@ class OtherName(NamedTuple):
     remark: str | None
 
 
+@functools.cache
 def generation_titles() -> dict[str, str]:
     """Oldest first."""
     return dict(query("SELECT name, title FROM generation ORDER BY position"))
