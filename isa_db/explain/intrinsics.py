@@ -157,4 +157,4 @@ def _load(name: str) -> Intrinsic:
         for overload, result, wave64, instructions, mask in outcomes
     )
     declared = (signature or "").replace("NAME", name)
-    return Intrinsic(name, kind, "", True, forms, release, unprobed, ir, replacements, rewritten, declared)
+    return Intrinsic(name, kind, "", True, forms, release, unprobed, ir, tuple(replacements), rewritten, declared)

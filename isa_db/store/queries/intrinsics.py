@@ -20,7 +20,7 @@ class StoredIntrinsic(NamedTuple):
     signature: str | None
     #: Whether today's LLVM replaces a retired name by itself.
     rewritten: bool
-    replacements: tuple[str, ...]
+    replacements: list[str]
     #: Rows of [overload, result, wave64, mnemonics, mask]; bit N of the mask is the release's Nth processor. They are
     #: only ever read together, and a table row for each would double the time of the build.
     outcomes: list[Any]
@@ -34,7 +34,7 @@ def intrinsic_kinds() -> list[tuple[str, Kind]]:
 def stored_intrinsic(name: str) -> StoredIntrinsic:
     sql = f"SELECT {', '.join(StoredIntrinsic._fields)} FROM intrinsic WHERE name = ?"
     [(*facts, rewritten, uses, outcomes)] = query(sql, name)
-    return StoredIntrinsic._make((*facts, bool(rewritten), tuple(uses.split()), json.loads(outcomes)))
+    return StoredIntrinsic._make((*facts, bool(rewritten), json.loads(uses), json.loads(outcomes)))
 
 
 def names_becoming(mnemonic: str) -> list[str]:

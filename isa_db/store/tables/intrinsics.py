@@ -30,6 +30,7 @@ class IntrinsicRelease(Table, name="intrinsic_release"):
 
 class IntrinsicRow(Table, name="intrinsic", record=StoredIntrinsic):
     name: Mapped[str] = mapped_column(primary_key=True)
+    replacements: Mapped[list[str]] = mapped_column(JSON)
     outcomes: Mapped[list[Any]] = mapped_column(JSON)
 
 
@@ -75,7 +76,7 @@ def _entries(path: Path, kind: Kind, releases: dict[int, list[str]]) -> list[tup
                 if facts.setdefault("llvm", str(max(releases))) not in map(str, releases):
                     raise line.error(f"LLVM {facts['llvm']} is not in releases.txt")
                 texts = facts.get("unprobed"), facts.get("ir"), facts.get("signature")
-                rewritten, uses = facts.get("rewritten") == "yes", tuple(facts.get("use", "").split(","))
+                rewritten, uses = facts.get("rewritten") == "yes", facts["use"].split(",") if "use" in facts else []
                 entries.append((name, StoredIntrinsic(kind, int(facts["llvm"]), *texts, rewritten, uses, [])))
             case _:
                 raise line.error(
