@@ -1,29 +1,23 @@
 """The JSON twins' work, as jobs that can run in another process."""
 
-from dataclasses import dataclass
-
 import orjson
 
 from app.listing import answers
 from app.listing.contents import list_contents
-from app.listing.requests import Upload, loose_state, read_request
+from app.listing.requests import loose_state, read_request
 from app.permalinks import State, read_state
 from app.web.jobs import Reply, Visit
 from isa_db import Budget, RequestError, port
 
 
-@dataclass(slots=True)
 class Twin:
     """A listing, its porting report, or the functions in an uploaded file."""
 
-    wants_report: bool
-    state: State
-    upload: Upload | None
-    containing: str
-
-    @property
-    def size(self) -> int:
-        return len(self.upload.data) if self.upload else self.state.size
+    def __init__(self, visit: Visit) -> None:
+        pairs, self.upload = read_request(visit)
+        self.state, self.containing = read_state(pairs), dict(pairs).get("containing", "").strip()
+        self.wants_report = visit.path.startswith("/listing/port")
+        self.size = len(self.upload.data) if self.upload else self.state.size
 
     def run(self, budget: Budget) -> Reply:
         try:
@@ -51,10 +45,3 @@ class Twin:
             raise RequestError("bad-body", "send the file to /listing.json, and one function's parameters here")
         target = "" if self.state.targets_open else self.state.targets[0]
         return answers.contents_json(list_contents(self.upload.data, target, self.containing))
-
-
-def read_listing(visit: Visit) -> Twin:
-    pairs, upload = read_request(visit)
-    return Twin(
-        visit.path.startswith("/listing/port"), read_state(pairs), upload, dict(pairs).get("containing", "").strip()
-    )

@@ -77,7 +77,7 @@ def check_permalink(query: bytes) -> None:
         _run(explorer_jobs.read_page(Visit("/", query)))
     with suppress(RequestError):
         path = "/listing/port.json" if b"to=" in query else "/listing.json"
-        _run(listing_jobs.read_listing(Visit(path, query)))
+        _run(listing_jobs.Twin(Visit(path, query)))
 
 
 def _run(job: Job) -> None:

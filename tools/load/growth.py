@@ -47,7 +47,7 @@ def _including(number: int) -> Reader:
 
 
 def _listing(path: str, query: str, body: bytes = b"") -> Reader:
-    return partial(listing_jobs.read_listing, Visit(path, query.encode(), body))
+    return partial(listing_jobs.Twin, Visit(path, query.encode(), body))
 
 
 def _link(text: str) -> Reader:
