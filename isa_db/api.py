@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from isa_db.program.functions import Function
 
 DEFAULT_TARGETS = selection("default")
+#: In characters. The lines of a longer text would only crowd each other out of the cache.
+_LONGEST_EDITED = 1 << 20
 
 
 def encode(
@@ -180,13 +182,13 @@ class _Input(NamedTuple):
             yield program
 
 
-def _assembly(text: str, budget: Budget, options: ProgramOptions) -> _Input:
+def _assembly(text: str, budget: Budget, options: ProgramOptions, is_edited: bool = False) -> _Input:
     from isa_db.explain.encoding import encode_source
     from isa_db.inputs.evidence import choose_for_source
     from isa_db.inputs.source import read_source
 
     source = read_source(text)
-    make = partial(encode_source, source, paste=text, budget=budget, options=options)
+    make = partial(encode_source, source, paste=text, budget=budget, options=options, is_edited=is_edited)
     if source.form == "machine-ir":
         from isa_db.explain.ir_encoding import encode_machine_ir
 
@@ -226,7 +228,7 @@ def _any_input(given: str | bytes | Function, format: str, budget: Budget, optio
     elif is_machine_code(given, format):
         read = _machine_code(read_code(given, format))
     else:
-        read = _assembly(given, budget, options)
+        read = _assembly(given, budget, options, is_edited=len(given) <= _LONGEST_EDITED)
     return read._replace(make_program=lambda settings: with_data_decoded(read.make_program(settings)))
 
 

@@ -24,10 +24,12 @@ from isa_db.asm.statements import Statement, as_macro_call, split_line, without_
 from isa_db.asm.symbols import BoundExpression, SymbolTable
 from isa_db.asm.target_id import TargetId
 from isa_db.budget import Budget
-from isa_db.codec.assembler import assemble
+from isa_db.codec.assembler import assemble, assemble_cached
 from isa_db.codec.expressions import Expression
+from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
+from isa_db.codec.subtarget import Subtarget
 from isa_db.program.program import Program
 
 if TYPE_CHECKING:
@@ -65,6 +67,8 @@ class AssemblyOptions(NamedTuple):
     for_linker: bool = False
     #: Is told each number of characters that has been read.
     advance: Callable[[int], object] | None = None
+    #: The text is likely to come again with few changes, as from an editor, so its plain lines are cached.
+    is_edited: bool = False
 
 
 class _Foresight(NamedTuple):
@@ -150,6 +154,7 @@ class Assembly:
         self._asked, self._sink, self._foresight = settings, sink, foresight
         self._judge = InstructionJudge(self.symbols, settings, budget, options.explain, options.recall, foresight.names)
         self._subtarget = settings.subtarget
+        self._assemble: Callable[[Subtarget, str], Instruction] = assemble_cached if options.is_edited else assemble
         self._plain_lines = _PlainLines(self._plain_line)
         self._statements: dict[str, Statement] = {}
         self._may_have_misread = False
@@ -218,7 +223,7 @@ class Assembly:
         if self._may_be_refused and self.budget.was_searched(line):
             return None
         try:
-            instruction = assemble(self._subtarget, text)
+            instruction = self._assemble(self._subtarget, text)
         except Refusal:
             return None
         if instruction.unresolved or instruction.warnings:

@@ -59,6 +59,11 @@ def assemble(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None 
     return match_statement(subtarget, line, symbols)
 
 
+def assemble_cached(subtarget: Subtarget, line: str) -> Instruction:
+    """For a line that is likely to come again. The answer is shared, and must not be changed."""
+    return subtarget.cache.memo(assemble, LARGE_ENTRY // 2)[line]
+
+
 def assemble_with_settings(settings: Settings, line: str, symbols: Mapping[str, int] | None = None) -> Instruction:
     """As `assemble`, with the default wave size and true16 setting or else with another that was left open.
 

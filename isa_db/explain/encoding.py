@@ -34,8 +34,10 @@ _FORMS = {
 _MOST_CHOICES_TOLD = 24
 
 
-def encode_source(source: Source, settings: Settings, paste: str, budget: Budget, options: ProgramOptions) -> Program:
-    """`source` was read from `paste`."""
+def encode_source(
+    source: Source, settings: Settings, paste: str, budget: Budget, options: ProgramOptions, is_edited: bool = False
+) -> Program:
+    """`source` was read from `paste`. `is_edited` is as in AssemblyOptions."""
     if unknown := options.keys() - ProgramOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if not options.get("symbols") and (lone := _lone_instruction(source, settings, budget)):
@@ -48,7 +50,7 @@ def encode_source(source: Source, settings: Settings, paste: str, budget: Budget
         notes.append(note)
     from isa_db.asm.sinks import FragmentSink
 
-    program = assemble_into(FragmentSink(), source.text, settings, budget, **options)
+    program = assemble_into(FragmentSink(), source.text, settings, budget, is_edited=is_edited, **options)
     if any(diagnostic.fixes for diagnostic in program.diagnostics):
         lines, pasted = without_block_comments(source.text).split("\n"), plain(paste).split("\n")
         for diagnostic in program.diagnostics:
@@ -73,6 +75,7 @@ def assemble_into(
     target_id: "TargetId | None" = None,
     for_linker: bool = False,
     advance: Callable[[int], object] | None = None,
+    is_edited: bool = False,
     **options: Unpack[ProgramOptions],
 ) -> Program:
     """Assembles plain assembly, with causes and fixes for the lines that are refused."""
@@ -80,7 +83,7 @@ def assemble_into(
     from isa_db.inputs.source.includes import Includes
 
     files, symbols = Includes(options.get("files"), options.get("include_dirs") or ()), _checked(options.get("symbols"))
-    chosen = AssemblyOptions(_explain, _recall, files, symbols, target_id, for_linker, advance)
+    chosen = AssemblyOptions(_explain, _recall, files, symbols, target_id, for_linker, advance, is_edited)
     return assemble_program(text, settings, chosen, sink, budget)
 
 
