@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import cast, get_args
 
 from isa_db.store.hazards import FIELD_TEST, Event, Hazard, RegisterGroup, Relation, Selector
-from isa_db.store.lines import Line, read_lines
+from isa_db.store.lines import Line, read_entries, read_lines
 from isa_db.store.opcodes import read_forms
 from isa_db.store.operations import Action, Flow, Memory, Unit
+from isa_db.store.shapes import options_of
 
 Processors = frozenset[str]
 
@@ -42,12 +43,7 @@ class HazardSpec:
             self._read(path)
 
     def _read(self, path: Path) -> None:
-        entries: list[list[Line]] = []
-        for line in read_lines(path):
-            if not line.indented or not entries:
-                entries.append([])
-            entries[-1].append(line)
-        for head, *lines in entries:
+        for head, *lines in read_entries(path):
             match head.words:
                 case ["class", name, *tests] if re.fullmatch(r"[a-z\d-]+", name) and tests and not lines:
                     where = tests.pop(0)[1:] if tests[0].startswith("@") else "all"
@@ -146,10 +142,5 @@ class HazardSpec:
 
 
 def _packed_fields(spec: Path) -> set[str]:
-    names, table = set(), ""
-    for line in read_lines(spec / "symbols.txt"):
-        if not line.indented:
-            table = line.words[1]
-        elif table in _PACKED_TABLES:
-            names |= {word.partition("=")[0] for word in line.words[1:]}
-    return names
+    tables = (lines for head, *lines in read_entries(spec / "symbols.txt") if head.words[1] in _PACKED_TABLES)
+    return {name for lines in tables for line in lines for name in options_of(line.words[1:])}

@@ -37,3 +37,13 @@ def read_lines(path: Path) -> Iterator[Line]:
     for number, text in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
         if words := [bare or quoted for quoted, comment, bare in _WORD.findall(text) if not comment]:
             yield Line(path, number, words, text[0].isspace())
+
+
+def read_entries(path: Path) -> list[list[Line]]:
+    """Each line at the margin, with the indented lines under it."""
+    entries: list[list[Line]] = []
+    for line in read_lines(path):
+        if not (line.indented and entries):
+            entries.append([])
+        entries[-1].append(line)
+    return entries

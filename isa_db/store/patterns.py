@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from isa_db.store.lines import Line, read_lines
+from isa_db.store.lines import Line, read_entries
 
 #: For each slot of a pattern, the chosen key (under "") and the columns that go with it.
 Choice = dict[str, dict[str, str]]
@@ -29,13 +29,7 @@ class Vocabularies:
 
     def read(self, path: Path) -> Iterator[Line]:
         """Learns the `words` and `phrase` entries of a file, and yields each other entry joined into one line."""
-        entries: list[list[Line]] = []
-        for line in read_lines(path):
-            if line.indented and entries:
-                entries[-1].append(line)
-            else:
-                entries.append([line])
-        for head, *rest in entries:
+        for head, *rest in read_entries(path):
             joined = replace(head, words=[word for line in (head, *rest) for word in line.words])
             match joined.words:
                 case ["words" | "phrase", name, *_] if name in self.words or name in self.phrases:

@@ -11,6 +11,7 @@ from isa_db.store.conditions import Conditions
 from isa_db.store.lines import Line, read_lines
 from isa_db.store.queries.descriptors import DescriptorRule
 from isa_db.store.schema import Table
+from isa_db.store.shapes import options_of
 
 _BITS = re.compile(r"(\d+)(?::(\d+))?")
 _OPTIONS = ("directive", "default", "values", "sgprs", "block", "as")
@@ -218,8 +219,7 @@ class _Reader:
 
 def _text_and_options(words: list[str], known: tuple[str, ...], line: Line) -> tuple[str, dict[str, str]]:
     text = words.pop(0) if words and not re.fullmatch(r"\w+=\S+", words[0]) else ""
-    pairs = (word.partition("=") for word in words)
-    return text, {line.expect(name, known, "option"): value for name, _, value in pairs}
+    return text, {line.expect(name, known, "option"): value for name, value in options_of(words).items()}
 
 
 def _number(word: str, line: Line) -> int:

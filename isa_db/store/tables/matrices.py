@@ -8,7 +8,7 @@ from typing import get_args
 
 from sqlalchemy.orm import Mapped, mapped_column
 
-from isa_db.store.lines import Line, read_lines
+from isa_db.store.lines import Line, read_entries
 from isa_db.store.opcodes import read_forms
 from isa_db.store.queries.matrices import COORDINATES, FIELDS, SHAPE, MatrixName
 from isa_db.store.schema import Table
@@ -37,13 +37,8 @@ class MatrixRule(Table, name="matrix_rule"):
 def rows(spec: Path) -> Iterator[MatrixRule]:
     conditions, _, forms = read_forms(spec)
     mnemonics = {row.mnemonic for row in forms}
-    entries: list[list[Line]] = []
-    for line in read_lines(spec / "matrices.txt"):
-        if not (line.indented and entries):
-            entries.append([])
-        entries[-1].append(line)
     formulas: dict[str, list[Line]] = {}
-    for head, *body in entries:
+    for head, *body in read_entries(spec / "matrices.txt"):
         lines = [line for it in body for line in _included(it, formulas)]
         match head.words:
             case ["formula", name] if name not in formulas:

@@ -13,6 +13,7 @@ from isa_db.store.opcodes import read_forms
 from isa_db.store.operations import Action, Counter, Memory, Unit
 from isa_db.store.queries.waits import Holds
 from isa_db.store.schema import Table
+from isa_db.store.shapes import options_of
 
 
 class WaitFact(Table, name="wait_fact"):
@@ -58,7 +59,7 @@ def rows(spec: Path) -> Iterator[WaitFact]:
 
 
 def _tests(line: Line, tested: dict[str, tuple[str, ...]]) -> dict[str, str]:
-    tests = {name: pattern for name, _, pattern in (word.partition("=") for word in line.words) if name in tested}
+    tests = {name: pattern for name, pattern in options_of(line.words).items() if name in tested}
     for name, pattern in tests.items():
         if tested[name] and not fnmatch.filter(tested[name], pattern):
             raise line.error(f"{pattern} matches no {name}")
@@ -66,10 +67,8 @@ def _tests(line: Line, tested: dict[str, tuple[str, ...]]) -> dict[str, str]:
 
 
 def _queue(counter: str, holds: str, options: list[str], line: Line) -> dict[str, Any]:
-    given = {
-        line.expect(name, ("order", "overwrites", "also", "help"), "option"): value
-        for name, _, value in (option.partition("=") for option in options)
-    }
+    known = "order", "overwrites", "also", "help"
+    given = {line.expect(name, known, "option"): value for name, value in options_of(options).items()}
     return {
         "counter": line.expect(counter, _COUNTERS, "counter"),
         "holds": line.expect(holds, get_args(Holds), "kind of registers"),
