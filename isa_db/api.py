@@ -175,7 +175,7 @@ class _Input(NamedTuple):
 
     def programs(self, chosen: ChosenSettings, budget: Budget) -> Iterator[Program]:
         budget.charge(self.size, self.unit, len(chosen))
-        for settings, notes in chosen:
+        for settings, notes in budget.for_each(chosen):
             budget.check()
             program = self.make_program(settings)
             program.diagnostics[:0] = notes

@@ -45,6 +45,17 @@ def test_too_much_work_is_refused(client, path, body):
     assert (answer.status_code, answer.json()["error"]["code"]) == (400, "too-much-work")
 
 
+@pytest.mark.parametrize("work", [isa_db.encode, isa_db.check, isa_db.open_programs])
+@pytest.mark.parametrize("source", [".fill 600, 4, 0", ".fill 300, 4, 0\n.zero 1200", ".rept 40\ns_nop 0\n.endr"])
+def test_what_the_targets_together_cannot_afford_is_refused_before_the_first_is_done(work, source, monkeypatch):
+    source, alone = f"s_nop 0\n{source}", isa_db.Budget()
+    work(source, ["gfx900"], budget=alone)
+    work(source, ["gfx900", "gfx906"], budget=isa_db.Budget(2 * alone.spent))
+    monkeypatch.setattr("isa_db.asm.emitter.Emitter.finish", None)
+    with pytest.raises(isa_db.RequestError, match="passes the limit"):
+        work(source, ["gfx900", "gfx906"], budget=isa_db.Budget(alone.spent * 3 // 2))
+
+
 def hold_until_removed(marker):
     Path(marker).touch()
     while Path(marker).exists():
