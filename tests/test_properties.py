@@ -4,8 +4,9 @@ import random
 
 import pytest
 
+import isa_db
 from tools.fuzz import requests
-from tools.fuzz.seeds import seeds
+from tools.fuzz.seeds import KERNEL, MACROS, seeds
 
 PIECES = [*(bytes([byte]) for byte in b'019afvs ,;:.-|()[]%&="\\\n\0'), b"", "é".encode(), b"9" * 30, b"<script>"]
 
@@ -20,17 +21,17 @@ def damaged(check, count):
         yield data
 
 
-@pytest.mark.parametrize(
-    ("name", "check", "count"),
-    [
-        ("statement", lambda data: requests.check_statement(data.decode(errors="replace")), 300),
-        ("program", lambda data: requests.check_program(data.decode(errors="replace")), 150),
-        ("machine-code", requests.check_machine_code, 300),
-        ("permalink", requests.check_permalink, 80),
-    ],
-    ids=["statement", "program", "machine-code", "permalink"],
-)
-def test_damaged_input_keeps_the_properties(name, check, count):
-    for data in damaged(name, count):
+COUNTS = {"statement": 300, "program": 150, "machine-code": 300, "permalink": 80}
+
+
+@pytest.mark.parametrize("name", requests.CHECKS)
+def test_damaged_input_keeps_the_properties(name):
+    for data in damaged(name, COUNTS.get(name, 40)):
         print(data)  # shown on failure
-        check(data)
+        requests.CHECKS[name](data)
+
+
+def test_the_seeds_are_valid():
+    source, _, included = MACROS.partition("\f")
+    results = isa_db.encode(source, ["gfx1030"], files={"a": included}) + isa_db.encode(KERNEL)
+    assert [it.message for result in results for it in result.diagnostics if it.severity == "error"] == []

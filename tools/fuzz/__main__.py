@@ -1,30 +1,23 @@
 """Fuzzes with atheris: python -m tools.fuzz CHECK CORPUS_FOLDER [libFuzzer flags]. The folder is made and seeded."""
 
 import importlib
+import pkgutil
 import sys
-from collections.abc import Callable
 from pathlib import Path
-
-
-def _on_text(check: Callable[[str], None]) -> Callable[[bytes], None]:
-    return lambda data: check(data.decode(errors="replace"))
 
 
 def main() -> None:
     atheris = importlib.import_module("atheris")  # not a dependency of the project: install it to fuzz
     with atheris.instrument_imports(include=["isa_db", "app"]):
-        # These are imported on first use, which would be too late.
-        for late in ("assembly", "causes", "decoding", "encoding", "meanings"):
-            importlib.import_module(f"isa_db.explain.{late}")
+        # Most are imported on first use, which would be too late.
+        for module in pkgutil.walk_packages(importlib.import_module("isa_db").__path__, "isa_db."):
+            if not module.name.startswith("isa_db.store."):
+                importlib.import_module(module.name)
         from tools.fuzz import checks, requests, seeds
 
-    targets = {
-        "statement": _on_text(requests.check_statement),
-        "program": _on_text(requests.check_program),
-        "machine-code": requests.check_machine_code,
-        "permalink": requests.check_permalink,
-        "code": _on_text(checks.check_code),
-        "source": _on_text(checks.check_source),
+    targets = requests.CHECKS | {
+        "code": requests.on_text(checks.check_code),
+        "source": requests.on_text(checks.check_source),
         "objects": checks.check_objects,
     }
     if len(sys.argv) < 3 or sys.argv[1] not in targets:

@@ -1,18 +1,25 @@
-"""What must hold for any assembly, machine code or permalink. The fuzzer and the property tests share these."""
+"""What must hold for any program, file, descriptor or link. The fuzzer and the property tests share these."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urlencode
 
+import orjson
+
 import isa_db
 from app import parameters, permalinks
+from app.api import check_request
 from app.api.serialize import results_json
+from app.descriptors import jobs as descriptor_jobs
 from app.explorer import jobs as explorer_jobs
 from app.listing import jobs as listing_jobs
 from app.web.jobs import MEDIUM_ALLOWANCE, MOST_WORK, Allowance, Job, Overrun, Visit
+from isa_db.budget import OverBudget
 from isa_db.codec.assembler import assemble
 from isa_db.codec.matching import match_statement
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import load_subtarget
+from isa_db.inputs.objects import is_code_object, read_code_objects
 from isa_db.results import RequestError
 
 #: One of each generation. An input's length chooses among them.
@@ -38,11 +45,11 @@ def check_statement(line: str) -> None:
     check_program(line, subtarget.target)
 
 
-def check_program(source: str, target: str | None = None) -> None:
+def check_program(source: str, target: str | None = None, files: dict[str, str] | None = None) -> None:
     """Every place is within the source, and the answer can be sent."""
     targets = [target or target_for(source)]
     with suppress(RequestError), suppress(Overrun):
-        [result] = isa_db.encode(source, targets, budget=Allowance(MEDIUM_ALLOWANCE, MOST_WORK))
+        [result] = isa_db.encode(source, targets, files=files or {}, budget=Allowance(MEDIUM_ALLOWANCE, MOST_WORK))
         lines = len(source.splitlines()) + 1
         assert all(1 <= (found.line or 1) <= lines for found in result.diagnostics)
         assert all(1 <= (found.line or 0) <= lines for found in result.instructions)
@@ -80,6 +87,74 @@ def check_permalink(query: bytes) -> None:
         _run(listing_jobs.Twin(Visit(path, query)))
 
 
+def check_long_link(data: bytes) -> None:
+    """A function's link, posted as the page's script does. Its lines are the query, the code and the relocations."""
+    query, code, relocations, *_ = *data.split(b"\n", 2), b"", b""
+    packed = urlencode({"code": permalinks.pack(code), "relocations": permalinks.pack(relocations)})
+    body = query + b"&" + packed.encode()
+    with suppress(RequestError):
+        state = permalinks.read_state(parameters.pairs(body))
+        if link := permalinks.permalink(state):
+            again = permalinks.read_state(parameters.pairs(link.replace("#", "&").encode()))
+            assert permalinks.permalink(again) == link
+        _run(explorer_jobs.read_page(Visit("/", b"", body, "application/x-www-form-urlencoded", True, True)))
+
+
+def check_macros(text: str) -> None:
+    """What follows a form feed is a file to include."""
+    source, _, included = text.partition("\f")
+    check_program(source, "gfx1030", {"a": included})
+
+
+def check_object_file(source: str) -> None:
+    """A program gives a file or an error, and the file reads back with each kernel's descriptor whole."""
+    with suppress(OverBudget, Overrun):
+        made = isa_db.assemble_object(source, "gfx1030", budget=Allowance(MEDIUM_ALLOWANCE, MOST_WORK))
+        assert (made.data is None) == any(it.severity == "error" for it in made.diagnostics)
+        if made.data:
+            with suppress(RequestError):  # a program may write any bytes where a reader expects notes
+                for found in read_code_objects(made.data):
+                    assert all(len(it.descriptor) in (0, 64, 256) for it in found.functions)
+            check_findings(made.data)
+    check_program(source, "gfx1030")
+
+
+def check_findings(body: bytes) -> None:
+    """`/check` answers a file of any kind with JSON, or refuses it."""
+    query = b"live=1" if is_code_object(body) else b"live=1&target=" + target_for(body).encode()
+    with suppress(RequestError, Overrun):
+        job = check_request.read(Visit("/check", query, body, "application/octet-stream", True))
+        assert "results" in orjson.loads(b"".join(job.run(Allowance(MEDIUM_ALLOWANCE, MOST_WORK)).chunks))
+
+
+def check_descriptor(url: bytes) -> None:
+    """The page opens or is refused, and each answer's fields cover each bit once."""
+    kind, _, query = url.partition(b"?")
+    with suppress(RequestError):
+        name = isa_db.find_descriptor(kind.decode(errors="replace")).name
+        _run(page := descriptor_jobs.read(Visit(f"/descriptors/{name}", query)))
+        for result in (it for it in page.query.answer() if it.fields):
+            bits = sorted(bit for field in result.fields for bit in range(field.lsb, field.msb + 1))
+            assert bits == list(range(8 * len(result.code)))
+
+
 def _run(job: Job) -> None:
     with suppress(Overrun):
         assert b"<script>" not in b"".join(job.run(Allowance(MEDIUM_ALLOWANCE, MOST_WORK)).chunks)
+
+
+def on_text(check: Callable[[str], None]) -> Callable[[bytes], None]:
+    return lambda data: check(data.decode(errors="replace"))
+
+
+CHECKS: dict[str, Callable[[bytes], None]] = {
+    "statement": on_text(check_statement),
+    "program": on_text(check_program),
+    "macros": on_text(check_macros),
+    "object-file": on_text(check_object_file),
+    "machine-code": check_machine_code,
+    "check": check_findings,
+    "descriptor": check_descriptor,
+    "permalink": check_permalink,
+    "long-link": check_long_link,
+}

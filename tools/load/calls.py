@@ -5,6 +5,8 @@ from http.client import HTTPException
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+import orjson
+
 from tools.servers import Server
 
 
@@ -38,6 +40,15 @@ def text(path: str, body: str) -> Call:
 
 def raw(path: str, body: bytes) -> Call:
     return Call(path, body, "application/octet-stream")
+
+
+def json(path: str, **body: object) -> Call:
+    return Call(path, orjson.dumps(body), "application/json")
+
+
+def form(path: str, **parameters: object) -> Call:
+    """As the explorer's script sends what stands after a long link's "#"."""
+    return Call(path, urlencode(parameters, doseq=True).encode(), "application/x-www-form-urlencoded")
 
 
 def send(server: Server, call: Call, prefix: str = "") -> Outcome:

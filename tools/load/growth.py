@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
+from urllib.parse import urlencode
 
 import orjson
 
@@ -20,7 +21,7 @@ from app.permalinks import pack
 from app.web.jobs import Job, Visit
 from isa_db import Budget
 from isa_db.results import RequestError
-from tools.load.traffic import Traffic
+from tools.load.traffic import KERNEL_KEYS, Traffic
 
 #: Ten times the input may cost this many times as much. Quadratic work would cost a hundred.
 _MOST_GROWTH = 20
@@ -37,12 +38,13 @@ def _api(subject: api_requests.InputName, body: str | bytes) -> Reader:
     return partial(api_requests.read, Visit(path, _TARGET, body, "application/octet-stream"))
 
 
-def _check(source: str) -> Reader:
-    return partial(check_request.read, Visit("/check", _TARGET, source.encode(), "text/plain"))
+def _check(source: str, options: bytes = _TARGET) -> Reader:
+    return partial(check_request.read, Visit("/check", options, source.encode(), "text/plain"))
 
 
 def _including(number: int) -> Reader:
-    body = {"source": '.include "a"\n' * number, "files": {"a": _lines(1)}}
+    files = {f"{name}.inc": _lines(1) for name in range(number)}
+    body = {"source": "".join(f'.include "{name}"\n' * 2 for name in files), "files": files}
     return partial(api_requests.read, Visit("/encode", _TARGET, orjson.dumps(body), "application/json"))
 
 
@@ -52,6 +54,14 @@ def _listing(path: str, query: str, body: bytes = b"") -> Reader:
 
 def _link(text: str) -> Reader:
     return partial(explorer_jobs.read_page, Visit("/", b"%s&z=%s" % (_TARGET, pack(text.encode()).encode())))
+
+
+def _function_link(instructions: int) -> Reader:
+    """Each has a relocation. It is posted, as what stands after a link's "#" is."""
+    relocations = "\0".join(f"{8 * n + 4} R_AMDGPU_REL32_LO 4 symbol{n}" for n in range(instructions))
+    link = {"code": pack(_words(instructions)), "address": 0, "relocations": pack(relocations.encode())}
+    body = urlencode(link | {"row": instructions}).encode()
+    return partial(explorer_jobs.read_page, Visit("/", _TARGET, body, "application/x-www-form-urlencoded", True, True))
 
 
 def _bundle(size: int) -> Reader:
@@ -81,12 +91,26 @@ k{0}: s_endpgm
 .amdhsa_next_free_vgpr 1
 .amdhsa_next_free_sgpr 1
 .end_amdhsa_kernel"""
+_HAZARD = "v_readfirstlane_b32 s4, v0\nglobal_load_dword v1, v2, s[4:5]\ns_mov_b32 s9, {0}"
 _LOOP = ".L{0}: global_load_dword v0, v[2:3], off\ns_cbranch_scc0 .L{0}\nv_mov_b32 v1, v0"
 
 
 def _metadata(number: int) -> str:
     keys = _lines(number, "key{0}: [{0}, text]")
     return f".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels: []\n{keys}.end_amdgpu_metadata"
+
+
+def _described_kernels(number: int) -> str:
+    """With the descriptors and the metadata that `/check` looks each one up in."""
+    names = [next(_serial) for _ in range(number)]
+    entries = "".join(f"- {{.name: k{it}, .symbol: k{it}.kd, {KERNEL_KEYS}}}\n" for it in names)
+    metadata = f".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n{entries}.end_amdgpu_metadata"
+    return "\n".join([*map(_KERNEL.format, names), metadata])
+
+
+def _nested_loops(depth: int) -> str:
+    starts = "".join(f".L{n}: global_load_dword v{4 + n % 200}, v[2:3], off\n" for n in range(depth))
+    return starts + "".join(f"v_mov_b32 v1, v{4 + n % 200}\ns_cbranch_scc0 .L{n}\n" for n in reversed(range(depth)))
 
 
 def _cases() -> dict[str, tuple[int, Callable[[int], Reader]]]:
@@ -101,16 +125,21 @@ def _cases() -> dict[str, tuple[int, Callable[[int], Reader]]]:
             lambda n: _api("source", _lines(500, f"s_mov_b32 s0, {'(' * n}{{}}{')' * n}")),
         ),
         "Calls of a macro": (1000, lambda n: _api("source", _MACRO + _lines(n, "add {}"))),
+        "Macros that are defined": (300, lambda n: _api("source", _lines(n, ".macro m{0}\ns_nop 0\n.endm\nm{0}"))),
         "Included files": (1000, _including),
         "Kernel descriptors": (100, lambda n: _api("source", _lines(n, _KERNEL))),
         "Keys of metadata": (500, lambda n: _api("source", _metadata(n))),
         "Loops with a missing wait, in `/check`": (300, lambda n: _check(_lines(n, _LOOP))),
+        "Nested loops, with live registers": (100, lambda n: _check(_nested_loops(n), _TARGET + b"&live=1")),
+        "Hazards, in `/check`": (300, lambda n: _check(_lines(n, _HAZARD), b"target=gfx942")),
+        "Kernels with metadata, in `/check`": (100, lambda n: _check(_described_kernels(n))),
         "Dwords from `.fill`": (2000, lambda n: _api("source", f".fill {n}, 4, 0xbf800000")),
         "Instructions, as bytes": (2000, lambda n: _api("data", _words(n))),
         "Instructions, as one line of hex": (2000, lambda n: _api("data", _words(n).hex(" "))),
         "Random bytes": (4000, lambda n: _api("data", noise(n))),
         "Dwords from a repeat mark": (2000, lambda n: _api("data", f"{{0xbf800000 <repeats {n} times>}}")),
         "Lines in an explorer link": (1000, lambda n: _link(_lines(n))),
+        "Relocations in a long link": (1000, _function_link),
         "Branches in a listing": (1000, lambda n: _listing("/listing.json", "target=gfx1030", _branches(n).encode())),
         "Lines in a porting report": (1000, lambda n: _listing("/listing/port.json", "to=gfx1100", _lines(n).encode())),
         "Bytes in a compressed bundle": (10_000_000, _bundle),

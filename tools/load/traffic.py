@@ -11,6 +11,11 @@ from tools.load.calls import Call, query, raw, text
 
 _REGISTER = re.compile(r"\b([sv])\d+\b")
 _COMMON = ("s_mov_b32 s{}, {}", "v_mov_b32 v{}, {}", "v_add_f32 v{}, {}, v1", "v_and_b32 v{}, {}, v2")
+#: What the metadata must say of each kernel, besides its names.
+KERNEL_KEYS = (
+    ".kernarg_segment_size: 8, .kernarg_segment_align: 8, .group_segment_fixed_size: 0, .sgpr_count: 8, .vgpr_count: 4,"
+    " .private_segment_fixed_size: 0, .wavefront_size: 32, .max_flat_workgroup_size: 256"
+)
 
 
 class Traffic:
