@@ -4,7 +4,7 @@ import functools
 import importlib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from operator import itemgetter, length_hint
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -31,6 +31,7 @@ from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import Subtarget
 from isa_db.program.program import Program
+from isa_db.results import Location
 
 if TYPE_CHECKING:
     from isa_db.asm.macros import Macro
@@ -156,7 +157,8 @@ class Assembly:
         self._subtarget = settings.subtarget
         self._assemble: Callable[[Subtarget, str], Instruction] = assemble_cached if options.is_edited else assemble
         self._plain_lines = _PlainLines(self._plain_line)
-        self._statements: dict[str, Statement] = {}
+        #: The lines so far that are directives or calls of macros, each with its call if it is one.
+        self._statements: dict[str, tuple[Statement, Statement | None]] = {}
         self._may_have_misread = False
         #: Another target has refused lines of the program. Those are not tried here, as that is costly.
         self._may_be_refused = budget.has_searched
@@ -179,16 +181,16 @@ class Assembly:
 
     def _read(self, reader: Reader) -> None:
         """Most lines are plain, and cost one look-up here. Only the others become statements."""
-        conditions = self.conditions.open
+        conditions, statements = self.conditions.open, self._statements
         run: list[PlainLine]
         while True:
             self.reader, run = reader, []
             if conditions and conditions[-1].state != "reading":
                 line = self.conditions.skip(reader)
-            elif self.layout.section.is_code:
-                run, line = self._plain_lines.take_run(reader.remaining)
-            else:
-                line = next(reader.remaining, None)
+            elif (line := next(reader.remaining, None)) is None:
+                return
+            elif line not in statements and self.layout.section.is_code:
+                run, line = self._plain_lines.take_run(chain((line,), reader.remaining))
             if run:
                 self._add_plain_lines(run)
             if line is not None:
@@ -243,27 +245,35 @@ class Assembly:
     def charge_expansion(self, cost: int) -> None:
         """For work on the present line, if that is expanded text."""
         if self.reader.is_charged:
-            self.budget.charge(cost, "steps of expansion")
+            self.expander.charge(cost)
 
     def _add_statement(self, line: str) -> None:
-        statement = self._statements.get(line) or split_line(line)
-        location = self.reporter.location = self.reader.location(self.reader.line, line)
+        statement, call = self._statements.get(line) or self._statement(line)
+        reader = self.reader
+        location = self.reporter.location = Location(reader.line, line, reader.file, reader.macro, reader.caller)
         for name, span in statement.labels:
             with self.reporter.reporting(location):
                 self._add_label(name, span)
-        self.charge_expansion(expander.STATEMENT_COST + len(statement.text.lstrip()) // 4)
+        if reader.is_charged:
+            self.expander.charge(expander.STATEMENT_COST + len(statement.text.lstrip()) // 4)
         try:
-            if self.expander.macros and (call := as_macro_call(statement, self.expander.macros)):
-                self._statements[line] = statement
+            if call:
                 _directives().call_macro(self, call)
             elif statement.kind == "instruction":
                 self._add_instruction(statement.text)
             elif statement.kind != "empty":
-                self._statements[line], self.block = statement, ()
+                self.block = ()
                 if _directives().handle(self, statement):
                     self._sink.add_directive(statement, self.block)
         except Refusal as refusal:
             self._sink.add_refused(self.reporter.report("error", refusal, location), self.layout.position, location)
+
+    def _statement(self, line: str) -> tuple[Statement, Statement | None]:
+        statement = split_line(line)
+        call = as_macro_call(statement, self.expander.macros) if self.expander.macros else None
+        if call or statement.kind in ("directive", "assignment"):
+            self._statements[line] = statement, call
+        return statement, call
 
     def _add_label(self, name: str, span: tuple[int, int]) -> None:
         self.symbols.add_label(name, span, self.layout.position)
@@ -307,6 +317,11 @@ class Assembly:
     def define_macro(self, macro: "Macro") -> None:
         self.expander.macros[macro.name] = macro
         self._plain_lines.clear()  # it may hide an instruction
+        self._statements.clear()  # or a directive
+
+    def purge_macro(self, name: str) -> bool:
+        self._statements.clear()
+        return self.expander.macros.pop(name, None) is not None
 
     def read_until(self, is_end: Callable[[str], object]) -> list[str] | None:
         """As `Reader.read_until`. A search that fails is charged, since the next line may start another."""

@@ -29,10 +29,6 @@ class Conditions:
         #: Those that were opened within lines that are left out.
         self._left_out = 0
 
-    @property
-    def depth(self) -> int:
-        return len(self.open)
-
     def unwind(self, depth: int) -> None:
         del self.open[depth:]
 

@@ -1,12 +1,12 @@
 """Reads macros' bodies and included files in the place of the lines that call for them, within the budget."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from isa_db.asm.conditions import Conditions
 from isa_db.asm.reader import Reader
 from isa_db.asm.reporter import Reporter
-from isa_db.budget import MAX_WORK, Budget, OverBudget
+from isa_db.budget import Budget, OverBudget
 from isa_db.codec.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -16,12 +16,18 @@ if TYPE_CHECKING:
 MAX_MACRO_DEPTH = 20
 MAX_DEPTH = 40
 
-# What expanded text costs of the budget, besides the 1 for each line. A few lines can ask for any amount of it, so it
-# is charged by the time and memory that it takes: a whole budget is then spent within seconds.
+# A few lines can ask for any amount of expanded text, so it is charged by the time and memory that it takes. The costs
+# below are in steps. Each line is 1 besides.
+STEPS_FOR_ONE_UNIT = 10
+#: For the expansion of one line of the program: an endless one ends within seconds.
+MAX_STEPS = 10_000_000
+#: The budget is charged when so many have gathered.
+_STEPS_AT_ONCE = 200
 CHARACTERS_FOR_ONE = 16
 EXPANSION_COST = 36
 STATEMENT_COST = 8
-DWORD_COST = 10
+#: As much as a line of the program itself.
+DWORD_COST = STEPS_FOR_ONE_UNIT
 #: For each character of a line that is split into tokens.
 PARSING_COST = 2
 #: For an instruction that has not been seen, and for one that needs more than the codec's tables.
@@ -49,9 +55,8 @@ class Expander:
         self.macro_depth = 0
         self._read, self._conditions, self._reporter, self._budget = read, conditions, reporter, budget
         self._depth = self._calls = 0
-        #: What one line's expansion may cost: half of a large budget, so that an endless one ends sooner.
-        self._limit = min(budget.work, max(budget.work, MAX_WORK) // 2)
-        self._spent_before = 0
+        #: The steps that the budget has not been charged for yet; and those that it has, for the present line.
+        self._unpaid = self._paid = 0
         self._files: dict[str, list[str]] = {}
 
     def call(self, macro: "Macro", arguments: Sequence[str]) -> None:
@@ -64,22 +69,25 @@ class Expander:
         self, macro: "Macro", argument_lists: Iterable[Sequence[str]], count: int, calls: int | None = None
     ) -> None:
         """Reads the body `count` times, once for each list of arguments."""
-        caller, calls = self._reporter.location, self._calls if calls is None else calls
-
-        def readers() -> Iterable[Reader]:
-            self._charge(count * (EXPANSION_COST + len(macro.lines)))
-            for arguments in argument_lists:
-                lines = macro.expanded(arguments, calls, self.is_alternate, self._charge_characters)
-                yield Reader(lines, macro.line, macro.file, macro.name, caller, is_charged=True)
-
-        open_conditions = self._conditions.depth
         self.macro_depth += 1
+        open_conditions = len(self._conditions.open)
         try:
-            self._enter(macro.name, readers())
+            self._enter(
+                macro.name, self._readers(macro, argument_lists, count, self._calls if calls is None else calls)
+            )
         except LeaveExpansion:
             self._conditions.unwind(open_conditions)
         finally:
             self.macro_depth -= 1
+
+    def _readers(
+        self, macro: "Macro", argument_lists: Iterable[Sequence[str]], count: int, calls: int
+    ) -> Iterator[Reader]:
+        caller = self._reporter.location
+        self.charge(count * (EXPANSION_COST + len(macro.lines)))
+        for arguments in argument_lists:
+            lines = macro.expanded(arguments, calls, self.is_alternate, self._charge_characters)
+            yield Reader(lines, macro.line, macro.file, macro.name, caller, True)
 
     def include(self, name: str, load: Callable[[str], str]) -> None:
         """The first time, a file costs what the program's own lines do."""
@@ -87,17 +95,17 @@ class Expander:
         if not is_repeated:
             self._files[name] = load(name).split("\n")
         lines = self._files[name]
-        self._charge(EXPANSION_COST + len(lines))
+        self.charge(EXPANSION_COST + len(lines))
         self._charge_characters(sum(map(len, lines)) if is_repeated else 0)
         self._enter(name, [Reader(lines, 1, name, None, caller, is_charged=is_repeated)])
 
     def _enter(self, name: str, readers: Iterable[Reader]) -> None:
         if self._depth >= MAX_DEPTH:
             self._give_up(f"includes, macros and repetitions cannot be nested more than {MAX_DEPTH} levels deep")
-        caller, is_outermost, open_conditions = self._reporter.location, not self._depth, self._conditions.depth
+        caller, is_outermost, open_conditions = self._reporter.location, not self._depth, len(self._conditions.open)
         self._depth += 1
         if is_outermost:
-            self._spent_before = self._budget.spent
+            self._paid = 0
         try:
             for reader in readers:
                 self._read(reader)
@@ -108,9 +116,12 @@ class Expander:
         except OverBudget as error:
             if not is_outermost:
                 raise
-            what = f"the expansion of {name} on line {caller.line}"
-            limit = self._budget.work if self._budget.spent > self._budget.work else self._limit
-            raise OverBudget(error.code, f"with {what}, the work passes the limit of {limit:,}") from None
+            what = f"with the expansion of {name} on line {caller.line}"
+            if self._paid > MAX_STEPS:
+                raise OverBudget(error.code, f"{what}, the work passes the limit of {MAX_STEPS:,} steps") from None
+            if self._budget.spent > (limit := self._budget.work):
+                raise OverBudget(error.code, f"{what}, the work passes the limit of {limit:,} in all") from None
+            raise
         finally:
             self._depth -= 1
 
@@ -121,10 +132,14 @@ class Expander:
         )
         raise LeaveAll
 
-    def _charge(self, cost: int) -> None:
-        self._budget.charge_repeated(cost, "steps of expansion")
-        if self._depth and self._budget.spent - self._spent_before > self._limit:
-            raise OverBudget("too-much-work", "an expansion is too long")
+    def charge(self, steps: int) -> None:
+        self._unpaid += steps
+        if self._unpaid >= _STEPS_AT_ONCE:
+            self._paid += self._unpaid
+            if self._depth and self._paid > MAX_STEPS:
+                raise OverBudget("too-much-work", "an expansion is too long")
+            units, self._unpaid = self._unpaid // STEPS_FOR_ONE_UNIT, 0
+            self._budget.charge_repeated(units, "lines of expansions")
 
     def _charge_characters(self, count: int) -> None:
-        self._charge(count // CHARACTERS_FOR_ONE)
+        self.charge(count // CHARACTERS_FOR_ONE)

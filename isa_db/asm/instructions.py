@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from isa_db.asm.reporter import diagnostic_of
-from isa_db.asm.substitution import Spelling, Substituter, looks_like_keyword
+from isa_db.asm.substitution import Spelling, Substituter, looks_like_keyword, summed_register
 from isa_db.asm.symbols import SymbolTable
 from isa_db.budget import Budget
 from isa_db.codec.assembler import assemble_with_settings
@@ -93,12 +93,15 @@ class InstructionJudge:
         constants = self._symbols.constants
         words = self._operand_words.get(text) or self._operand_words.setdefault(text, _WORDS(text))
         if (key := (text, *map(constants.get, words))) not in self._operands:
-            self._operands[key] = None
-            with suppress(Refusal):
-                spelling = next(self._substituter.spellings(text, constants))
-                if text and ".L" not in spelling.text:
-                    self._operands[key] = spelling.text.rstrip()
+            self._operands[key] = summed_register(text, constants) or self._spelling(text)
         return self._operands[key]
+
+    def _spelling(self, operand: str) -> str | None:
+        try:
+            text = next(self._substituter.spellings(operand, self._symbols.constants)).text
+        except Refusal:
+            return None
+        return text.rstrip() if operand and ".L" not in text else None
 
     def remember(self, text: str, instruction: Instruction) -> None:
         """What the codec gave for a line without symbols, so that `judge` need not ask again."""

@@ -1,7 +1,6 @@
 """Macros as text: their parameters, how a call's arguments are split, and how those are put into the body."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -44,7 +43,11 @@ class Macro:
         self.line, self.file = line, file
         #: What `\+` stands for: the number of its earlier expansions.
         self.count = 0
-        self._templates: dict[bool, tuple[str, Counter[int]]] = {}
+        #: By the text of a call, its arguments.
+        self.known_calls: dict[str, list[str]] = {}
+        self._templates: dict[bool, tuple[str, dict[int, int]]] = {}
+        #: The last expansion, with what it was made from. Loops often ask for it again.
+        self._last: tuple[object, int, list[str]] = None, 0, []
         self._names = *(it.name for it in parameters), "+", *(() if name in (".rept", ".rep") else "@")
 
     def expanded(
@@ -55,19 +58,25 @@ class Macro:
             self._templates[is_alternate] = _template("\n".join(self.lines), self._names, is_alternate)
         template, uses = self._templates[is_alternate]
         values = *arguments, str(self.count), str(calls)
-        charge(len(template) + sum(len(values[index]) * count for index, count in uses.items()))
         self.count += 1
-        return template.format(*values).split("\n") if self.lines else []
+        last_source, size, lines = self._last
+        if last_source == (source := (template, *map(values.__getitem__, uses))):
+            charge(size)
+            return lines
+        charge(size := len(template) + sum([len(values[index]) * count for index, count in uses.items()]))
+        lines = template.format(*values).split("\n") if self.lines else []
+        self._last = source, size, lines
+        return lines
 
 
-def _template(body: str, names: tuple[str, ...], is_alternate: bool) -> tuple[str, Counter[int]]:
+def _template(body: str, names: tuple[str, ...], is_alternate: bool) -> tuple[str, dict[int, int]]:
     """For `str.format`, with how often each argument is used. `names` has the parameters, and then + and @."""
-    indices, uses = {name: index for index, name in enumerate(names)}, Counter[int]()
+    indices, uses = {name: index for index, name in enumerate(names)}, dict[int, int]()
 
     def field(reference: re.Match[str]) -> str:
         if (index := indices.get(reference[0].lstrip("\\").rstrip("&"))) is None:
             return "" if reference[0] == "\\()" else reference[0]
-        uses[index] += 1
+        uses[index] = uses.get(index, 0) + 1
         return f"{{{index}}}"
 
     pattern = _ALTERNATE_REFERENCE if is_alternate and names[0] != "+" else _REFERENCE

@@ -1,9 +1,9 @@
 """The keys and types that the HSA runtime expects in a program's metadata. Other keys may hold anything."""
 
-import difflib
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from isa_db.asm.directives.blocks import closest
 from isa_db.asm.metadata_yaml import MetadataError, Scalar, YamlNode, untagged
 from isa_db.codec.refusal import either
 from isa_db.records import replace
@@ -95,7 +95,7 @@ def _check(node: YamlNode, expected: _Type, name: str) -> Iterator[MetadataError
             yield from _check(item, expected.item, f"an item of {name}")
     elif isinstance(expected, list):
         if value not in expected:
-            close = difflib.get_close_matches(node.text[:100].lower(), expected, 2, 0.5)
+            close = closest(node.text, expected, 2, 0.5)
             choices = either(expected[:_MOST_CHOICES_TOLD] + ["a hidden_ kind"] * (len(expected) > _MOST_CHOICES_TOLD))
             yield node.error("metadata-value", f"{name} is {choices}, not {node.text[:40]}", "", close or expected[:1])
     elif type(value) is not expected:
@@ -138,7 +138,7 @@ def _check_map(node: YamlNode, entries: Mapping[Scalar, YamlNode], expected: _Ma
     others = {key: it.key for key, it in entries.items() if isinstance(key, str) and key not in expected.types}
     missing = []
     for key in (key for key in expected.required if key not in entries):
-        close = difflib.get_close_matches(key, [it for it in others if len(it) < 2 * len(key)], 1, 0.85)
+        close = closest(key, [it for it in others if len(it) < 2 * len(key)], 1, 0.85)
         if close and (misspelt := others.pop(close[0])):
             yield misspelt.error("metadata-key", f"the {expected.title} has {close[0]}, but needs {key}", "", [key])
         else:

@@ -12,6 +12,7 @@ from isa_db.codec.expressions import Functions, Name, evaluate
 from isa_db.codec.registers import Registers, tuple_name
 from isa_db.codec.syntax import Argument, Kind, parse_arguments
 from isa_db.codec.tokens import Tokens
+from isa_db.text import lazy_pattern
 
 #: The codec takes a lone name for a branch's label, and an expression over one for a literal that is not known yet.
 _LABEL, _UNKNOWN_LITERAL = ".L", "0+.L"
@@ -19,6 +20,9 @@ _NUMBERED_REGISTER = re.compile(r"(?:v|s|a|acc|ttmp)\d+(?:\.[lh])?")
 #: In hwreg() and sendmsg() these are keywords, though a number may stand there too.
 _KEYWORD_IN_CALL = re.compile(r"(?:HW_REG|MSG|GS_OP|SYSMSG_OP)_[A-Z\d_]+")
 _MOST_SPELLINGS = 32
+_TERM = r" *+(?:[A-Za-z_][\w.$]*+|0|[1-9]\d{0,8}) *+"
+_SUM = rf"{_TERM}(?:\+{_TERM})*+"
+_INDEXED_BY_SUMS = lazy_pattern(rf"(?-i:([vsa]))\[({_SUM})(?::({_SUM}))?\]")
 
 
 class Spelling(NamedTuple):
@@ -42,6 +46,20 @@ def looks_like_keyword(name: str, registers: Registers) -> bool:
     if (lower := name.lower()) != name and (lower in registers.named or _NUMBERED_REGISTER.fullmatch(lower)):
         return True
     return (upper := name.upper()) != name and bool(_KEYWORD_IN_CALL.fullmatch(upper))
+
+
+def summed_register(text: str, constants: Mapping[str, int]) -> str | None:
+    """`v[base+1]` and its like, which most operands of hand-written kernels are, without the cost of parsing them."""
+    if not (found := _INDEXED_BY_SUMS().fullmatch(text)):
+        return None
+    try:
+        first, last = (
+            sum([int(term) if term.isdigit() else constants[term] for term in index.replace(" ", "").split("+")])
+            for index in (found[2], found[3] or found[2])
+        )
+    except KeyError:
+        return None
+    return tuple_name(found[1], first, last - first + 1) if 0 <= first <= last < 2**32 else None
 
 
 class Substituter:

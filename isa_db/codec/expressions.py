@@ -1,7 +1,6 @@
 """Integer expressions as llvm-mc reads them, for operands and directives alike: their trees, parser and values."""
 
 import operator
-import re
 import struct
 from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.tokens import Tokens, signed
+from isa_db.text import lazy_pattern
 
 
 class Name(NamedTuple):
@@ -36,7 +36,8 @@ Functions = Mapping[str, Callable[..., int | None]]
 
 
 def _divide(left: int, right: int) -> int:
-    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+    """Rounds towards zero."""
+    return left // right if (left < 0) == (right < 0) else -(-left // right)
 
 
 # GNU as precedence, unlike C's: the bitwise operators bind tighter than + and -. A true comparison is -1.
@@ -80,25 +81,24 @@ ARITIES: dict[str, int | None] = {
     "occupancy": 7,
 }
 
-_INTEGER = re.compile(r"(?:0x([\da-f]+)|0b([01]+)|(0[0-7]*)|([1-9]\d{0,30}))u?l?l?")
-_LOCAL_LABEL = re.compile(r"\d{1,18}[bf]")
+_INTEGER = lazy_pattern(r"(?:0x([\da-f]+)|0b([01]+)|(0[0-7]*)|([1-9]\d{0,30}))u?l?l?")
+_LOCAL_LABEL = lazy_pattern(r"(?-i:\d{1,18}[bf])")
 _ESCAPES = {r"\n": "\n", r"\t": "\t", r"\r": "\r", r"\b": "\b", r"\f": "\f"}
 
 
 def parse_expression(tokens: Tokens, tightest: int = 1) -> Expression:
     start, first, steps = tokens.start, parse_primary(tokens), []
-    while tokens.text in OPERATORS and OPERATORS[tokens.text][0] >= tightest:
-        mark = tokens.take()
-        steps.append((mark, parse_expression(tokens, OPERATORS[mark][0] + 1), (start, tokens.end)))
+    while tokens.text in OPERATORS and (precedence := OPERATORS[tokens.text][0]) >= tightest:
+        steps.append((tokens.take(), parse_expression(tokens, precedence + 1), (start, tokens.end)))
     return Binary(first, steps) if steps else first
 
 
 def parse_primary(tokens: Tokens) -> Expression:
     """An operand of a binary operator."""
     start, kind, text = tokens.start, tokens.kind, tokens.text
-    if kind == "number" and len(text) < 3 and text.isdigit() and (text == "0" or text[0] != "0"):  # the commonest
+    if kind == "number" and len(text) < 10 and text.isdigit() and (text == "0" or text[0] != "0"):  # the commonest
         return int(tokens.take())
-    if kind == "number" and not (_LOCAL_LABEL.fullmatch(text) and (tokens.in_directive or text in tokens.symbols)):
+    if kind == "number" and not ((tokens.in_directive or text in tokens.symbols) and _LOCAL_LABEL().fullmatch(text)):
         return _integer(tokens)
     if kind == "character":
         return ord(_ESCAPES.get(tokens.take()[1:-1], text[-2]))
@@ -107,8 +107,8 @@ def parse_primary(tokens: Tokens) -> Expression:
     is_name = kind in ("name", "number") or (kind == "string" and tokens.in_directive)
     if is_name and not (text in ARITIES and tokens.peek() == "("):
         name = tokens.take().strip('"')
-        while tokens.skip("@"):
-            name += "@" + tokens.take()
+        while tokens.text == "@":
+            name += tokens.take() + tokens.take()
         return Name(name, (start, tokens.end))
     tokens.descend()
     tree: Expression
@@ -127,7 +127,7 @@ def parse_primary(tokens: Tokens) -> Expression:
 
 
 def _integer(tokens: Tokens) -> int:
-    if not (found := _INTEGER.fullmatch(tokens.text.lower())):
+    if not (found := _INTEGER().fullmatch(tokens.text)):
         raise tokens.error("expected a decimal, 0x hexadecimal, 0b binary or 0 octal number")
     assert found.lastindex
     value = int(found[found.lastindex], (16, 2, 8, 10)[found.lastindex - 1])
@@ -163,26 +163,26 @@ def evaluate(tree: Expression, value_of: Callable[[str], Any], functions: Functi
 
     `value_of` may also give an address: an object that takes + and -, and so may be the result too.
     """
-    if isinstance(tree, int):
-        return tree
-    if isinstance(tree, Name):
+    if type(tree) is Binary:
+        left = evaluate(tree.first, value_of, functions)
+        for mark, operand, span in tree.steps:
+            right = operand if type(operand) is int else evaluate(operand, value_of, functions)
+            if not (isinstance(left, int) and isinstance(right, int)):
+                is_sum = mark in ("+", "-") and left is not None and right is not None
+                left = OPERATORS[mark][1](left, right) if is_sum else None
+            elif not right and mark in ("/", "%"):
+                raise Refusal("syntax", "the expression divides by zero", span)
+            elif not 0 <= right < 64 and mark in ("<<", ">>"):
+                raise Refusal("syntax", f"a shift count is 0 to 63, not {right}", span)
+            elif not -(2**63) <= (left := OPERATORS[mark][1](left, right)) < 2**63:
+                left = signed(left, 64)
+        return left
+    if type(tree) is Name:
         return value_of(tree.text)
-    if isinstance(tree, FunctionCall):
-        values = [evaluate(operand, value_of, functions) for operand in tree.operands]
-        if tree.function not in functions or not all(isinstance(value, int) for value in values):
-            return values[0] if tree.function == "+" else None
-        result = functions[tree.function](*values)
-        return result and signed(result, 64)
-    left = evaluate(tree.first, value_of, functions)
-    for mark, operand, span in tree.steps:
-        right = evaluate(operand, value_of, functions)
-        if not (isinstance(left, int) and isinstance(right, int)):
-            is_sum = mark in ("+", "-") and left is not None and right is not None
-            left = OPERATORS[mark][1](left, right) if is_sum else None
-        elif mark in ("/", "%") and not right:
-            raise Refusal("syntax", "the expression divides by zero", span)
-        elif mark in ("<<", ">>") and not 0 <= right < 64:
-            raise Refusal("syntax", f"a shift count is 0 to 63, not {right}", span)
-        else:
-            left = signed(OPERATORS[mark][1](left, right), 64)
-    return left
+    if not isinstance(tree, FunctionCall):
+        return tree
+    values = [evaluate(operand, value_of, functions) for operand in tree.operands]
+    if tree.function not in functions or not all(isinstance(value, int) for value in values):
+        return values[0] if tree.function == "+" else None
+    result = functions[tree.function](*values)
+    return result and signed(result, 64)

@@ -175,12 +175,48 @@ def test_files_are_opened_only_where_that_is_asked_for(tmp_path, monkeypatch, gf
 )
 def test_expansion_is_charged_to_the_budget(source):
     with pytest.raises(isa_db.OverBudget, match=r"with the expansion of .* on line"):
-        encoded(source, budget=isa_db.Budget(100_000))
+        encoded(source, budget=isa_db.Budget(10_000))
 
 
 def test_one_expansion_cannot_take_the_whole_default_budget():
     with pytest.raises(isa_db.OverBudget, match="line 1, the work passes the limit of 10,000,000"):
         encoded(".rept 400000\n.endr")
+
+
+@pytest.mark.parametrize(("count", "limit"), [(100_000, "100,000 in all"), (10**9, "10,000,000 steps")])
+def test_the_limit_that_stopped_an_expansion_is_named(count, limit):
+    with pytest.raises(isa_db.OverBudget, match=f"the limit of {limit}$"):
+        encoded(f".rept {count}\n.endr", budget=isa_db.Budget(100_000))
+
+
+def test_another_limit_within_an_expansion_keeps_its_message():
+    class Timed(isa_db.Budget):
+        def charge(self, amount, unit, targets=1):
+            if "data" in unit:
+                raise isa_db.OverBudget("too-much-work", "out of time")
+
+    with pytest.raises(isa_db.OverBudget, match=r"^out of time$"):
+        encoded(".rept 2\n.fill 8, 4, 0\n.endr", budget=Timed())
+
+
+def test_a_repeated_instruction_costs_a_few_lines():
+    """So that the service, whose limit is 2,000,000, takes `.rept 99999` on its two default targets."""
+    result = encoded(".rept 999\ns_nop 0\n.endr", budget=isa_db.Budget(10_000))
+    assert len(result.instructions) == 999
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (".macro .long a\ns_nop \\a\n.endm\n.long 1\n.purgem .long\n.long 1", "010080bf01000000"),
+        (".long 1\n.macro .long a\ns_nop \\a\n.endm\n.long 1", "01000000010080bf"),
+        (".macro m a\ns_nop \\a\n.endm\n.altmacro\nx=1\nm %x\nx=2\nm %x", "010080bf020080bf"),
+        (".rept 2\ns_nop \\+\n.endr", "000080bf010080bf"),
+        ("x=2\ns_mov_b64 s[x:x + 1], s[x+x:010-3]\nx=4\ns_mov_b64 s[x:x + 1], s[0:1]", "040182be000184be"),
+    ],
+)
+def test_a_line_that_comes_again_is_read_as_things_then_stand(source, expected):
+    assert b"".join(it.code for it in encoded(source, "gfx900").instructions).hex() == expected
 
 
 def test_endless_recursion_is_one_error():

@@ -68,7 +68,7 @@ LIMITS = [
     Limit("Nesting of macros", "20", lambda: _encode(".macro m\nm\nm\n.endm\nm"), 200, "too-deep"),
     Limit("Nesting of included files", "40", lambda: _including(_INCLUDE, _INCLUDE * 2), 200, "too-deep", "40"),
     Limit("Nesting of metadata", "32", lambda: _block("amdgpu_metadata", "[" * 33 + "]" * 33 + "\n"), 200, "too-deep"),
-    _work("Work of expansions", lambda: _encode(".rept 10000000000\n.endr")),
+    Limit("One line's expansion", "10,000,000 steps", lambda: _encode(".rept 300000\n.endr"), 400, "too-much-work"),
     _work("Work of expansions times targets", lambda: text("/encode?target=all", ".rept 20000\ns_nop 0\n.endr")),
     _work("Included lines times targets", lambda: _including(_INCLUDE, "s_nop 0\n" * 1_000_001)),
     _work("Work of kernel descriptors", lambda: _block("amdhsa_kernel k", ".amdhsa_ieee_mode 1\n" * 100_000)),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from isa_db.asm.expander import PARSING_COST
@@ -25,11 +24,14 @@ class Directive:
     def __init__(self, assembly: "Assembly", statement: Statement, location: Location) -> None:
         self.assembly, self.statement, self.location = assembly, statement, location
         self.name = statement.name
+        self._tokens: Tokens | None = None
 
-    @cached_property
+    @property
     def tokens(self) -> Tokens:
-        self.assembly.charge_expansion(len(self.rest) * PARSING_COST)
-        return Tokens(self.statement.text, {}, self.statement.rest, in_directive=True)
+        if not self._tokens:
+            self.assembly.charge_expansion(len(self.rest) * PARSING_COST)
+            self._tokens = Tokens(self.statement.text, {}, self.statement.rest, in_directive=True)
+        return self._tokens
 
     @property
     def rest(self) -> str:
@@ -69,8 +71,9 @@ class Directive:
         """One that runs from `start` to the end of the line. Macros repeat such lines, so its tree is kept."""
         text, trees = self.statement.text, self.assembly.trees
         if not (parsed := trees.get(text)):
-            self.tokens.seek(start)
-            parsed = self.tokens.start, parse_expression(self.tokens)
+            if (tokens := self.tokens).end != start:
+                tokens.seek(start)
+            parsed = tokens.start, parse_expression(tokens)
             self.finish()
             trees[text] = parsed
         return self._bound(parsed[1], (parsed[0], len(text)), 0)

@@ -1,6 +1,5 @@
 """What the directives for descriptors and metadata share. Their blocks hold lines in a language of their own."""
 
-import difflib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
@@ -48,8 +47,10 @@ def require_system(directive: Directive, *systems: str) -> None:
         raise directive.refusal("unsupported-directive", message)
 
 
-def closest(name: str, names: Collection[str]) -> list[str]:
-    return difflib.get_close_matches(name[:100].lower(), names, 2, 0.75)
+def closest(name: str, names: Collection[str], most: int = 2, likeness: float = 0.75) -> list[str]:
+    import difflib
+
+    return difflib.get_close_matches(name[:100].lower(), names, most, likeness)
 
 
 class DescriptorBlock:

@@ -37,13 +37,15 @@ def _macro(directive: Directive, name: str, parameters: Sequence[Parameter], lin
 
 
 def _evaluator(directive: Directive) -> Evaluate | None:
-    """For `%expression`, which only `.altmacro` allows."""
+    """For `%expression` and `<string>`, which only `.altmacro` allows."""
+    text = directive.statement.text
+    is_needed = directive.assembly.expander.is_alternate and ("%" in text or "<" in text)
+    return partial(_value_at, directive) if is_needed else None
 
-    def evaluate(start: int) -> tuple[int, int]:
-        directive.tokens.seek(start)
-        return directive.absolute(directive.expression(), "argument"), directive.tokens.end
 
-    return evaluate if directive.assembly.expander.is_alternate else None
+def _value_at(directive: Directive, start: int) -> tuple[int, int]:
+    directive.tokens.seek(start)
+    return directive.absolute(directive.expression(), "argument"), directive.tokens.end
 
 
 def _define(directive: Directive) -> None:
@@ -55,14 +57,16 @@ def _define(directive: Directive) -> None:
 
 
 def call(macro: Macro, directive: Directive) -> None:
-    arguments = read_arguments(
-        macro, directive.statement.text.rstrip(), directive.statement.rest, _evaluator(directive)
-    )
+    text, evaluate = directive.statement.text, _evaluator(directive)
+    if evaluate or (arguments := macro.known_calls.get(text)) is None:
+        arguments = read_arguments(macro, text.rstrip(), directive.statement.rest, evaluate)
+        if not evaluate:
+            macro.known_calls[text] = arguments
     directive.assembly.expander.call(macro, arguments)
 
 
 def _purge(directive: Directive) -> None:
-    if not directive.assembly.expander.macros.pop(name := directive.symbol_name(), None):
+    if not directive.assembly.purge_macro(name := directive.symbol_name()):
         raise directive.refusal("undefined-symbol", f"macro '{name}' is not defined")
 
 
