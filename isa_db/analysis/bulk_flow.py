@@ -34,5 +34,5 @@ class GraphMaker:
         known += [Step(it) if isinstance(it, Instruction) else UNKNOWN for it in distinct[len(known) :]]
         steps, offsets = [known[index] for index in indices.tolist()], starts.tolist()
         unlinked = {bisect_right(offsets, it.offset) - 1 for it in function.relocations}
-        graph = FlowGraph(subtarget, function, steps, offsets, unlinked)
+        graph = FlowGraph(subtarget, function, steps, offsets, unlinked.__contains__)
         return graph, steps.count(UNKNOWN) if UNKNOWN in graph.distinct_steps else 0

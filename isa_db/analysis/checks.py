@@ -1,16 +1,17 @@
 """Runs every check on each function of a program or a code object."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, islice
+from itertools import accumulate, chain, count, islice
 from typing import ClassVar
 
 from isa_db.analysis.findings import Finding
 from isa_db.analysis.flow import FlowGraph, flow_graphs
 from isa_db.analysis.hazards import find_hazards, unchecked_hazards
 from isa_db.analysis.inline_asm import InlineAssembly
-from isa_db.analysis.liveness import indexes_registers, live_before
+from isa_db.analysis.liveness import Liveness, indexes_registers
 from isa_db.analysis.reporting import about_code, about_source, has_numbered_branches
 from isa_db.analysis.resources import (
     RegisterCounts,
@@ -71,7 +72,7 @@ class CheckResult:
     #: None for a code object.
     program: Program | None = field(default=None, repr=False)
     _graphs: list[FlowGraph] = field(default_factory=list, repr=False, compare=False)
-    _live: dict[FlowGraph, list[RegisterSet]] = field(default_factory=dict, repr=False, compare=False)
+    _live: dict[FlowGraph, Liveness] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def findings(self) -> list[Diagnostic]:
@@ -83,29 +84,35 @@ class CheckResult:
         return not self.findings and not any(it.severity == "error" for it in self.diagnostics)
 
     @cached_property
-    def _places(self) -> dict[int, tuple[int, int]]:
-        indices = (graph.fragment_indices for graph in self._graphs)
-        return {it: (number, index) for number, its in enumerate(indices) for index, it in enumerate(its)}
+    def _ranks(self) -> tuple[dict[int, int], list[int]]:
+        """With the steps of all functions counted through: the rank of each fragment, and of each function's first."""
+        fragments = chain.from_iterable(it.fragment_indices for it in self._graphs)
+        return dict(zip(fragments, count())), [0, *accumulate(len(it.steps) for it in self._graphs)]
+
+    def _place(self, fragment: int) -> tuple[int, int] | None:
+        """Its function's number, and its index there."""
+        ranks, firsts = self._ranks
+        if (rank := ranks.get(fragment)) is None:
+            return None
+        return (number := bisect_right(firsts, rank) - 1), rank - firsts[number]
 
     def function_at(self, fragment: int) -> CheckedFunction | None:
-        return self.functions[self._places[fragment][0]] if fragment in self._places else None
+        return self.functions[place[0]] if (place := self._place(fragment)) else None
 
     def live_at(self, fragment: int) -> tuple[list[str], RegisterCounts] | None:
         """The registers that hold a value that may yet be read, as the instruction starts. None for padding."""
-        if fragment not in self._places:
+        if not (place := self._place(fragment)):
             return None
-        number, index = self._places[fragment]
-        if (graph := self._graphs[number]) not in self._live:
-            self._live[graph] = live_before(graph)
-        live = self._live[graph][index]
+        if (graph := self._graphs[place[0]]) not in self._live:
+            self._live[graph] = Liveness(graph)
+        live = self._live[graph].before(place[1])
         return names_of(graph.subtarget, live & ~MODE), count_registers(graph.subtarget, live)
 
     def waited_for(self, fragment: int) -> list[int] | None:
         """The earlier instructions that a wait is the first to wait for. None if it is no wait."""
-        if fragment not in self._places:
+        if not (place := self._place(fragment)):
             return None
-        number, index = self._places[fragment]
-        found = waited_for(graph := self._graphs[number], index)
+        found = waited_for(graph := self._graphs[place[0]], place[1])
         return None if found is None else [graph.fragment_indices[it] for it in found]
 
 
@@ -178,7 +185,8 @@ def _summary(graph: FlowGraph, with_live: bool) -> CheckedFunction:
     found.offset = function.offset if function else graph.offsets[0]
     found.fragment = graph.fragment_indices[0] if graph.fragments else None
     if with_live:
-        counts = (count_registers(graph.subtarget, it) for it in live_before(graph))
+        live = map(Liveness(graph).before, range(len(graph.steps)))
+        counts = (count_registers(graph.subtarget, it) for it in live)
         found.live = [(graph.line(index) or graph.offsets[index], it) for index, it in enumerate(counts)]
     return found
 

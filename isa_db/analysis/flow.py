@@ -2,11 +2,11 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
-from itertools import groupby, pairwise
+from functools import cached_property, partial, reduce
+from itertools import pairwise
 from operator import or_
 from pathlib import PurePath
 from typing import Literal
@@ -54,10 +54,10 @@ class FlowGraph:
         function: Function | None,
         steps: list[Step],
         offsets: Sequence[int],
-        unlinked: Collection[int] = (),
+        is_unlinked: Callable[[int], bool],
         breaks: Sequence[int] = (),
     ) -> None:
-        """`unlinked` are the branches whose bits a linker has yet to fill in. `breaks` are as a Program's."""
+        """`is_unlinked` tells a branch whose bits a linker has yet to fill in. `breaks` are as a Program's."""
         self.subtarget = subtarget
         #: None for code that no symbol names, such as a snippet.
         self.function = function
@@ -68,7 +68,7 @@ class FlowGraph:
         self.fragment_indices: Sequence[int] = ()
         #: Whoever runs analyses for a request puts its own here.
         self.budget = Budget()
-        self._unlinked = unlinked
+        self._is_unlinked = is_unlinked
         self._breaks = breaks
         #: In the order of the code.
         self.blocks = self._make_blocks()
@@ -96,8 +96,10 @@ class FlowGraph:
         for place, index in enumerate(origins):
             if steps[place].distance is not None:
                 steps[place] = copy(steps[place])
-                steps[place].distance = None if index in self._unlinked else self.steps[index].distance
-        graph = FlowGraph(subtarget, self.function, steps, [self.offsets[it] for it in origins], (), self._breaks)
+                steps[place].distance = None if self._is_unlinked(index) else self.steps[index].distance
+        graph = FlowGraph(
+            subtarget, self.function, steps, [self.offsets[it] for it in origins], lambda _: False, self._breaks
+        )
         graph.fragments, graph.budget = [self.fragments[it] for it in origins], self.budget
         graph.fragment_indices = [self.fragment_indices[it] for it in origins]
         return graph
@@ -121,7 +123,7 @@ class FlowGraph:
 
     def _destination(self, index: int) -> int | None:
         """Of a branch. None if no instruction of this function starts there."""
-        if (distance := self.steps[index].distance) is None or index in self._unlinked:
+        if (distance := self.steps[index].distance) is None or self._is_unlinked(index):
             return None
         offset = self.offsets[index] + distance
         found = bisect_left(self.offsets, offset)
@@ -167,22 +169,34 @@ def flow_graphs(program: Program, breaks: Sequence[int] = ()) -> Iterator[FlowGr
     functions: dict[str | None, list[Function]] = defaultdict(list)
     for it in program.functions:
         functions[None if it.section.name == ".text" or program.reading else it.section.name].append(it)
-    for section, indices, offsets in _sections(program.fragments):
+    for section, fragments, indices, offsets in _sections(program.fragments):
         for function, start, end in _function_ranges(functions[section], offsets):
-            graph = _graph(program, function, indices[start:end], offsets[start:end], breaks or program.breaks)
-            if function or not all(map(is_padding, graph.distinct_steps)) or len(graph.steps) == len(program.fragments):
+            settings = program.settings
+            if function and function.wave and not program.reading:
+                settings = settings._replace(wave=function.wave)
+            own = fragments[start:end]
+            steps, is_unlinked = steps_of(own, settings.subtarget), partial(_is_unlinked, own)
+            graph = FlowGraph(
+                settings.subtarget, function, steps, offsets[start:end], is_unlinked, breaks or program.breaks
+            )
+            graph.fragments, graph.fragment_indices = own, indices[start:end]
+            if function or not all(map(is_padding, steps)) or len(steps) == len(program.fragments):
                 yield graph
 
 
-def _sections(fragments: list[Fragment]) -> Iterator[tuple[str | None, list[int], list[int]]]:
-    """Each section's fragments in the order of their offsets: their indices, and those offsets."""
-    by_section: dict[str | None, list[int]] = defaultdict(list)
-    for section, run in groupby(range(len(fragments)), [it.section for it in fragments].__getitem__):
-        by_section[section] += run
+def _sections(fragments: list[Fragment]) -> Iterator[tuple[str | None, list[Fragment], Sequence[int], list[int]]]:
+    """Each section's fragments in the order of their offsets, with their indices and those offsets."""
     offsets = [it.offset for it in fragments]
+    sections = {it.section for it in fragments}
+    if len(sections) == 1 and offsets == sorted(offsets):
+        yield sections.pop(), fragments, range(len(fragments)), offsets
+        return
+    by_section: dict[str | None, list[int]] = defaultdict(list)
+    for index, it in enumerate(fragments):
+        by_section[it.section].append(index)
     for section, indices in by_section.items():
         indices.sort(key=offsets.__getitem__)
-        yield section, indices, [offsets[index] for index in indices]
+        yield section, [fragments[it] for it in indices], indices, [offsets[it] for it in indices]
 
 
 def _function_ranges(
@@ -201,19 +215,6 @@ def _function_ranges(
         yield None, done, len(offsets)
 
 
-def _graph(
-    program: Program, function: Function | None, indices: list[int], offsets: list[int], breaks: Sequence[int]
-) -> FlowGraph:
-    settings = program.settings
-    if function and function.wave and not program.reading:
-        settings = settings._replace(wave=function.wave)
-    fragments = [program.fragments[index] for index in indices]
-    steps = steps_of(fragments, settings.subtarget)
-    unlinked = {
-        index
-        for index, step in enumerate(steps)
-        if step.distance is not None and isinstance(it := fragments[index], Instruction) and it.destination is None
-    }
-    graph = FlowGraph(settings.subtarget, function, steps, offsets, unlinked, breaks)
-    graph.fragments, graph.fragment_indices = fragments, indices
-    return graph
+def _is_unlinked(fragments: Sequence[Fragment], index: int) -> bool:
+    it = fragments[index]
+    return isinstance(it, Instruction) and bool(it.unresolved or it.is_relocated)

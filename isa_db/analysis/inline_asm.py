@@ -8,7 +8,7 @@ from operator import or_
 from typing import NamedTuple
 
 from isa_db.analysis.flow import FlowGraph
-from isa_db.analysis.liveness import live_after
+from isa_db.analysis.liveness import Liveness
 from isa_db.asm.statements import split_line, without_block_comments
 from isa_db.budget import Budget
 from isa_db.codec.register_sets import SCALARS, RegisterSet
@@ -101,14 +101,14 @@ class InlineAssembly:
 
     def find_early_clobbers(self, graph: FlowGraph) -> Iterator[Diagnostic]:
         """Without `&`, the compiler may give an output the register of any input of the same class."""
-        live = live_after(graph)
+        live = Liveness(graph)
         for steps, operands in self._statements_in(graph):
             inputs = [it for it in operands if it.declared.constraint[:1].isalpha()]
             for output in operands:
                 if output.declared.constraint[:1] == "=" and not {"&", "{"} & set(output.declared.constraint):
                     rivals = [it for it in inputs if _may_share(it, output)]
                     writes = (index for index in steps if graph.steps[index].writes & output.registers)
-                    clashes = ((index, it) for index in writes for it in rivals if live[index] & it.registers)
+                    clashes = ((index, it) for index in writes for it in rivals if live.after(index) & it.registers)
                     if clash := next(clashes, None):
                         yield self._early_clobber(graph, steps, output, *clash)
 

@@ -4,10 +4,10 @@ from functools import cached_property, reduce
 from operator import or_
 
 from isa_db.analysis.flow import FlowGraph
-from isa_db.analysis.liveness import EVERYTHING, indexes_registers, live_after
+from isa_db.analysis.liveness import EVERYTHING, Liveness, indexes_registers
 from isa_db.analysis.steps import Step
 from isa_db.codec.instruction import Instruction
-from isa_db.codec.register_sets import SCALARS, VECTORS, RegisterSet, named_set
+from isa_db.codec.register_sets import SCALARS, VECTORS, named_set
 from isa_db.store.queries.meanings import Aspect
 
 #: The aspects that can be harmless.
@@ -25,6 +25,7 @@ class UnreadResults:
         self._graph = graph
         self._exec = named_set(graph.subtarget, "exec_lo") | named_set(graph.subtarget, "exec_hi")
         self._can_tell = indexes_registers(graph) is None
+        self._live = Liveness(graph, EVERYTHING)
 
     def is_harmless(self, index: int, aspect: Aspect, ported: Instruction) -> bool:
         step = self._graph.steps[index]
@@ -32,29 +33,26 @@ class UnreadResults:
             return False
         if aspect == "lane-mask":
             masks = (step.writes | ported.effects.writes) & SCALARS & ~self._exec
-            return not masks & self._live[index]
+            return not masks & self._live.after(index)
         writes_low_half = not any(word in ported.text for word in _SELECTORS)
-        return writes_low_half and not step.writes & VECTORS & self._live_high_halves[index]
+        return writes_low_half and not step.writes & VECTORS & self._live_high_halves.after(index)
 
     @cached_property
-    def _live(self) -> list[RegisterSet]:
-        return live_after(self._graph, EVERYTHING)
-
-    @cached_property
-    def _live_high_halves(self) -> list[RegisterSet]:
+    def _live_high_halves(self) -> Liveness:
         """A write leaves the lanes that EXEC masks off, so what is live when EXEC changes is taken as read there."""
         graph = self._graph
         of_halves = {it: _on_high_halves(it) for it in graph.distinct_steps}
         steps = [of_halves[it] for it in graph.steps]
-        active = live_after(graph, EVERYTHING, steps)
+        active = Liveness(graph, EVERYTHING, steps)
         changes = [index for index, it in enumerate(graph.steps) if it.writes & self._exec]
         unmasked = [Step.reading(0)] * len(steps)
         for index in changes:
-            unmasked[index] = Step.reading(active[index])
-        inactive = live_after(graph, 0, unmasked)
+            unmasked[index] = Step.reading(active.after(index))
+        inactive = Liveness(graph, 0, unmasked)
+        steps = steps.copy()
         for index in changes:
-            steps[index] = Step.reading(steps[index].reads | active[index] | inactive[index])
-        return live_after(graph, EVERYTHING, steps) if changes else active
+            steps[index] = Step.reading(steps[index].reads | active.after(index) | inactive.after(index))
+        return Liveness(graph, EVERYTHING, steps) if changes else active
 
 
 def _on_high_halves(step: Step) -> Step:

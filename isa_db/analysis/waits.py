@@ -39,7 +39,7 @@ def find_missing_waits(graph: FlowGraph, outputs: Mapping[int, RegisterSet]) -> 
     `outputs` has the registers that an asm statement hands to the compiler, by its last instruction.
     """
     analysis = _WaitAnalysis(graph, outputs)
-    settle(graph, analysis.run)
+    settle(graph, analysis.run, graph.blocks)
     search = _Search(graph)
     return (_finding(graph, index, conflicts, search) for index, conflicts in sorted(analysis.conflicts.items()))
 

@@ -16,14 +16,15 @@ _VISIT_WORK = 40
 _USUAL_PASSES, _FEWEST_BLOCKS = 3, 100
 
 
-def settle(graph: FlowGraph, run: Run, backwards: bool = False) -> None:
-    """Runs each block, and again each that has a new input, in passes over the code.
+def settle(graph: FlowGraph, run: Run, blocks: Sequence[BasicBlock], backwards: bool = False) -> None:
+    """Runs each of `blocks`, and again each that has a new input, in passes over the code.
 
     In the order of the code, a fact crosses one backward branch in each pass, and a chain of loops has thousands. So
     past the usual work, every other pass follows those branches, and the budget is charged.
     """
-    in_order = graph.blocks[::-1] if backwards else graph.blocks
-    usual = _USUAL_PASSES * (len(graph.steps) + _VISIT_WORK * max(len(in_order), _FEWEST_BLOCKS))
+    in_order = blocks[::-1] if backwards else blocks
+    lines = sum([it.end - it.start for it in blocks])
+    usual = _USUAL_PASSES * (lines + _VISIT_WORK * max(len(blocks), _FEWEST_BLOCKS))
     worklist, waiting = _Pass(in_order), set(in_order)
     while waiting and usual > 0:
         graph.budget.check()
@@ -55,13 +56,13 @@ class _Pass:
         return work
 
 
-def _inputs_first(roots: Iterable[BasicBlock], inputs: Callable[[BasicBlock], list[BasicBlock]]) -> list[BasicBlock]:
+def _inputs_first(blocks: Sequence[BasicBlock], inputs: Callable[[BasicBlock], list[BasicBlock]]) -> list[BasicBlock]:
     """The post-order of a depth-first search against the flow: inner loops come before the heads that they lead to."""
-    order, seen = list[BasicBlock](), set[BasicBlock]()
-    path, unsearched = list[BasicBlock](), [iter(roots)]
+    order, unseen = list[BasicBlock](), set(blocks)
+    path, unsearched = list[BasicBlock](), [iter(blocks)]
     while unsearched:
-        if block := next((it for it in unsearched[-1] if it not in seen), None):
-            seen.add(block)
+        if block := next((it for it in unsearched[-1] if it in unseen), None):
+            unseen.remove(block)
             path.append(block)
             unsearched.append(iter(inputs(block)))
         else:

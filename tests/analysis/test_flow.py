@@ -1,6 +1,6 @@
 import isa_db
 from isa_db.analysis.flow import flow_graphs
-from isa_db.analysis.liveness import EVERYTHING, live_after
+from isa_db.analysis.liveness import EVERYTHING, Liveness
 from isa_db.codec.register_sets import names_of
 
 LOOP = """
@@ -15,6 +15,10 @@ again:
 
 def graphs(source, target="gfx900"):
     return list(flow_graphs(isa_db.open_program(source, target)))
+
+
+def live_after(graph, outside=0):
+    return list(map(Liveness(graph, outside).after, range(len(graph.steps))))
 
 
 def shape(graph):
@@ -48,3 +52,9 @@ def test_a_value_that_a_loop_reads_is_live_all_round_it():
 def test_code_that_is_not_known_may_read_anything_but_the_end_of_the_program_reads_nothing():
     assert live_after(graphs("v_mov_b32 v0, 0")[0], EVERYTHING) == [EVERYTHING]
     assert live_after(graphs("v_mov_b32 v0, 0\ns_endpgm")[0], EVERYTHING) == [0, 0]
+
+
+def test_what_is_live_does_not_depend_on_the_order_of_the_questions():
+    [graph] = graphs(LOOP)
+    backwards = Liveness(graph)
+    assert [backwards.after(it) for it in (4, 3, 2, 1, 0)] == live_after(graph)[::-1]

@@ -61,7 +61,7 @@ def find_hits(graph: FlowGraph) -> Iterator[Hit]:
             return []
         return [it for it in block.successors if _join(states[it], state)]
 
-    settle(graph, run)
+    settle(graph, run, graph.blocks)
     for number in sorted(hits):
         yield from hits[number]
 
