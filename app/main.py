@@ -79,6 +79,12 @@ for kind in (*errors.EXPECTED, Exception):
 site.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
 site.mount("/static", StaticFiles(directory=STATIC))
 
-_BUSIEST = {"/encode": api.encode, "/decode": api.decode, "/check": api.check, "/": explorer.show}
+_BUSIEST = {
+    "/encode": api.encode,
+    "/decode": api.decode,
+    "/check": api.check,
+    "/": explorer.show,
+    "/instructions": catalogue.search,
+}
 _warm_up = WarmUp(DirectRoutes(site, _BUSIEST), exempt={"/encode", "/decode", "/check", "/healthz"})
 app = Compression(Policy(LateErrors(_warm_up)))

@@ -10,6 +10,7 @@ from starlette.responses import RedirectResponse
 from app import parameters
 from app.catalogue import jobs
 from app.web.jobs import Reply, response_of, run_job
+from app.web.middleware import Endpoint
 from app.web.pages import root_of
 from isa_db import DEFAULT_TARGETS
 from isa_db.targets import resolve
@@ -22,7 +23,7 @@ _ENTRY_BYTES = 1000
 _replies: LRUCache[tuple[str, str, bytes], tuple[Reply, int]] = LRUCache(16 << 20, getsizeof=lambda it: it[1])
 
 
-def _route(path: str, handler: jobs.Handler, *, inline: bool) -> None:
+def _route(path: str, handler: jobs.Handler, *, inline: bool) -> Endpoint:
     async def answer(request: Request) -> Response:
         url = root_of(request), request.scope["path"], request.scope["query_string"]
         if kept := _replies.get(url):
@@ -33,9 +34,10 @@ def _route(path: str, handler: jobs.Handler, *, inline: bool) -> None:
 
     for url in (path + jobs.TWIN, path):
         router.get(url)(answer)
+    return answer
 
 
-_route("/instructions", jobs.search, inline=True)
+search = _route("/instructions", jobs.search, inline=True)
 _route("/instructions/{name}", jobs.instruction, inline=True)
 _route("/intrinsics", jobs.intrinsics, inline=True)
 _route("/intrinsics/{name}", jobs.intrinsic, inline=True)

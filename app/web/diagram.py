@@ -14,6 +14,8 @@ UNNAMED = "RESERVED"
 _CHARACTER = 6.7
 _NARROW_BIT = 10
 _ROOMY_BIT = 19
+#: Stands for an instruction's bytes in the buttons of a cell, which many instructions share. No escaped text has it.
+_CODE = "<code/>"
 
 
 class Cell(NamedTuple):
@@ -51,6 +53,7 @@ def field_key(field: Field) -> str:
 
 def rows(fields: Sequence[Field]) -> list[list[Cell]]:
     size = max((field.msb + 1 for field in fields), default=0)
+    fields = [Field(*it[:6], None, *it[7:]) if it.span else it for it in fields]  # without a span, more cells are alike
     return [_cells(fields, min(low + 32, size) - 1, low) for low in range(0, size, 32)]
 
 
@@ -106,18 +109,23 @@ def _fit(characters: int, bits: int) -> str:
     return "always" if needed <= _NARROW_BIT else "roomy" if needed <= _ROOMY_BIT else "never"
 
 
-def bit_marks(bits: str, msb: int, code: str) -> Markup:
-    """A cell's bits as HTML: buttons that flip them in `code` (hex) or, with no code, plain digits.
+def bit_marks(bits: str, msb: int, flips: bool) -> Markup:
+    """A cell's bits as HTML: plain digits, or buttons that flip them, which `flipping` completes.
 
     Written here because a template loop over every bit would take most of a page's time.
     """
     one = {"0": "", "1": ' class="one"'}
-    if not code:
+    if not flips:
         return Markup("".join([f"<i{one[bit]}>{bit}</i>" for bit in bits]))
-    start = f'<button name="flip" value="{escape(code)}:'
+    start = f'<button name="flip" value="{_CODE}:'
     numbered = zip(range(msb, -1, -1), bits, strict=False)
     buttons = [f'{start}{at}" aria-label="Flip bit {at}, now {bit}"{one[bit]}>{bit}</button>' for at, bit in numbered]
     return Markup("".join(buttons))
+
+
+def flipping(html: Markup, code: bytes | None) -> Markup:
+    """Tells a diagram's buttons which bytes they flip a bit of."""
+    return Markup(str.replace(html, _CODE, code.hex())) if code else html
 
 
 def pieces(text: str, fields: Sequence[Field]) -> list[TextRun]:

@@ -1,7 +1,7 @@
 """The Jinja environment. It imports no web framework, so that job processes start quickly."""
 
 import functools
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from app import exports, permalinks
 from app.lanes import view as lanes_view
 from app.lanes.examples import illustrations
 from app.web import diagram
+from app.web.jinja import Environment
 from isa_db import (
     DEFAULT_TARGETS,
     bit_range,
@@ -54,13 +55,11 @@ def product_name(processor: Processor, asked: Sequence[str]) -> str:
     return next((name for name in processor.products if name.lower() in map(str.lower, asked)), processor.products[0])
 
 
-class _Environment(jinja2.Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        """Jinja's own is a ChainMap, which it copies key by key for each template that a page extends or imports."""
-        return {**self.globals, **(d or {})}
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-environment = _Environment(
+environment = Environment(
     loader=jinja2.FileSystemLoader(_HOME / "templates"),
     autoescape=True,
     auto_reload=False,
@@ -68,7 +67,7 @@ environment = _Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-environment.filters["grouped"] = "{:,}".format
+environment.filters.update(grouped="{:,}".format, counted=counted, flipping=diagram.flipping)
 environment.globals.update(
     DEFAULT_TARGETS=DEFAULT_TARGETS,
     navigation=NAVIGATION,
@@ -77,7 +76,6 @@ environment.globals.update(
     bit_marks=diagram.bit_marks,
     breakable=diagram.breakable,
     text_pieces=diagram.pieces,
-    field_key=diagram.field_key,
     copy_forms=exports.copy_forms,
     pasteable=exports.pasteable,
     state_query=permalinks.state_query,

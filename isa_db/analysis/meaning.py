@@ -6,7 +6,7 @@ and matrices through their layouts.
 
 import functools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -50,14 +50,19 @@ class MeaningChange(NamedTuple):
     @property
     def contrast(self) -> str:
         """Such as "on gfx900, it clears …; on gfx1030, it keeps …"."""
-        targets: dict[str, list[str]] = {}
-        for target, behaviour in self.behaviours.items():
-            targets.setdefault(behaviour, []).append(target)
+        targets = targets_by_behaviour(self.behaviours.items())
         return "; ".join(f"on {ranges(where)}, {behaviour}" for behaviour, where in targets.items())
 
     @property
     def message(self) -> str:
         return f"{self.subject} means different things on these targets: {self.contrast}"
+
+
+def targets_by_behaviour(behaviours: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    targets: dict[str, list[str]] = {}
+    for target, behaviour in behaviours:
+        targets.setdefault(behaviour, []).append(target)
+    return targets
 
 
 def meaning_changes(mnemonics: dict[str, str]) -> list[MeaningChange]:

@@ -6,11 +6,14 @@ from html.parser import HTMLParser
 from urllib.parse import quote
 from xml.etree import ElementTree
 
+import jinja2
 import pytest
+from markupsafe import Markup
 
 import isa_db
 from app.exports import copy_forms
 from app.web import bodies
+from app.web.templating import environment
 from tools.load.calls import send
 from tools.load.limits import LIMITS
 from tools.servers import running_server
@@ -103,3 +106,12 @@ def test_just_past_a_limit_the_answer_names_it(own_server, limit):
     outcome = send(own_server, limit.past())
     assert outcome.status == limit.status
     assert limit.is_told_by(outcome.body)
+
+
+def test_templates_escape_as_plain_jinja_does():
+    source = "{% macro m(x) %}<b>{{ x }}{% endmacro %}{% for x in values %}{{ x }}{{ m(x) }}{{ x if 0 }}{% endfor %}"
+    values = ["plain", "<", ">", "&", '"', "'", Markup("<i>"), 7, 1.5, None, True, ["<"]]
+    plain = jinja2.Environment(autoescape=True)
+    assert environment.from_string(source).render(values=values) == plain.from_string(source).render(values=values)
+    with pytest.raises(jinja2.UndefinedError):
+        environment.from_string("{{ missing }}").render()

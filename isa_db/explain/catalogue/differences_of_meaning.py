@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from isa_db.analysis.meaning import meaning_changes
+from isa_db.analysis.meaning import meaning_changes, targets_by_behaviour
 from isa_db.records import Record
 
 
@@ -25,6 +25,6 @@ def differences_of_meaning(instructions: Iterable[tuple[str, dict[str, str]]]) -
             groups.setdefault((tuple(it.behaviours.items()), it.condition, it.advice, it.is_caveat), []).append(name)
     found = []
     for (by_processor, condition, advice, is_caveat), names in groups.items():
-        behaviours = {text: tuple(name for name, own in by_processor if own == text) for _, text in by_processor}
+        behaviours = {text: tuple(own) for text, own in targets_by_behaviour(by_processor).items()}
         found.append(DifferenceOfMeaning(behaviours, condition, advice, is_caveat, tuple(names)))
     return tuple(sorted(found, key=lambda it: it.is_caveat))

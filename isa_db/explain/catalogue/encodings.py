@@ -1,5 +1,6 @@
 """How one target encodes an instruction: each format's operands, modifiers and examples."""
 
+import functools
 import itertools
 from typing import NamedTuple
 
@@ -143,12 +144,17 @@ def _encoding(rows: list[OpcodeRow], target: str) -> EncodingReference:
         half=row.half,
         opcode=row.opcode,
         size=layout.size,
-        operands=tuple(replace(it, meaning=defined[it.name].meaning) for it in operands),
-        modifiers=tuple(replace(it, meaning=notes.get(("modifier", it.name), [it.meaning])[0]) for it in modifiers),
+        operands=tuple(_with_meaning(it, defined[it.name].meaning) for it in operands),
+        modifiers=tuple(_with_meaning(it, notes.get(("modifier", it.name), [it.meaning])[0]) for it in modifiers),
         restrictions=tuple(restrictions),
         examples=tuple(examples),
         fields=tuple(fields),
     )
+
+
+@functools.lru_cache(maxsize=1024)
+def _with_meaning(element: ElementReference, meaning: str) -> ElementReference:
+    return replace(element, meaning=meaning)
 
 
 def _restriction(rule: Rule) -> str:

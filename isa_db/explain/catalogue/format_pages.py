@@ -131,7 +131,7 @@ def format_named(name: str, target: str | None = None) -> FormatReference:
     """Without `target`, the map is that of a usual processor, or else of the latest one, with the format."""
     if (format := find_format(name)) not in formats():
         typed = name[:40].strip().upper()
-        close = closest(typed, formats(), 4) or [other for other in formats() if typed[:3] in other][:6]
+        close = closest(typed, formats, 4) or [other for other in formats() if typed[:3] in other][:6]
         raise UnknownName("format", name, close)
     summary = formats()[format]
     real = [processor for processor in summary.processors if "generic" not in processor]

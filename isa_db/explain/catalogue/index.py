@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from isa_db.explain.catalogue.target_sets import stored_masks, union
@@ -19,6 +19,9 @@ PAGE = 50
 #: Encodings are listed in the order of their suffixes here.
 _SUFFIXES = ("", "_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
 _TYPE = re.compile(r"_(?:(?:[biuf]|bf|fp|iu)\d+|x2|dword(?:x\d+)?|[us]?(?:byte|short)|\d+x\d+x\w+)(?=_|$)")
+
+#: Gives the same names on every call, and so can be a cache's key.
+Names = Callable[[], Iterable[str]]
 
 
 class UnknownName(RequestError):
@@ -118,17 +121,35 @@ def aliases() -> dict[str, dict[str, int]]:
     return dict(found)
 
 
+def names_with(part: str, names: Names = descriptions) -> Iterator[str]:
+    """The mnemonics, or other names, that have this in them. One text is searched far faster than each name."""
+    text, end = _as_lines(names), 0
+    while 0 <= (at := text.find(part, end)) < len(text):
+        end = text.index("\n", at) + 1
+        yield text[text.rfind("\n", 0, at) + 1 : end - 1]
+
+
+@functools.cache
+def _as_lines(names: Names) -> str:
+    return "".join(f"{name}\n" for name in names())
+
+
+@functools.cache
 def family_of(mnemonic: str) -> str:
     """The name without its unit and its types: "add" for v_add_f32."""
     return _TYPE.sub("", mnemonic).partition("_")[2] or mnemonic
 
 
-def closest(typed: str, names: Iterable[str], most: int) -> list[str]:
+def closest(typed: str, names: Names, most: int) -> list[str]:
     """The names within a few slips of the keyboard, the nearest first."""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
     slips = min(len(typed) // 4, 3)
-    return [
-        match[0] for match in process.extract(typed, list(names), scorer=OSA.distance, score_cutoff=slips, limit=most)
-    ]
+    candidates = _of_length(names, len(typed) - slips, len(typed) + slips)
+    return [it[0] for it in process.extract(typed, candidates, scorer=OSA.distance, score_cutoff=slips, limit=most)]
+
+
+@functools.lru_cache(maxsize=128)
+def _of_length(names: Names, shortest: int, longest: int) -> list[str]:
+    return [name for name in names() if shortest <= len(name) <= longest]

@@ -2,6 +2,8 @@
 
 import functools
 from collections import defaultdict
+from itertools import starmap
+from typing import Any
 
 from isa_db.explain import intrinsics
 from isa_db.explain.catalogue.differences_of_meaning import DifferenceOfMeaning, differences_of_meaning
@@ -14,6 +16,7 @@ from isa_db.explain.catalogue.index import (
     aliases,
     entry_of,
     family_of,
+    names_with,
 )
 from isa_db.explain.catalogue.target_sets import (
     generation_mask,
@@ -226,18 +229,33 @@ def _availability(entry: IndexEntry, related: list[Relative]) -> tuple[Presence,
         for name, mask in aliases().get(entry.name, {}).items()
     ]
     for generation in generations():
-        rows = [row for row in entry.rows if row.generation == generation]
-        groups = [generation_mask(generation)]
-        for mask in {row.targets for row in rows} | {mask & ~entry.targets for mask, _ in others}:
-            groups = [part for group in groups for part in (group & mask, group & ~mask) if part]
-        merged: dict[tuple[tuple[Opcode, ...], str, str, tuple[OtherInstruction, ...]], int] = defaultdict(int)
-        for group in sorted(groups, key=lambda group: group & -group):
-            own = [row for row in rows if row.targets & group]
-            opcodes = tuple(Opcode(*key) for key in dict.fromkeys((row.format, row.half, row.opcode) for row in own))
-            instead = () if own else _best([other for mask, other in others if mask & group])
-            merged[opcodes, _returns(own), _needs(own), instead] |= group
-        found += [Presence(generation, title_of(mask), names_in(mask), *facts) for facts, mask in merged.items()]
+        rows, members = [row for row in entry.rows if row.generation == generation], generation_mask(generation)
+        near = [(mask, other) for mask, other in others if mask & members & ~entry.targets]
+        found += _presences(generation, rows, near, entry.targets) if rows or near else _absent(generation)
     return tuple(found)
+
+
+@functools.cache
+def _absent(generation: str) -> list[Presence]:
+    return _presences(generation, [], [], 0)
+
+
+def _presences(
+    generation: str, rows: list[OpcodeRow], others: list[tuple[int, OtherInstruction]], having: int
+) -> list[Presence]:
+    groups = [generation_mask(generation)]
+    for mask in {row.targets for row in rows} | {mask & ~having for mask, _ in others}:
+        groups = [part for group in groups for part in (group & mask, group & ~mask) if part]
+    merged: dict[tuple[Any, ...], int] = defaultdict(int)
+    for group in sorted(groups, key=lambda group: group & -group):
+        own = [row for row in rows if row.targets & group]
+        opcodes = tuple({(row.format, row.half, row.opcode): None for row in own})
+        instead = () if own else _best([other for mask, other in others if mask & group])
+        merged[opcodes, _returns(own), _needs(own), instead] |= group
+    return [
+        Presence(generation, title_of(mask), names_in(mask), tuple(starmap(Opcode, opcodes)), *facts)
+        for (opcodes, *facts), mask in merged.items()
+    ]
 
 
 def _best(others: list[OtherInstruction]) -> tuple[OtherInstruction, ...]:
@@ -279,7 +297,15 @@ def _ways_to_return(signature: int) -> set[bool]:
 
 def _family(mnemonic: str) -> tuple[str, ...]:
     """Those of its own unit first, and then those on its own type."""
-    unit, last, key = mnemonic.partition("_")[0], mnemonic.rpartition("_")[2], family_of(mnemonic)
-    word = key.partition("_")[0]
-    others = (other for other in descriptions() if word in other and other != mnemonic and family_of(other) == key)
+    unit, last, family = mnemonic.partition("_")[0], mnemonic.rpartition("_")[2], family_of(mnemonic)
+    others = (other for other in _families(family.partition("_")[0])[family] if other != mnemonic)
     return tuple(sorted(others, key=lambda other: (not other.startswith(f"{unit}_"), not other.endswith(last))))
+
+
+@functools.cache
+def _families(word: str) -> dict[str, list[str]]:
+    """Of the mnemonics that have the word. Working out every family would slow a single look-up down."""
+    found = defaultdict(list)
+    for name in names_with(word):
+        found[family_of(name)].append(name)
+    return found

@@ -113,21 +113,28 @@ def intrinsic_list(
         raise RequestError("bad-parameter", f"kind must be one of {', '.join(KINDS)}")
     target = resolve(target).processor if target else ""
     key, note = _key(text), ""
-    keys = list(_by_key())
-    for word in dict.fromkeys(filter(None, key.split("_"))):
-        # "ray" should not find "array", but the middle of a word is better than nothing.
-        keys = [other for other in keys if word in other]
-        keys = [other for other in keys if f"_{word}" in f"_{other}"] or keys
+    keys = list(_keys_with(tuple(dict.fromkeys(filter(None, key.split("_"))))))
     if key:
         keys.sort(key=lambda other: (f"_{key}_" not in f"_{other}_", key not in other, len(other)))
     exact = intrinsics.find(text)
-    if not keys and not exact and forgiving and (keys := closest(key, _by_key(), 8)):
+    if not keys and not exact and forgiving and (keys := closest(key, _by_key, 8)):
         note = "Nothing matches exactly. These are close."
     names = dict.fromkeys([*([exact.name] if exact else []), *(name for other in keys for name in _by_key()[other])])
     kinds = intrinsics.names()
     kept = [it for it in names if kind in ("", kinds[it]) and (not target or target in _hit(it).processors)]
     kept.sort(key=lambda name: kinds[name] == "retired" and _key(name) != key and not exact)
     return IntrinsicResults(text, target, kind, note, len(kept), start, tuple(map(_hit, kept[start : start + limit])))
+
+
+@functools.lru_cache(maxsize=256)
+def _keys_with(words: tuple[str, ...]) -> list[str]:
+    """Each word narrows down what those before it found, which many queries share."""
+    if not words:
+        return list(_by_key())
+    word = words[-1]
+    keys = [other for other in _keys_with(words[:-1]) if word in other]
+    # "ray" should not find "array", but the middle of a word is better than nothing.
+    return [other for other in keys if f"_{word}" in f"_{other}"] or keys
 
 
 def intrinsics_named(text: str) -> list[IntrinsicHit]:

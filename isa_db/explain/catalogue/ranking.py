@@ -8,7 +8,6 @@ import functools
 import itertools
 import math
 import re
-from collections import defaultdict
 from typing import NamedTuple
 
 from isa_db.explain.catalogue.index import closest, family_of
@@ -50,14 +49,17 @@ class Ranked(NamedTuple):
 class _Word(NamedTuple):
     #: Rare words weigh more.
     weight: float
-    #: By document.
+    #: By document, its share of the weight.
     worth: dict[int, float]
     #: The parts of names that it stands for.
     parts: frozenset[str]
     #: It is not in the index, and was read as a word that is.
     is_mended: bool
+    #: It is in the index as it stands, and so may be in a phrase.
+    is_indexed: bool
 
 
+@functools.lru_cache(maxsize=8)
 def rewritten(text: str) -> str:
     """In lower case, and with the phrases and symbols that search.txt knows put into the index's words."""
     text = text.lower()
@@ -82,17 +84,22 @@ def ranked(text: str) -> tuple[list[Ranked], bool]:
     if sources and results:
         words["convert"] = _word("convert")
     total = sum(word.weight for word in words.values())
-    scores: dict[int, float] = defaultdict(float)
+    scores: dict[int, float] = {}
     for word in words.values():
-        for id, worth in word.worth.items():
-            scores[id] += worth * word.weight / total
+        scores |= {id: scores.get(id, 0) + worth / total for id, worth in word.worth.items()}
     for pair in dict.fromkeys(itertools.pairwise(word for word in kept if word in words)):
-        for id in {id for column in _WORTH for id in documents_with([" ".join(pair)], column)} & scores.keys():
+        for id in scores.keys() & _with_phrase(*pair):
             scores[id] += _PHRASE
     asked = frozenset[str]().union(*(word.parts for word in words.values()))
     least = _CUT * max(scores.values(), default=0)
-    found = [Ranked(it + _fit(id, asked, sources, results), id, it) for id, it in scores.items() if it >= least]
-    return _varied(found), any(word.is_mended for word in words.values())
+    fitted = [(-it - _fit(id, asked, sources, results), id) for id, it in scores.items() if it >= least]
+    found = [Ranked(-lack, id, scores[id]) for lack, id in _varied(fitted)]
+    return found, any(word.is_mended for word in words.values())
+
+
+@functools.lru_cache(maxsize=1024)
+def _with_phrase(first: str, second: str) -> list[int]:
+    return documents_with([f"{first} {second}"]) if _word(first).is_indexed and _word(second).is_indexed else []
 
 
 @functools.lru_cache(maxsize=512)
@@ -120,18 +127,26 @@ def _word(word: str) -> _Word:
     known = documents()
     groups = [known[id].name for id in documents_with([word], "words") if known[id].kind == "synonyms"]
     worth = _worth(" ".join(groups).split(), _SYNONYM)
-    worth |= {id: own for id, own in _worth([word], 1).items() if own > worth.get(id, 0)}
+    literal = _worth([word], 1)
+    worth |= {id: own for id, own in literal.items() if own > worth.get(id, 0)}
     # What is no word finds the words that it begins, so that there are answers while it is being typed.
     worth = worth or _worth([word], _GUESS, as_prefix=True)
     if is_mended := not worth:
-        worth = _worth(closest(word, search_words("known"), 2), _GUESS)
+        worth = _worth(closest(word, _known_words, 2), _GUESS)
     parts = frozenset(known[id].name for id in worth if known[id].kind == "part")
     worth = {id: own for id, own in worth.items() if known[id].kind not in ("part", "synonyms")}
     families = {_family(id) for id in worth}
     weight = math.log(len(known) / (len(families) + 3))
     if word in search_words("weak"):
         weight, parts = weight * _WEAK, frozenset()
-    return _Word(weight, worth, parts, is_mended)
+    return _Word(weight, {id: share * weight for id, share in worth.items()}, parts, is_mended, bool(literal))
+
+
+@functools.cache
+def _known_words() -> list[str]:
+    """The order decides between words that are equally close, so the parts of names come first."""
+    parts = {it.name for it in documents() if it.kind == "part"}
+    return sorted(search_words("known"), key=lambda word: (word not in parts, word))
 
 
 def _worth(words: list[str], share: float, as_prefix: bool = False) -> dict[int, float]:
@@ -167,20 +182,21 @@ def _fit(id: int, asked: frozenset[str], sources: set[str], results: set[str]) -
 @functools.cache
 def _standing(id: int) -> tuple[float, list[tuple[str, float]]]:
     """What a document gains whatever the query, and what each part of its name costs if it was not asked for."""
-    _, name, targets = documents()[id]
+    _, name, targets, _ = documents()[id]
     gain = _WIDESPREAD * targets.bit_count() / len(bits()) + _COMMON * (name in search_words("common"))
     usual = search_words("usual")
     return gain, [(part, _UNASKED_USUAL if part in usual else _UNASKED) for part in name.lower().split("_")]
 
 
-def _varied(found: list[Ranked]) -> list[Ranked]:
+def _varied(found: list[tuple[float, int]]) -> list[tuple[float, int]]:
+    """Takes and gives each document after its negated score, so that the best sorts first."""
     seen: dict[str, int] = {}
     varied = []
-    for score, id, coverage in sorted(found, key=lambda it: (-it.score, it.id)):
+    for lack, id in sorted(found):
         better = seen.get(family := _family(id), 0)
-        varied.append(Ranked(score - _REPEATED * min(better, 4), id, coverage))
+        varied.append((lack + _REPEATED * min(better, 4), id))
         seen[family] = better + 1
-    return sorted(varied, key=lambda it: (-it.score, it.id))
+    return sorted(varied)
 
 
 @functools.cache

@@ -1,13 +1,22 @@
 """One search for instructions, intrinsics, modifiers, fields, formats, descriptors and GPUs."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from isa_db.explain import intrinsics
 from isa_db.explain.catalogue.format_pages import find_format
-from isa_db.explain.catalogue.index import LONGEST_NAME, PAGE, aliases, closest, entry_of, format_order, rows_by_opcode
+from isa_db.explain.catalogue.index import (
+    LONGEST_NAME,
+    PAGE,
+    aliases,
+    closest,
+    format_order,
+    names_with,
+    rows_by_opcode,
+)
 from isa_db.explain.catalogue.intrinsic_pages import IntrinsicHit, intrinsic_list, intrinsics_named
 from isa_db.explain.catalogue.numbers_in_queries import at_opcode, decoded, field_meanings, opcode_asked
 from isa_db.explain.catalogue.ranking import Ranked, ranked, rewritten
@@ -16,7 +25,7 @@ from isa_db.explain.relations import misleading_spelling, relatives
 from isa_db.results import RequestError
 from isa_db.store.glossary import TOPICS
 from isa_db.store.queries.catalogue import descriptions
-from isa_db.store.queries.search import documents, search_words, text_and_path
+from isa_db.store.queries.search import Document, documents, search_words, text_and_path
 from isa_db.store.queries.targets import selection
 from isa_db.targets import names_within, resolve
 
@@ -117,7 +126,8 @@ def search(
         return SearchResults(text, target, format, category, note, len(names), start, hits, 0, (), ())
     sources = intrinsic_list(typed, target=target, limit=_MOST_INTRINSICS, forgiving=not found) if typed else None
     listed = (sources.total, sources.intrinsics) if sources else (0, ())
-    topics = _topics(typed, named, target, [it for it in scores if documents()[it.id].targets & mask])
+    by_id = documents()
+    topics = _topics(typed, named, target, [it for it in scores if by_id[it.id].targets & mask])
     return SearchResults(text, target, format, category, note, len(names), start, hits, *listed, topics)
 
 
@@ -128,10 +138,14 @@ def _usual_targets(mask: int) -> list[str]:
 
 @functools.lru_cache(maxsize=2048)
 def _hit(name: str, reason: str, numbered: tuple[str, int] | None) -> SearchHit:
-    it = entry_of(name)
-    return SearchHit(
-        name, it.category, it.description, it.formats, names_in(numbered[1] if numbered else it.targets), reason
-    )
+    it = _instructions()[name]
+    formats = tuple(sorted(it.formats.split(), key=format_order().__getitem__))
+    return SearchHit(name, *descriptions()[name], formats, names_in(numbered[1] if numbered else it.targets), reason)
+
+
+@functools.cache
+def _instructions() -> dict[str, Document]:
+    return {it.name: it for it in documents() if it.kind == "instruction"}
 
 
 def _known_format(name: str) -> str:
@@ -170,7 +184,7 @@ def _passing(mask: int, format: str, category: str) -> frozenset[str]:
     if format:
         names = {row.mnemonic for rows in rows_by_opcode(format).values() for row in rows if row.targets & mask}
     else:
-        names = {it.name for it in documents() if it.kind == "instruction" and it.targets & mask}
+        names = {name for name, it in _instructions().items() if it.targets & mask}
     return frozenset(name for name in names if category in ("", descriptions()[name][0]))
 
 
@@ -192,13 +206,18 @@ def _matches(typed: str) -> tuple[dict[str, str], list[Ranked], str]:
     if (found and identifiers) or (identifiers and identifiers[0] in _topic_names() and _LOOKUP.fullmatch(typed)):
         return _joined(found, by_name), [], ""
     scores, is_mended = ranked(typed)
-    by_words = {it.name: "" for each in scores if (it := documents()[each.id]).kind == "instruction"}
+    by_id = documents()
+    by_words = {it.name: "" for each in scores if (it := by_id[each.id]).kind == "instruction"}
     if identifiers == [name] and not by_name and name not in _topic_names():
-        near = closest(name, [*known, *aliases()], 12)
+        near = closest(name, _spellings, 12)
         by_name = {it: "" for close in near for it in ([close] if close in known else aliases()[close])}
         is_mended |= bool(by_name)
     ordered = (by_name, by_words) if identifiers else (by_words, by_name)
     return _joined(found, *ordered), scores, _MISTYPED * is_mended
+
+
+def _spellings() -> list[str]:
+    return [*descriptions(), *aliases()]
 
 
 def _joined(*found: dict[str, str]) -> dict[str, str]:
@@ -225,11 +244,9 @@ def _lowered(typed: str) -> Iterator[tuple[str, str]]:
 
 def _holding(name: str) -> dict[str, str]:
     """The mnemonics with this in their name: as whole parts, then at the start, then anywhere."""
-    holding = [other for other in descriptions() if name in other]
+    holding = list(names_with(name))
     holding.sort(key=lambda it: (f"_{name}_" not in f"_{it}_", not it.startswith(name), len(it)))
-    spelled = {
-        it: f"also spelled {alias}" for alias, mnemonics in aliases().items() if name in alias for it in mnemonics
-    }
+    spelled = {it: f"also spelled {alias}" for alias in names_with(name, aliases) for it in aliases()[alias]}
     return _joined(dict.fromkeys(holding, ""), spelled)
 
 
@@ -256,7 +273,8 @@ def _topics(typed: str, named: list[str], target: str, scores: list[Ranked]) -> 
     ]
     leading += exact + _topic_names().get((find_format(typed) or "").lower(), [])
     best = next((it for it in scores if documents()[it.id].kind == "instruction"), Ranked(0, 0, 0))
-    others = [it for it in scores if documents()[it.id].kind != "instruction" and it.score >= _TOPIC_CUT * best.score]
+    close = itertools.takewhile(lambda it: it.score >= _TOPIC_CUT * best.score, scores)
+    others = [it for it in close if documents()[it.id].kind != "instruction"]
     if not leading or all(documents()[id].kind == "descriptor" for id in leading):  # a field of it may be meant
         leading += [it.id for it in others if _leads(it, best, "descriptor" in words)]
     leading = list(dict.fromkeys(leading))[:_MOST_LEADING]

@@ -36,7 +36,9 @@ class Topic(NamedTuple):
 def behaviours_of(mnemonic: str) -> dict[Topic, dict[str, str]]:
     """For each respect in which targets disagree about a mnemonic of the spec, what it does on each processor."""
     sql = f"""SELECT processors, text, meaning_topic.{", ".join(Topic._fields)}
-              FROM behaviour JOIN meaning_topic ON meaning_topic.id = topic WHERE ? GLOB mnemonics ORDER BY topic"""
+              FROM behaviour JOIN meaning_topic ON meaning_topic.id = topic
+              WHERE is_pattern = 0 AND mnemonics = ?1 OR is_pattern = 1 AND ?1 GLOB mnemonics
+              ORDER BY topic, behaviour.id"""
     found: dict[Topic, dict[str, str]] = {}
     for processors, text, *topic in query(sql, mnemonic):
         found.setdefault(Topic(*topic), {}).update(dict.fromkeys(processors.split(), text))

@@ -14,13 +14,15 @@ class Document(NamedTuple):
     name: str
     #: Bit N is the Nth processor of the spec.
     targets: int
+    #: An instruction's, separated by spaces.
+    formats: str
 
 
 @functools.cache
 def documents() -> list[Document]:
     """By their ids."""
-    rows = query("SELECT kind, name, targets FROM search_document ORDER BY id")
-    return [Document(kind, name, int(targets, 16)) for kind, name, targets in rows]
+    rows = query("SELECT kind, name, targets, formats FROM search_document ORDER BY id")
+    return [Document(kind, name, int(targets, 16), formats) for kind, name, targets, formats in rows]
 
 
 def text_and_path(id: int) -> tuple[str, str]:
@@ -28,11 +30,12 @@ def text_and_path(id: int) -> tuple[str, str]:
     return text, path
 
 
-def documents_with(phrases: Iterable[str], column: Column, *, as_prefix: bool = False) -> list[int]:
+def documents_with(phrases: Iterable[str], column: Column | None = None, *, as_prefix: bool = False) -> list[int]:
     """The ids of those that have any of the phrases, after stemming. A phrase has only letters, digits and spaces."""
     alternatives = " OR ".join(f'"{phrase}"' + "*" * as_prefix for phrase in phrases)
     sql = "SELECT rowid FROM search_index WHERE search_index MATCH ?"
-    return [id for (id,) in query(sql, f"{column}: ({alternatives})")] if alternatives else []
+    scope = f"{column}: " if column else ""
+    return [id for (id,) in query(sql, f"{scope}({alternatives})")] if alternatives else []
 
 
 @functools.cache

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import cast, get_args
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from isa_db.store.conditions import Conditions
@@ -24,10 +24,13 @@ class MeaningTopic(Table, name="meaning_topic", record=Topic):
 class Behaviour(Table, name="behaviour"):
     """What some instructions do on some targets, in one respect."""
 
+    __table_args__ = (Index("behaviour_by_name", "is_pattern", "mnemonics"),)
+
     id: Mapped[int] = mapped_column(primary_key=True)
     topic: Mapped[int] = mapped_column(ForeignKey("meaning_topic.id"))
-    #: A GLOB pattern.
+    #: One mnemonic, or a GLOB pattern.
     mnemonics: Mapped[str]
+    is_pattern: Mapped[bool]
     #: Processors, separated by spaces. Not a target set: these must not tell processors apart for the codec.
     processors: Mapped[str]
     text: Mapped[str]
@@ -65,7 +68,10 @@ def _entry(
             case ["on", where, text] if globs:
                 processors, text = " ".join(sorted(conditions.targets(where, line))), vocabularies.fill(text, {}, line)
                 behaviours += (
-                    Behaviour(topic=topic.id, mnemonics=it, processors=processors, text=text) for it in globs
+                    Behaviour(
+                        topic=topic.id, mnemonics=it, is_pattern=not it.isidentifier(), processors=processors, text=text
+                    )
+                    for it in globs
                 )
             case ["advice", text]:
                 topic = topic._replace(advice=vocabularies.fill(text, {}, line))

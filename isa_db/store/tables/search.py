@@ -34,6 +34,8 @@ class SearchDocument(Table, name="search_document"):
     path: Mapped[str]
     #: The processors that have it, in hex: bit N is the Nth processor of the spec.
     targets: Mapped[str]
+    #: An instruction's, separated by spaces.
+    formats: Mapped[str]
     #: Its name, spelled out.
     words: Mapped[str]
     keywords: Mapped[str]
@@ -128,16 +130,20 @@ class _Subject(NamedTuple):
     text: str
     #: Besides those of search.txt.
     keywords: str = ""
+    formats: str = ""
 
 
 def _instructions_and_formats(spec: Path, descriptions: dict[str, Description]) -> Iterator[_Subject]:
     conditions, formats, forms = read_forms(spec)
     having: dict[str, set[str]] = defaultdict(set)
+    used: dict[str, set[str]] = defaultdict(set)
     for row in forms:
         for name in (row.mnemonic, row.partner, row.format):
             having[name] |= row.targets
+            used[name].add(row.format)
     for name, it in descriptions.items():
-        yield _Subject("instruction", name, f"/instructions/{name}", having[name], f"{it.text} {it.category}")
+        text, own = f"{it.text} {it.category}", " ".join(sorted(used[name]))
+        yield _Subject("instruction", name, f"/instructions/{name}", having[name], text, formats=own)
     for (kind, name), text in read_glossary(spec).items():
         if kind in TOPICS:
             yield _Subject(kind, name, f"/glossary#{kind}-{name}", conditions.terms["all"], text, kind)
@@ -188,10 +194,10 @@ def rows(spec: Path) -> Iterator[Table]:
         parts |= set(own := it.name.lower().split("_"))
         words = " ".join(map(vocabulary.spelled_out, own) if it.kind == "instruction" else own)
         keywords = vocabulary.keywords[it.kind, it.name] + it.keywords
-        documents.append((it.kind, it.name, it.path, f"{mask:x}", words, keywords, it.text))
-    documents += [("part", part, "", "0", vocabulary.spelled_out(part), "", "") for part in sorted(parts)]
-    documents += [("synonyms", group, "", "0", group, "", "") for group in vocabulary.synonyms]
-    columns = "kind", "name", "path", "targets", "words", "keywords", "text"
+        documents.append((it.kind, it.name, it.path, f"{mask:x}", it.formats, words, keywords, it.text))
+    documents += [("part", part, "", "0", "", vocabulary.spelled_out(part), "", "") for part in sorted(parts)]
+    documents += [("synonyms", group, "", "0", "", group, "", "") for group in vocabulary.synonyms]
+    columns = "kind", "name", "path", "targets", "formats", "words", "keywords", "text"
     yield from (SearchDocument(id=id, **dict(zip(columns, it, strict=True))) for id, it in enumerate(documents))
     yield from vocabulary.rewrites
     known = set(_WORD.findall(" ".join(text for document in documents for text in document[-3:]).lower()))
