@@ -1,7 +1,7 @@
 """The Jinja environment. It imports no web framework, so that job processes start quickly."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,6 @@ from app import exports, permalinks
 from app.lanes import view as lanes_view
 from app.lanes.examples import illustrations
 from app.web import diagram
-from app.web.jinja import Environment
 from isa_db import (
     DEFAULT_TARGETS,
     bit_range,
@@ -59,7 +58,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-environment = Environment(
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja's own is a ChainMap, which it copies key by key for each template that a page extends or imports."""
+        return {**self.globals, **(d or {})}
+
+
+environment = _Environment(
     loader=jinja2.FileSystemLoader(_HOME / "templates"),
     autoescape=True,
     auto_reload=False,
