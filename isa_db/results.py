@@ -1,10 +1,9 @@
 """The plain values in an answer. They render as JSON, HTML and terminal text."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from os import PathLike
 from typing import Literal, NamedTuple, TypedDict
-
-from isa_db.records import Record, field
 
 Severity = Literal["error", "warning", "note"]
 Role = Literal["encoding", "opcode", "destination", "source", "address", "immediate", "modifier", "reserved"]
@@ -45,7 +44,8 @@ class Location(NamedTuple):
         return [self, *self.caller.chain()] if self.caller else [self]
 
 
-class Fix(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Fix:
     #: The whole corrected line.
     text: str
     #: True only if the meaning is kept.
@@ -63,7 +63,8 @@ class Expansion(NamedTuple):
     fixes: list[Fix]
 
 
-class Diagnostic(Record):
+@dataclass(slots=True)
+class Diagnostic:
     """About text it has `line` and the columns (from 1, `end_column` exclusive); about bytes, `offset` and `data`."""
 
     severity: Severity
@@ -89,7 +90,8 @@ class Diagnostic(Record):
     cause_offset: int | None = None
 
 
-class Reading(Record):
+@dataclass(slots=True)
+class Reading:
     """How machine code was read, and how well."""
 
     #: A name that `format` takes.

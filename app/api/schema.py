@@ -2,8 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-from pydantic import Field as Describe
+from pydantic import BaseModel, ConfigDict, Field as Describe
 
 from isa_db import Access, Fill, LaneSource, MatrixName, RegisterFile, Role, Severity
 

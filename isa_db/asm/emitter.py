@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import replace
 
 from isa_db.asm.fixups import Fixup, branch_padding, resolve
 from isa_db.asm.instructions import Verdict
@@ -17,7 +18,6 @@ from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
 from isa_db.program.program import Program
 from isa_db.program.sections import Section, Symbol
-from isa_db.records import replace
 from isa_db.results import Location
 
 #: Bytes that the fills of one program may add to its code.

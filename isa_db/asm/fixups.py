@@ -1,5 +1,6 @@
 """Bits that wait for a label. After the layout they are filled in, or left to a linker as a relocation."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from isa_db.asm.layout import Position, Tail
@@ -8,7 +9,6 @@ from isa_db.codec.expressions import Binary, Expression, FunctionCall, Name
 from isa_db.codec.operands.immediates import FAULTY_JUMP
 from isa_db.codec.refusal import Refusal
 from isa_db.program.sections import SPECIFIERS, Relocation, Symbol
-from isa_db.records import Record
 from isa_db.results import Diagnostic
 
 #: `s_nop 0` on every generation.
@@ -20,7 +20,8 @@ _TYPES = {specifier[1:]: type for type, specifier in SPECIFIERS.items()}
 SCRATCH_SYMBOLS = ("SCRATCH_RSRC_DWORD0", "SCRATCH_RSRC_DWORD1")
 
 
-class Fixup(Record):
+@dataclass(slots=True)
+class Fixup:
     #: Of its first byte.
     position: Position
     size: int

@@ -1,12 +1,12 @@
 """The keys and types that the HSA runtime expects in a program's metadata. Other keys may hold anything."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from isa_db.asm.directives.blocks import closest
 from isa_db.asm.metadata_yaml import MetadataError, Scalar, YamlNode, untagged
 from isa_db.codec.refusal import either
-from isa_db.records import replace
 
 
 class _List(NamedTuple):

@@ -7,6 +7,7 @@ import re
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import msgpack
@@ -14,7 +15,6 @@ import yaml
 
 from isa_db.budget import Budget
 from isa_db.codec.refusal import Refusal
-from isa_db.records import Record
 from isa_db.results import Location
 
 MAX_NESTING = 32
@@ -49,7 +49,8 @@ class MetadataError(Exception):
         self.refusal, self.location, self.replaced = refusal, location, replaced
 
 
-class YamlNode(Record):
+@dataclass(slots=True)
+class YamlNode:
     value: "Scalar | list[YamlNode] | dict[Scalar, YamlNode]"
     #: Where it starts. The span is that of a scalar's first line, or of a collection's first character.
     location: Location

@@ -1,12 +1,12 @@
 """Writes an assembled program as a relocatable ELF file."""
 
 import struct
+from dataclasses import replace
 
 from isa_db.asm.target_id import TargetId
 from isa_db.program import elf_format as elf
 from isa_db.program.program import Program
 from isa_db.program.sections import RELOCATION_TYPES, Relocation, Section, Symbol
-from isa_db.records import replace
 from isa_db.results import RequestError
 from isa_db.store.queries.targets import elf_machines
 

@@ -1,6 +1,7 @@
 """Bits to text: finds the form of the instruction at the start of some bytes."""
 
 import functools
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from isa_db.codec.cache import LARGE_ENTRY, Memo
@@ -10,7 +11,6 @@ from isa_db.codec.numbers import LITERAL, LITERAL64
 from isa_db.codec.operands.base import NO_BITS
 from isa_db.codec.refusal import Undecodable
 from isa_db.codec.subtarget import Subtarget
-from isa_db.records import Record
 from isa_db.store.layouts import Layout
 from isa_db.store.queries.instructions import opcodes_with_literal
 from isa_db.store.queries.layouts import layouts_of
@@ -34,7 +34,8 @@ class Unreadable(NamedTuple):
     form: Form | None = None
 
 
-class Candidate(Record):
+@dataclass(slots=True)
+class Candidate:
     """A form that bytes with a certain key may be. They are, with no stray bit, if `word & mask == expected`."""
 
     form: Form

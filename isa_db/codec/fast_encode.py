@@ -6,6 +6,7 @@ gives the instruction's bits and totals each counter in one step.
 """
 
 import functools
+from dataclasses import dataclass
 
 from isa_db.codec.cache import LARGE_ENTRY, Memo
 from isa_db.codec.forms import Form, Syntax
@@ -16,7 +17,6 @@ from isa_db.codec.rules import ConstantBus, Rule
 from isa_db.codec.subtarget import Subtarget, split_suffix
 from isa_db.codec.syntax import Argument, parse_arguments
 from isa_db.codec.tokens import Tokens
-from isa_db.records import Record
 
 # What one operand adds to each counter. The gravest are highest, so `counters >= REFUSED` asks for that or worse.
 #: It reads over the constant bus.
@@ -44,7 +44,8 @@ SEVERAL_EXTENSIONS = (_FULL_COUNTER - 1) * EXTENSION
 Terms = Memo[str, int]
 
 
-class FastForm(Record):
+@dataclass(slots=True)
+class FastForm:
     """One way to write a form."""
 
     form: Form

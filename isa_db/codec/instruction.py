@@ -1,6 +1,7 @@
 """One instruction: a form and its bits. All else is worked out from those two when it is asked for."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from types import MappingProxyType
 
 from isa_db.codec.fields import describe
@@ -11,7 +12,6 @@ from isa_db.codec.operation import Effects, operation_of
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.syntax import Argument
-from isa_db.records import Record, field
 from isa_db.results import Field, Location
 from isa_db.store.operations import Operation
 from isa_db.store.queries.catalogue import descriptions
@@ -37,7 +37,8 @@ class _Unusual:
     unresolved: Sequence[tuple[Element, Argument]] = ()
 
 
-class Instruction(_Unusual, Record):
+@dataclass
+class Instruction(_Unusual):
     form: Form = field(repr=False, compare=False)
     #: The bytes as one little-endian number.
     word: int

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 from isa_db import targets
@@ -18,7 +19,6 @@ from isa_db.codec.tokens import signed
 from isa_db.inputs.source import Source
 from isa_db.program.fragments import Fragment
 from isa_db.program.program import Program
-from isa_db.records import replace
 from isa_db.results import Diagnostic, Fix, ProgramOptions, RequestError
 from isa_db.text import plain
 

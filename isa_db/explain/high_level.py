@@ -6,8 +6,7 @@ from typing import NamedTuple
 from isa_db.explain import intrinsics
 from isa_db.explain.intrinsics import Availability, Intrinsic, base_mnemonic
 from isa_db.explain.relations import misleading_spelling, relatives
-from isa_db.inputs.languages import Language, Mention, MentionKind, mentions
-from isa_db.inputs.languages import language as language
+from isa_db.inputs.languages import Language, Mention, MentionKind, language as language, mentions
 from isa_db.store.queries.instructions import aliased, aliased_by_target, targets_with
 from isa_db.targets import processors, resolve
 

@@ -2,9 +2,9 @@
 
 import functools
 import re
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from isa_db.records import Record
 from isa_db.store.queries.intrinsics import (
     Kind,
     builtins_by_ir,
@@ -21,7 +21,8 @@ _LONGEST_NAME = 300
 _TYPE = re.compile(r"(p\d+)\w*|((?:v\d+)?(?:i|b?f|p)\d+|sl_\w+)")
 
 
-class Lowering(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Lowering:
     """What one way of calling it becomes."""
 
     #: The suffix, without its leading dot; "" if the name takes none.

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import cast
 
@@ -12,7 +13,6 @@ from isa_db.codec.settings import Settings
 from isa_db.program.disassembly import disassemble_compiled
 from isa_db.program.fragments import Data, Fragment
 from isa_db.program.program import Program
-from isa_db.records import replace
 
 _FILLS = re.compile(
     r"\.(?:(?P<never_code>(?:p2align|b?align)[wl]?|amdhsa_kernel|amd_kernel_code_t)|fill|zero|space|skip|org)\b",

@@ -5,6 +5,8 @@ terms add up to the bytes, the instruction is ordinary. Any other ends the run, 
 and `check_round_trip`.
 """
 
+from dataclasses import dataclass
+
 from isa_db.codec.cache import LARGE_ENTRY, SMALL_ENTRY, Memo
 from isa_db.codec.disassembler import LONGEST, OWN_BITS, PREFIX, PREFIX_SHIFT, candidates, key_masks
 from isa_db.codec.fast_encode import (
@@ -24,7 +26,6 @@ from isa_db.codec.operands.base import Operand
 from isa_db.codec.refusal import Undecodable
 from isa_db.codec.subtarget import Subtarget
 from isa_db.program.fragments import Fragment
-from isa_db.records import Record
 
 #: The counters that make a sum unfit: REFUSED and all above it, and a second literal.
 _UNFIT = COUNTERS & -REFUSED | SEVERAL_EXTENSIONS
@@ -33,7 +34,8 @@ _UNFIT = COUNTERS & -REFUSED | SEVERAL_EXTENSIONS
 _Readings = Memo[int, tuple[str, int]]
 
 
-class _CheckedCandidate(Record):
+@dataclass(slots=True)
+class _CheckedCandidate:
     """A `Candidate` of the disassembler, with what the assembler would do with its text."""
 
     mask: int

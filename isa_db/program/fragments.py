@@ -1,13 +1,14 @@
 """What a program is made of: instructions, data, and what is neither. All three have the same public attributes."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 from isa_db.codec.instruction import Instruction
-from isa_db.records import Record
 from isa_db.results import Diagnostic, Field, Location
 
 
-class Data(Record):
+@dataclass(slots=True)
+class Data:
     """Bytes that a directive gave."""
 
     text: str
@@ -31,7 +32,8 @@ class Data(Record):
         return [Field("DATA", 8 * self.size - 1, 0, value, str(value), "immediate")]
 
 
-class Invalid(Record):
+@dataclass(slots=True)
+class Invalid:
     """Bytes that do not decode, which have no text; or a refused statement, which has no bytes."""
 
     error: Diagnostic

@@ -3,11 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from isa_db.program.metadata import Metadata
 from isa_db.program.sections import Relocation, Section, Symbol
-from isa_db.records import Record, field, replace
 
 #: The kernel descriptor that a symbol NAME.kd marks, and its bit ENABLE_WAVEFRONT_SIZE32.
 _DESCRIPTOR_SIZE, _WAVE32_BIT = 64, 458
@@ -16,7 +16,8 @@ _HEADER_SIZE = 256
 _HEADER_CODE_OFFSET, _HEADER_LOG2_WAVE = slice(16, 24), slice(103, 104)
 
 
-class Function(Record, eq=False):
+@dataclass(slots=True, eq=False)
+class Function:
     """A kernel, another function, or, with the kind "section", a part of a section that may hold many."""
 
     #: As in the symbol table: mangled, and not checked for control characters.

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
 from isa_db.program.fragments import Data, Fragment, Invalid
-from isa_db.records import Record, field
 from isa_db.results import Diagnostic, Reading
 
 if TYPE_CHECKING:
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 from isa_db.text import plain
 
 
-class Program(Record):
+@dataclass
+class Program:
     """A fragment is named by its index in `fragments`. The look-ups are made on first use, so ask once it is whole."""
 
     #: The target, with the wave size and true16 setting that were asked for or that the program turned out to need.

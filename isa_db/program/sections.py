@@ -2,9 +2,8 @@
 
 import json
 import re
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
-
-from isa_db.records import Record, field
 
 #: Each type of relocation: its number in an ELF file, and what follows a symbol in assembly to ask for it.
 _RELOCATIONS = {
@@ -29,7 +28,8 @@ SPECIFIERS = {type: specifier for type, (_, specifier) in _RELOCATIONS.items() i
 _LONGEST_SHOWN = 1000
 
 
-class Section(Record, eq=False):
+@dataclass(slots=True, eq=False)
+class Section:
     name: str
     #: Empty in a "nobits" section, which has only a size.
     code: bytes | memoryview = field(default=b"", repr=False)
@@ -57,7 +57,8 @@ class Section(Record, eq=False):
         return self.name.startswith(".debug")
 
 
-class Symbol(Record):
+@dataclass(slots=True)
+class Symbol:
     name: str
     #: An offset in its section, or a plain number. None if another file must define it.
     value: int | None = None

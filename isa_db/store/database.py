@@ -3,7 +3,7 @@
 import functools
 import os
 import sqlite3
-from _thread import RLock  # what `threading` gives, without the time that it takes to import
+import threading
 from typing import Any
 
 # Paths are strings here, since importing pathlib would add a twentieth to a cold start.
@@ -12,7 +12,7 @@ _PACKAGE = os.path.dirname(_STORE)
 DATABASE = os.path.join(_PACKAGE, "isa.sqlite")
 _URI_ESCAPES = str.maketrans({"%": "%25", "?": "%3f", "#": "%23", os.sep: "/"})
 
-_lock = RLock()
+_lock = threading.RLock()
 
 
 def _is_stale() -> bool:

@@ -1,5 +1,4 @@
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from isa_db.inputs.pastes import read_code
 from tests.inputs import test_pastes, test_source

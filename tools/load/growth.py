@@ -13,8 +13,7 @@ from urllib.parse import urlencode
 
 import orjson
 
-from app.api import check_request
-from app.api import requests as api_requests
+from app.api import check_request, requests as api_requests
 from app.explorer import jobs as explorer_jobs
 from app.listing import jobs as listing_jobs
 from app.permalinks import pack

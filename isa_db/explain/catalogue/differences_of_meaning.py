@@ -1,12 +1,13 @@
 """Where an instruction does different things on different processors."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from isa_db.analysis.meaning import meaning_changes, targets_by_behaviour
-from isa_db.records import Record
 
 
-class DifferenceOfMeaning(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class DifferenceOfMeaning:
     #: Each clause, such as "it writes no carry", with the processors that it is true of. Model-written.
     behaviours: dict[str, tuple[str, ...]]
     #: Which uses of the instruction it is about, such as "in wave64"; empty for all.

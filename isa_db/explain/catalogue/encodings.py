@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from isa_db.analysis.differences import bit_range
@@ -17,7 +18,6 @@ from isa_db.codec.subtarget import Subtarget, load_subtarget
 from isa_db.explain.catalogue.example_lines import example
 from isa_db.explain.catalogue.index import IndexEntry, OpcodeRow
 from isa_db.explain.catalogue.target_sets import bits
-from isa_db.records import Record, replace
 from isa_db.results import Field
 from isa_db.store.bits import Bits
 from isa_db.store.queries.catalogue import glossary
@@ -44,7 +44,8 @@ class _Spelling(NamedTuple):
     needs_vector_src1: bool
 
 
-class ExampleLine(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class ExampleLine:
     text: str
     #: Hex, in memory order.
     bytes: str
@@ -57,7 +58,8 @@ class ExampleLine(Record, frozen=True):
     synopsis: str
 
 
-class ElementReference(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class ElementReference:
     """An operand or a modifier."""
 
     name: str
@@ -75,7 +77,8 @@ class ElementReference(Record, frozen=True):
     topic: str = ""
 
 
-class EncodingReference(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class EncodingReference:
     format: str
     title: str
     #: "X" or "Y" for a half of a dual instruction.

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import Enum, auto
 
 from isa_db.codec.assembler import assemble
@@ -14,7 +15,6 @@ from isa_db.codec.refusal import Refusal
 from isa_db.codec.registers import scalar_alignment, tuple_name
 from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.syntax import parse_statement
-from isa_db.records import replace
 
 #: What to try for a modifier that the form needs, or that an example would look odd without.
 _MODIFIERS = {

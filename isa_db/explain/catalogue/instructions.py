@@ -2,6 +2,7 @@
 
 import functools
 from collections import defaultdict
+from dataclasses import dataclass
 from itertools import starmap
 from typing import Any
 
@@ -27,7 +28,6 @@ from isa_db.explain.catalogue.target_sets import (
     usual_target,
 )
 from isa_db.explain.relations import Relative, misleading_spelling, relatives
-from isa_db.records import Record
 from isa_db.store.queries.catalogue import descriptions, glossary
 from isa_db.store.queries.instructions import shapes_of
 from isa_db.store.queries.operations import operation_variants
@@ -36,14 +36,16 @@ from isa_db.store.shapes import read_shape
 from isa_db.targets import resolve
 
 
-class Opcode(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Opcode:
     format: str
     #: "X" or "Y" for a half of a dual instruction.
     half: str
     opcode: int
 
 
-class OtherInstruction(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class OtherInstruction:
     """Another name of the operation, or another instruction that does its work."""
 
     name: str
@@ -53,7 +55,8 @@ class OtherInstruction(Record, frozen=True):
     processors: tuple[str, ...]
 
 
-class Presence(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Presence:
     """Processors of one generation that agree about the instruction."""
 
     generation: str
@@ -70,14 +73,16 @@ class Presence(Record, frozen=True):
     instead: tuple[OtherInstruction, ...]
 
 
-class ValueTable(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class ValueTable:
     """What the values of a mask or a selector mean. Model-written."""
 
     title: str
     rows: dict[str, str]
 
 
-class Usage(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class Usage:
     """How an instruction is written on one processor, and what it touches."""
 
     #: Such as "v_add_f32 vdst, src0, src1".
@@ -94,7 +99,8 @@ class Usage(Record, frozen=True):
     tables: tuple[ValueTable, ...]
 
 
-class InstructionReference(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class InstructionReference:
     name: str
     category: str
     description: str

@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
-from isa_db.records import Record
 from isa_db.store.queries.targets import generation_titles, selection, target_sets, traits
 from isa_db.targets import processors
 
 
-class GenerationSummary(Record, frozen=True):
+@dataclass(frozen=True, slots=True)
+class GenerationSummary:
     name: str
     title: str
     processors: tuple[str, ...]

@@ -1,12 +1,12 @@
 """The bytes read from a paste, and the builder that every reader writes them to."""
 
 from array import array
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from isa_db.inputs.boilerplate import is_ellipsis
 from isa_db.inputs.clues import Clues
 from isa_db.inputs.logs import passed_over
-from isa_db.records import Record, field
 from isa_db.results import Diagnostic, RequestError, Severity
 from isa_db.text import MAX_REPORTS, MNEMONIC, lazy_pattern
 
@@ -37,7 +37,8 @@ class Listed(NamedTuple):
     code: bytes
 
 
-class Paste(Record):
+@dataclass(slots=True)
+class Paste:
     #: In memory order.
     code: bytes
     #: One of FORMATS.

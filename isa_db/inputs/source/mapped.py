@@ -3,9 +3,9 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from isa_db.records import Record, field, replace
 from isa_db.results import Diagnostic
 
 
@@ -51,7 +51,8 @@ class Anchor(NamedTuple):
     paste_column: int
 
 
-class Source(Record):
+@dataclass(slots=True)
+class Source:
     #: "assembly", "listing", "compiler-output", "inline-asm" or "machine-ir".
     form: str
     #: For the assembler. Lines end with LF alone; what is not assembly has become spaces.

@@ -1,9 +1,9 @@
 """Finds the operand placeholders of inline assembly, and ties each to its constraint."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from isa_db.inputs.source.mapped import AsmOperand, Placeholder
-from isa_db.records import Record, field
 from isa_db.results import RequestError
 from isa_db.text import MNEMONIC, lazy_pattern
 
@@ -17,7 +17,8 @@ _INSTRUCTION = lazy_pattern(rf"[ \t]*+(?:[\w.$]++:[ \t]*+)?{MNEMONIC}(?P<operand
 _COMMENT = lazy_pattern(r";|//")
 
 
-class OperandScope(Record):
+@dataclass(slots=True)
+class OperandScope:
     """The operands of one asm statement."""
 
     #: Shared by all the statements of a paste, so that their operands get different numbers.
