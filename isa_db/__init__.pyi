@@ -14,9 +14,10 @@ from .analysis.lanes import LaneMap as LaneMap, LaneSource as LaneSource
 from .analysis.matrices import Matrix as Matrix, MatrixCell as MatrixCell, MatrixLayout as MatrixLayout
 from .analysis.meaning import MeaningChange as MeaningChange, meaning_changes as meaning_changes
 from .analysis.movement import DataMovement as DataMovement, data_movement as data_movement
-from .analysis.porting import PortedInstruction as PortedInstruction, PortingReport as PortingReport
+from .analysis.porting import PortingReport as PortingReport
 from .analysis.register_uses import register_uses as register_uses
 from .analysis.rewriting import PortedSource as PortedSource
+from .analysis.verdicts import PortedInstruction as PortedInstruction
 from .api import (
     DEFAULT_TARGETS as DEFAULT_TARGETS,
     assemble_object as assemble_object,

@@ -34,5 +34,10 @@ class GraphMaker:
         known += [Step(it) if isinstance(it, Instruction) else UNKNOWN for it in distinct[len(known) :]]
         steps, offsets = [known[index] for index in indices.tolist()], starts.tolist()
         unlinked = {bisect_right(offsets, it.offset) - 1 for it in function.relocations}
-        graph = FlowGraph(subtarget, function, steps, offsets, unlinked.__contains__)
+
+        def destination(index: int) -> int | None:
+            distance = None if index in unlinked else steps[index].distance
+            return None if distance is None else offsets[index] + distance
+
+        graph = FlowGraph(subtarget, function, steps, offsets, destination)
         return graph, steps.count(UNKNOWN) if UNKNOWN in graph.distinct_steps else 0

@@ -8,10 +8,11 @@ from itertools import accumulate, chain, count, islice
 from typing import ClassVar
 
 from isa_db.analysis.findings import Finding
-from isa_db.analysis.flow import FlowGraph, flow_graphs
+from isa_db.analysis.flow import FlowGraph
 from isa_db.analysis.hazards import find_hazards, unchecked_hazards
 from isa_db.analysis.inline_asm import InlineAssembly
 from isa_db.analysis.liveness import Liveness, indexes_registers
+from isa_db.analysis.program_flow import code_by_function
 from isa_db.analysis.reporting import about_code, about_source, has_numbered_branches
 from isa_db.analysis.resources import (
     RegisterCounts,
@@ -116,7 +117,7 @@ class CheckResult:
         return None if found is None else [graph.fragment_indices[it] for it in found]
 
 
-def find_all(graph: FlowGraph, outputs: Mapping[int, RegisterSet] | None = None) -> Iterator[Finding]:
+def _find_all(graph: FlowGraph, outputs: Mapping[int, RegisterSet] | None = None) -> Iterator[Finding]:
     """Missing waits and hazards. `outputs` is as `find_missing_waits` takes it."""
     yield from find_missing_waits(graph, outputs or {})
     yield from find_hazards(graph)
@@ -130,14 +131,13 @@ def unchecked(subtarget: Subtarget) -> list[str]:
 def check_program(program: Program, budget: Budget, with_live: bool = False) -> CheckResult:
     result = CheckResult(program.settings.target, [*program.diagnostics], program=program)
     inline = InlineAssembly.of(program, budget)
-    for graph in flow_graphs(program, inline.breaks if inline else ()):
+    for code in code_by_function(program, budget, inline.breaks if inline else ()):
         budget.check()
-        graph.budget = budget
-        result._graphs.append(graph)
+        result._graphs.append(graph := code.graph)
         result.functions.append(_summary(graph, with_live))
         typed = program.declared_registers.get(graph.name)
         outputs = inline.outputs(graph) if inline else {}
-        found = chain(find_undeclared_registers(graph, typed), find_all(graph, outputs), _limits(graph))
+        found = chain(find_undeclared_registers(graph, typed), _find_all(graph, outputs), _limits(graph))
         result.diagnostics += diagnostics_for(_first_in_order(found, budget), graph, program, inline)
         result.diagnostics += inline.find_early_clobbers(graph) if inline else ()
     result.diagnostics += _coverage(program.settings.subtarget)
@@ -172,7 +172,7 @@ def check_code_objects(
             graph = maker.graph(function, asked._replace(wave=asked.wave or function.wave))
             graph.budget = budget
             result.functions.append(_summary(graph, with_live))
-            findings = chain(_undecoded(graph), find_undeclared_registers(graph), find_all(graph), _limits(graph))
+            findings = chain(_undecoded(graph), find_undeclared_registers(graph), _find_all(graph), _limits(graph))
             result.diagnostics += (about_code(it, graph) for it in _first_in_order(findings, budget))
     return list(results.values())
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from isa_db.analysis.checks import CheckResult
-from isa_db.analysis.porting import PortedInstruction
+from isa_db.analysis.verdicts import PortedInstruction
 from isa_db.asm.statements import split_line
 from isa_db.codec.instruction import Instruction
 from isa_db.program.fragments import Data, Fragment

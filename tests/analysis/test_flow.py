@@ -1,6 +1,6 @@
 import isa_db
-from isa_db.analysis.flow import flow_graphs
 from isa_db.analysis.liveness import EVERYTHING, Liveness
+from isa_db.analysis.program_flow import code_by_function
 from isa_db.codec.register_sets import names_of
 
 LOOP = """
@@ -14,7 +14,7 @@ again:
 
 
 def graphs(source, target="gfx900"):
-    return list(flow_graphs(isa_db.open_program(source, target)))
+    return [it.graph for it in code_by_function(isa_db.open_program(source, target), isa_db.Budget())]
 
 
 def live_after(graph, outside=0):

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 import isa_db
-from isa_db.analysis import porting
+from isa_db.analysis import verdicts
 from tests.compiled import build, llvm_bytes
 
 
@@ -117,7 +117,7 @@ def test_what_the_source_target_cannot_read_does_not_port(report, text):
 
 
 def test_past_the_limit_of_explanations_each_kind_still_has_one(monkeypatch):
-    monkeypatch.setattr(porting, "MOST_EXPLAINED", 1)
+    monkeypatch.setattr(verdicts, "MOST_EXPLAINED", 1)
     text = "v_mac_f32 v1, v2, v3\nv_mac_f32 v1, v2, v4\nv_mad_f32 v1, v2, v3, v4"
     [group] = isa_db.port(isa_db.encode(text, ["gfx900"])[0].program, "gfx1030").groups
     assert [bool(it.fixes) for it in group.instructions] == [True, False, True]

@@ -12,10 +12,10 @@ from isa_db.codec.subtarget import Subtarget
 from isa_db.store.queries.hazards import longest_nop, unchecked_hazards_of
 
 
-def find_hazards(graph: FlowGraph) -> Iterator[Finding]:
+def find_hazards(graph: FlowGraph, with_precautions: bool = True) -> Iterator[Finding]:
     """Then a note for each kind of precaution that the function leaves out, at the first place where it does."""
     precautions: defaultdict[str, list[Hit]] = defaultdict(list)
-    for hit in find_hits(graph):
+    for hit in find_hits(graph, with_precautions):
         if hit.stage.hazard.is_precaution:
             precautions[hit.stage.hazard.title].append(hit)
         else:

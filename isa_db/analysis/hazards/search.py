@@ -42,10 +42,10 @@ class Hit(NamedTuple):
         return origin
 
 
-def find_hits(graph: FlowGraph) -> Iterator[Hit]:
+def find_hits(graph: FlowGraph, with_precautions: bool) -> Iterator[Hit]:
     """In the order of the code."""
     stages = stages_of(graph.subtarget)
-    if not (producers := _producers(graph, stages)):
+    if not (producers := _producers(graph, stages, with_precautions)):
         return
     walker = _Walker(graph.steps, stages.by_bit)
     states: defaultdict[BasicBlock, State] = defaultdict(dict)
@@ -66,14 +66,14 @@ def find_hits(graph: FlowGraph) -> Iterator[Hit]:
         yield from hits[number]
 
 
-def _producers(graph: FlowGraph, stages: Stages) -> dict[BasicBlock, dict[int, int]]:
+def _producers(graph: FlowGraph, stages: Stages, with_precautions: bool) -> dict[BasicBlock, dict[int, int]]:
     """The producers that a consumer may follow too soon: by block and index, the bits of the look-ahead that say so."""
     opened = closed = 0
     for part in stages.assign_parts(graph.distinct_steps):
         opened, closed = opened | part.opened, closed | part.closed
     # A hazard is possible if each instruction of its sequence is somewhere in the function.
     possible = [first for first, chain in stages.chains if first.bit & opened and chain & closed == chain]
-    if not possible:
+    if not (possible := [it for it in possible if with_precautions or not it.hazard.is_precaution]):
         return {}
     always = sum(it.top_bits(ANY_REGISTER, 1) for it in possible if not it.longest)
     anything = sum(it.top_bits(ANY_REGISTER, it.longest) for it in possible)
