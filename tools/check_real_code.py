@@ -42,15 +42,16 @@ def _encoded(mode: Mode, text: str) -> bytes | None:
 
 def check(path: Path) -> tuple[int, list[str]]:
     """How many instructions were compared, and the distinct differences."""
-    splitters: dict[Mode, Splitter] = {}
+    splitters: dict[Mode, Splitter[object]] = {}
     pairs: dict[Mode, set[tuple[int, str | None]]] = defaultdict(set)
     count = 0
     for code_object in open_code_objects(path):
         target = code_object.processor or ""
         mode = Mode(target, code_object.wave if len(load_subtarget(target, None, None).waves) > 1 else None)
-        splitter, theirs = splitters.setdefault(mode, Splitter(load_subtarget(*mode))), _objdump(code_object, mode)
+        splitter = splitters.setdefault(mode, Splitter(load_subtarget(*mode), lambda found, _: found))
+        theirs = _objdump(code_object, mode)
         for section in code_object.sections:
-            starts, which, _ = splitter.split(section.code)
+            starts, which = splitter.split(section.code)
             pairs[mode].update(zip(which.tolist(), map(theirs.get, (starts + section.address).tolist()), strict=True))
             count += len(which)
     differences = []

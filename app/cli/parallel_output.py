@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -37,7 +37,7 @@ def write_all(blocks: Iterator[Block], advance: Callable[[int], object]) -> int:
     return errors
 
 
-def _write(chunks: list[bytes]) -> None:
+def _write(chunks: Iterable[bytes | memoryview]) -> None:
     sys.stdout.buffer.writelines(chunks)
     sys.stdout.buffer.flush()
 

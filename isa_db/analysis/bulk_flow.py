@@ -4,6 +4,7 @@ from bisect import bisect_right
 
 from isa_db.analysis.flow import FlowGraph
 from isa_db.analysis.steps import UNKNOWN, Step
+from isa_db.codec.disassembler import Unreadable
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import Subtarget
@@ -15,23 +16,26 @@ from isa_db.program.splitter import Splitter
 _MOST_REMEMBERED = 250_000
 
 
+def _step(found: Instruction | Unreadable, _code: bytes) -> Step:
+    return Step(found) if isinstance(found, Instruction) else UNKNOWN
+
+
 class GraphMaker:
     """Remembers instructions from one function to the next."""
 
     def __init__(self) -> None:
-        self._known: dict[Subtarget, tuple[Splitter, list[Step]]] = {}
+        self._splitters: dict[Subtarget, Splitter[Step]] = {}
 
     def graph(self, function: Function, settings: Settings) -> FlowGraph:
-        if sum(len(steps) for _, steps in self._known.values()) > _MOST_REMEMBERED:
-            self._known.clear()
+        if sum(len(it.distinct) for it in self._splitters.values()) > _MOST_REMEMBERED:
+            self._splitters.clear()
         return decode_compiled(settings, lambda settings: self._graph(function, settings.subtarget))[0]
 
     def _graph(self, function: Function, subtarget: Subtarget) -> tuple[FlowGraph, int]:
-        if subtarget not in self._known:
-            self._known[subtarget] = Splitter(subtarget), []
-        splitter, known = self._known[subtarget]
-        starts, indices, distinct = splitter.split(function.code)
-        known += [Step(it) if isinstance(it, Instruction) else UNKNOWN for it in distinct[len(known) :]]
+        if subtarget not in self._splitters:
+            self._splitters[subtarget] = Splitter(subtarget, _step)
+        splitter = self._splitters[subtarget]
+        (starts, indices), known = splitter.split(function.code), splitter.distinct
         steps, offsets = [known[index] for index in indices.tolist()], starts.tolist()
         unlinked = {bisect_right(offsets, it.offset) - 1 for it in function.relocations}
 

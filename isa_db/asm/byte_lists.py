@@ -72,9 +72,10 @@ def disassemble_byte_list(
                 diagnostics.append(Diagnostic("error", "syntax", "invalid input token", line=number, column=bad_column))
     if opened:
         diagnostics.append(Diagnostic("error", "syntax", "unclosed atomic block", line=opened[0], column=opened[1]))
-    splitter, rows, start = Splitter(subtarget), list[bytes](), 0
+    splitter, rows, start = Splitter(subtarget, lambda found, _: found), list[bytes](), 0
+    distinct = splitter.distinct
     for cut in sorted(cuts - {0}):
-        starts, which, distinct = splitter.split(code[start:cut])
+        starts, which = splitter.split(code[start:cut])
         rows += [printed(it, it.code) if isinstance(it, Instruction) else b"" for it in distinct[len(rows) :]]
         for first in range(0, len(which), _BATCH):
             batch = list(map(rows.__getitem__, which[first : first + _BATCH].tolist()))

@@ -2,15 +2,16 @@
 
 import functools
 import re
+from binascii import hexlify
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isa_db.codec.disassembler import LONGEST, disassemble
+from isa_db.codec.disassembler import LONGEST, Unreadable, disassemble
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import Subtarget
@@ -20,20 +21,20 @@ from isa_db.program.functions import Function
 from isa_db.program.rows import Excerpt, listing_row
 from isa_db.program.splitter import Splitter
 
-#: Of distinct instructions, on all targets together. Each takes about 700 bytes, until the listing ends.
+#: Of distinct instructions, on all targets together. Each takes about 400 bytes, until the listing ends.
 _MOST_REMEMBERED = 250_000
 #: About this many bytes of code are listed at a time.
 _BLOCK_SIZE = 256 << 10
 #: A row is kept with zeros for its address and for a branch's destination, which are written over at each use.
 _NO_ADDRESS = "0" * 8
 _ROW = re.compile(rb"^([0-9a-f]{8}):(  .+)", re.MULTILINE)
-#: What is kept beside a row's text. `distance` is from a branch's own address to its destination.
-_ROW_FACTS = np.dtype([("length", np.int64), ("distance", np.int64), ("is_branch", bool), ("is_error", bool)])
+#: A row's distance is from a branch's address to its destination. Other rows have one of these, past any branch's.
+_NO_BRANCH, _ERROR = 2**30, 2**30 + 1
 
 
 class BlockText(NamedTuple):
     #: UTF-8, in whole lines.
-    chunks: list[bytes]
+    chunks: Sequence[bytes | memoryview]
     #: How many rows are not instructions.
     errors: int
 
@@ -107,17 +108,32 @@ def _render(part: Excerpt, listers: "dict[Subtarget, _Lister]", annotated: Mappi
     return BlockText([(part.heading + note).encode(), *chunks], text.errors)
 
 
+def _row(found: Instruction | Unreadable, code: bytes) -> tuple[bytes, int]:
+    """Its text, and its distance."""
+    if not isinstance(found, Instruction):
+        text, distance = f"; error: {found.cause}", _ERROR
+    elif found.form.branch:
+        text, distance = f"{found.text}  ; -> {_NO_ADDRESS}", found.destination or 0
+    else:
+        text, distance = found.text, _NO_BRANCH
+    return f"{_NO_ADDRESS}:{listing_row(code, text)}\n".encode(), distance
+
+
 class _Lister:
     """Keeps the row of each distinct instruction on one subtarget, in the order of its splitter's."""
 
     def __init__(self, subtarget: Subtarget) -> None:
-        self._splitter = Splitter(subtarget)
-        self.rows: list[bytes] = []
-        self._facts = np.zeros(0, _ROW_FACTS)
+        self._splitter = Splitter(subtarget, _row)
+        self.rows: NDArray[np.object_] = np.zeros(0, object)
+        self._lengths = self._distances = np.zeros(0, np.int32)
 
     def listing(self, code: memoryview, address: int, labels: Mapping[int, str]) -> BlockText:
-        starts, indices, _ = self._splitter.split(code)
-        self._add_new_rows()
+        starts, indices = self._splitter.split(code)
+        if new := self._splitter.distinct[len(self.rows) :]:
+            rows, new_distances = zip(*new, strict=True)
+            self.rows = np.append(self.rows, np.array(rows, object))
+            self._lengths = np.append(self._lengths, np.fromiter(map(len, rows), np.int32))
+            self._distances = np.append(self._distances, np.array(new_distances, np.int32))
         edges = sorted({0, *labels, len(code)})
         positions = np.searchsorted(starts, edges).tolist()
         if np.append(starts, len(code))[positions].tolist() != edges:  # data has run into a function
@@ -126,42 +142,29 @@ class _Lister:
                 for start, end in pairwise(edges)
             ]
             return BlockText([chunk for it in parts for chunk in it.chunks], sum(it.errors for it in parts))
-        facts = self._facts[indices]
-        text, row_starts = self._join(indices, facts, starts + address % 2**32)
-        chunks = []
+        distances = self._distances[indices]
+        text, row_starts = self._join(indices, distances, starts + address % 2**32)
+        chunks: list[bytes | memoryview] = []
         for offset, (first, last) in zip(edges, pairwise(row_starts[positions].tolist()), strict=False):
             if offset in labels:
                 chunks.append(f"\n{labels[offset]}:\n".encode())
-            chunks.append(bytes(text[first:last]))
-        return BlockText(chunks, int(facts["is_error"].sum()))
-
-    def _add_new_rows(self) -> None:
-        known, facts = len(self.rows), []
-        for found, code in zip(self._splitter.distinct[known:], self._splitter.codes[known:], strict=True):
-            distance = None
-            if not isinstance(found, Instruction):
-                text = f"; error: {found.cause}"
-            elif found.form.branch:
-                text, distance = f"{found.text}  ; -> {_NO_ADDRESS}", found.destination
-            else:
-                text = found.text
-            self.rows.append(row := f"{_NO_ADDRESS}:{listing_row(code, text)}\n".encode())
-            facts.append((len(row), distance or 0, distance is not None, not isinstance(found, Instruction)))
-        self._facts = np.concatenate([self._facts, np.array(facts, _ROW_FACTS)])
+            chunks.append(text[first:last])
+        return BlockText(chunks, int(np.count_nonzero(distances == _ERROR)))
 
     def _join(
-        self, indices: NDArray[np.int64], facts: NDArray[np.void], addresses: NDArray[np.int64]
+        self, indices: NDArray[np.int64], distances: NDArray[np.int32], addresses: NDArray[np.int64]
     ) -> tuple[memoryview, NDArray[np.int64]]:
         """The rows with their addresses; and where each starts in that text, followed by its length."""
-        text = bytearray().join(map(self.rows.__getitem__, indices.tolist()))
-        row_starts, is_branch = np.append(0, np.cumsum(facts["length"])), facts["is_branch"]
+        text = bytearray().join(self.rows[indices].tolist())
+        row_starts = np.append(0, np.cumsum(self._lengths[indices], dtype=np.int64))
+        branches = np.flatnonzero(distances < _NO_BRANCH)
         # A view whose item N is the eight characters from N on, so that one assignment writes every address.
         eights: NDArray[np.uint64] = np.ndarray((len(text) - 7,), np.uint64, text, strides=(1,))
         eights[row_starts[:-1]] = _hex(addresses)
-        eights[row_starts[1:][is_branch] - len(f"{_NO_ADDRESS}\n")] = _hex((addresses + facts["distance"])[is_branch])
+        eights[row_starts[branches + 1] - len(f"{_NO_ADDRESS}\n")] = _hex(addresses[branches] + distances[branches])
         return memoryview(text), row_starts
 
 
 def _hex(numbers: NDArray[np.int64]) -> NDArray[np.uint64]:
     """The eight ASCII digits of each number's low 32 bits."""
-    return np.frombuffer(numbers.astype(">u4").tobytes().hex().encode(), np.uint64)
+    return np.frombuffer(hexlify(numbers.astype(">u4").data), np.uint64)

@@ -1,5 +1,6 @@
 """What a listing in plain text is made from, and how it shows an instruction. `bulk_listing` adds NumPy to this."""
 
+from array import array
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -21,9 +22,11 @@ class Excerpt(NamedTuple):
 
 def listing_row(code: bytes, text: str) -> str:
     """What follows the address."""
-    return f"  {code.hex(' ') if len(code) % 4 else dwords(code):26}  {text}"
+    return f"  {(code.hex(' ') if len(code) % 4 else dwords(code)).ljust(26)}  {text}"
 
 
 def dwords(code: bytes) -> str:
     """Whole dwords, each with its highest digit first."""
-    return " ".join(code[::-1].hex(" ", 4).split()[::-1])
+    numbers = array("I", code)
+    numbers.byteswap()
+    return numbers.tobytes().hex(" ", 4)

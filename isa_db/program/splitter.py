@@ -1,6 +1,9 @@
 """Splits long machine code into instructions, and disassembles each distinct one once."""
 
-from typing import Any, NamedTuple
+import struct
+from collections.abc import Callable
+from operator import length_hint
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +12,29 @@ from isa_db.codec.disassembler import LONGEST, Unreadable, disassemble
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.subtarget import Subtarget
 
+T = TypeVar("T")
+
 _FIRST_DWORD = 0xFFFFFFFF
+#: In place of a dword, after the last.
+_END = -1
 
 #: By dword: the index of the instruction that it ends, or the trie for the dwords that may follow it.
 _Trie = dict[int, Any]
 
 
 class Split(NamedTuple):
-    #: Each instruction's offset in bytes, and its index in `distinct`.
+    #: Each instruction's offset in bytes, and its index in the splitter's `distinct`.
     starts: NDArray[np.int64]
     indices: NDArray[np.int64]
-    distinct: list[Instruction | Unreadable]
 
 
-class Splitter:
-    """Remembers instructions from one call to the next, so `distinct` grows and is shared by its splits."""
+class Splitter(Generic[T]):
+    """Remembers instructions from one call to the next, so `distinct` grows."""
 
-    def __init__(self, subtarget: Subtarget) -> None:
-        self.distinct: list[Instruction | Unreadable] = []
-        #: The bytes of each of them.
-        self.codes: list[bytes] = []
+    def __init__(self, subtarget: Subtarget, convert: Callable[[Instruction | Unreadable, bytes], T]) -> None:
+        """`convert` is given each distinct instruction and its bytes, and returns what is worth keeping of it."""
+        self.distinct: list[T] = []
+        self._convert = convert
         self._sizes = bytearray()
         self._subtarget = subtarget
         self._known: _Trie = {}
@@ -44,37 +50,38 @@ class Splitter:
         code = bytes(code)
         dwords = np.frombuffer(code, "<u4", len(code) // 4).tolist()
         found: list[int] = []
-        trie = known = self._known
-        start = 0
-        for end, dword in enumerate(dwords, 1):
-            if (entry := trie.get(dword)) is None:
-                if len(code) - 4 * start < LONGEST:  # it may be cut off, and then must not be remembered
-                    break
-                entry = self._add(code[4 * start : 4 * start + LONGEST])
-                for later in reversed(dwords[end : start + self._sizes[entry] // 4]):
-                    entry = {later: entry}
-                if not self._ambiguous_starts or not self._is_ambiguous(dwords[start]):
+        rest, known, tail = iter(dwords), self._known, code[4 * len(dwords) :]
+        for dword in rest:
+            if type(entry := known.get(dword)) is not int:
+                trie, taken = known, 1
+                while type(entry) is dict:
+                    trie, taken = entry, taken + 1
+                    entry = trie.get(dword := next(rest, _END))
+                if entry is None:
+                    start = len(dwords) - length_hint(rest) - taken + (dword == _END)
+                    if len(code) - 4 * start < LONGEST:  # it may be cut off, and then must not be remembered
+                        tail = code[4 * start :]
+                        break
+                    entry = self._add(code[4 * start : 4 * start + LONGEST])
+                    for _ in range(self._sizes[entry] // 4 - taken):
+                        trie, dword = trie.setdefault(dword, {}), next(rest)
                     trie[dword] = entry
-            if type(entry) is int:
-                found.append(entry)
-                trie, start = known, end
-            else:
-                trie = entry
-        rest = code[4 * start :]
-        while rest:
-            found.append(self._add(rest))
-            rest = rest[self._sizes[-1] :]
-        indices = np.array(found, np.int64)
+                    if self._ambiguous_starts and self._is_ambiguous(dwords[start]):
+                        del known[dwords[start]]
+            found.append(entry)
+        while tail:
+            found.append(self._add(tail))
+            tail = tail[self._sizes[-1] :]
+        indices = np.frombuffer(struct.pack(f"{len(found)}q", *found), np.int64)  # twice as quick as np.array
         sizes = np.frombuffer(self._sizes, np.uint8)[indices].astype(np.int64)
-        return Split(np.cumsum(sizes) - sizes, indices, self.distinct)
+        return Split(np.cumsum(sizes) - sizes, indices)
 
-    def _add(self, code: bytes) -> Any:
+    def _add(self, code: bytes) -> int:
         """Disassembles the instruction at the start of `code`. Returns its index."""
         instruction = disassemble(self._subtarget, code)
-        self.distinct.append(instruction)
-        self.codes.append(code[: instruction.size])
+        self.distinct.append(self._convert(instruction, code[: instruction.size]))
         self._sizes.append(instruction.size)
-        return len(self.distinct) - 1
+        return len(self._sizes) - 1
 
     def _is_ambiguous(self, first_dword: int) -> bool:
         return any(first_dword & mask == value for mask, value in self._ambiguous_starts)

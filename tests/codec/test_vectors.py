@@ -71,7 +71,8 @@ def test_a_stream_splits_as_it_does_one_instruction_at_a_time(generation):
     subtarget = load_subtarget(*recorded[0].mode)
     pieces = [vector.code for vector in rng.sample(recorded, 200)] + [rng.randbytes(4) for _ in range(50)]
     code = b"".join(rng.choices(pieces, k=2000)) + b"\xff"
-    starts, which, distinct = Splitter(subtarget).split(code)
+    splitter = Splitter(subtarget, lambda found, _: found)
+    (starts, which), distinct = splitter.split(code), splitter.distinct
     offset = 0
     for start, index in zip(starts.tolist(), which.tolist(), strict=True):
         assert (start, distinct[index]) == (offset, disassemble(subtarget, code[offset : offset + 20]))
