@@ -1,6 +1,5 @@
 """The porting report: what becomes of each instruction of a program when it is assembled for another target."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
@@ -186,10 +185,10 @@ class PortingReport:
 
     @property
     def counts(self) -> dict[PortVerdict, int]:
-        counts: Counter[PortVerdict] = Counter()
+        counts = dict.fromkeys(VERDICTS, 0)
         for it in self._judge.verdicts.values():
             counts[it.verdict] += it.count
-        return {verdict: counts[verdict] for verdict in VERDICTS}
+        return counts
 
     @property
     def ports(self) -> bool:
@@ -200,9 +199,10 @@ class PortingReport:
     def groups(self) -> list[VerdictGroup]:
         """All but what encodes the same; the gravest first, then the commonest."""
         grouped: dict[tuple[PortVerdict, str], list[PortedInstruction]] = {}
-        for it in sorted(self._judge.verdicts.values(), key=lambda it: -it.count):
-            if it.count and it.cause:
-                grouped.setdefault((it.verdict, it.cause), []).append(it)
+        for it in sorted(
+            (it for it in self._judge.verdicts.values() if it.count and it.cause), key=lambda it: -it.count
+        ):
+            grouped.setdefault((it.verdict, it.cause), []).append(it)
         groups = [VerdictGroup(*key, instructions) for key, instructions in grouped.items()]
         return sorted(groups, key=lambda group: (VERDICTS.index(group.verdict), -group.total))
 

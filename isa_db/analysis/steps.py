@@ -28,8 +28,8 @@ class Step:
     """An instruction apart from its place: many places share one, so `instruction.offset` and `.line` mean nothing."""
 
     __slots__ = (
-        "distance", "ends_block", "flow", "hazards", "high_bits", "instruction", "kills", "named", "operation", "reads",
-        "uses", "waits", "writes",
+        "_operands", "distance", "ends_block", "flow", "hazards", "high_bits", "instruction", "kills", "named",
+        "operation", "reads", "uses", "waits", "writes",
     )  # fmt: skip
 
     def __init__(self, instruction: Instruction | None, high_bits: int = 0) -> None:
@@ -42,6 +42,7 @@ class Step:
         #: Each of these analyses keeps here what it has worked out about the instruction.
         self.waits: Any = None
         self.hazards: Any = None
+        self._operands: list[OperandValue] | None = None
         self.operation = NO_OPERATION
         self.reads = self.writes = partial = unnamed = 0
         if instruction:
@@ -75,12 +76,19 @@ class Step:
 
     @property
     def operands(self) -> list[OperandValue]:
-        """Worked out on each use."""
-        operands = self.instruction.operands if self.instruction else []
-        if not (self.instruction and self.high_bits):
-            return operands
-        added = iter(added_to_vgprs(self.instruction, self.high_bits))
-        return [it._replace(registers=it.registers << next(added, 0)) if it.file == "vgpr" else it for it in operands]
+        if self._operands is None:
+            self._operands = _real_operands(self.instruction, self.high_bits) if self.instruction else []
+        return self._operands
+
+
+def _real_operands(instruction: Instruction, high_bits: int) -> list[OperandValue]:
+    if not high_bits:
+        return instruction.operands
+    added = iter(added_to_vgprs(instruction, high_bits))
+    return [
+        it._replace(registers=it.registers << next(added, 0)) if it.file == "vgpr" else it
+        for it in instruction.operands
+    ]
 
 
 def _union(operands: Iterable[OperandValue]) -> RegisterSet:

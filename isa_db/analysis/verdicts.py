@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 from isa_db.analysis.meaning import OnTarget, changes_between, may_differ
 from isa_db.analysis.unread_results import CONFINED
 from isa_db.asm.statements import split_line
-from isa_db.codec.assembler import assemble_with_settings
+from isa_db.codec.assembler import assemble_cached, retry_with_settings
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.packed import Packed
 from isa_db.codec.refusal import Refusal
@@ -80,7 +80,7 @@ class Judge:
         #: Each that has been given, by what it rests on.
         self.verdicts: dict[object, PortedInstruction] = {}
         #: Where the wave size was left open, a line that needs the other one shows which the code is for.
-        self.source_wave = source.subtarget.wave
+        self.source_wave = self._default_wave = source.subtarget.wave
         #: The differences that depend on what the code does not show.
         self.caveats: dict[str, None] = {}
         #: In bytes.
@@ -107,7 +107,7 @@ class Judge:
         return self.verdicts.setdefault((text, fragment.code), unread)
 
     def _judge(self, original: Instruction, text: str) -> PortedInstruction:
-        if original.form.subtarget.wave != self._source.subtarget.wave:
+        if original.form.subtarget.wave != self._default_wave:
             self.source_wave = original.form.subtarget.wave
         ported = _assemble(self._destination, text)
         if (isinstance(ported, Refusal) or ported.unresolved) and _needs_its_program(original, text, self._source):
@@ -121,7 +121,7 @@ class Judge:
             plain = PortedInstruction("same", "", text, code, code)
         else:
             plain = _different(original, text, ported, *_change_of_encoding(original, ported, target))
-        plain.replacement = [ported]
+        plain.replacement = (ported,)
         if not may_differ(original.form, source, (target,)):
             return plain
         changes = changes_between([(source, original), (target, ported)])
@@ -130,7 +130,7 @@ class Judge:
             return plain
         message, help = ". ".join(it.message for it in certain), " ".join(it.advice for it in certain)
         changed = PortedInstruction("changed", "meaning-differs", text, code, ported.code, message, help)
-        changed.replacement, aspects = [ported], {it.effect for it in certain}
+        changed.replacement, aspects = (ported,), {it.effect for it in certain}
         changed.if_harmless = (aspects, plain) if aspects <= CONFINED else None
         return changed
 
@@ -247,7 +247,8 @@ def _failure(verdict: PortVerdict, text: str, code: bytes, error: Diagnostic) ->
 
 
 def _assemble(settings: Settings, text: str) -> Instruction | Refusal:
+    """Most lines come again, in another build of the same code or after a keystroke."""
     try:
-        return assemble_with_settings(settings, text)
+        return assemble_cached(settings.subtarget, text)
     except Refusal as refusal:
-        return refusal.detached()
+        return retry_with_settings(refusal, settings, text) or refusal.detached()

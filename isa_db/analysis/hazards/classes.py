@@ -2,7 +2,6 @@
 
 import functools
 from fnmatch import fnmatchcase
-from operator import or_
 
 from isa_db.analysis.steps import Step
 from isa_db.codec.instruction import Instruction
@@ -49,7 +48,7 @@ class Classifier:
         self.deciding = 0
 
     def passes(self, tests: tuple[str, ...]) -> bool:
-        return all(self.holds(test) for test in tests)
+        return all(map(self.holds, tests))
 
     def holds(self, test: str) -> bool:
         if (answer := self._answers.get(test)) is None:
@@ -69,12 +68,12 @@ class Classifier:
             return any(map(self.holds, test.split(",")))
         if test in self._classes:
             return any(map(self.passes, self._classes[test]))
+        if "=" not in test:
+            return fnmatchcase(self._instruction.form.mnemonic, test)
         if field := FIELD_TEST.fullmatch(test):
             return not _numbers(field["values"]).isdisjoint(self._values(field["field"]))
         key, _, values = test.partition("=")
-        if values:
-            return any(self._has(key, value) for value in values.split("|"))
-        return fnmatchcase(self._instruction.form.mnemonic, test)
+        return any(self._has(key, value) for value in values.split("|"))
 
     def _values(self, name: str) -> range:
         if name == "bit":  # of a hardware register; `size` holds one less than the width
@@ -118,12 +117,12 @@ class Selection:
         self.scope = sum(groups.get(name) or 1 << int(name[1:]) for name in event.groups)
         #: False if any register will do.
         self.is_given = bool(event.selectors)
+        self._among_reads = self.scope if any(it not in _WRITTEN for it in event.selectors) else 0
+        self._among_writes = self.scope if any(it in _WRITTEN for it in event.selectors) else 0
 
     def at_most(self, reads: RegisterSet, writes: RegisterSet) -> RegisterSet:
         """All that it can find in an instruction that reads and writes no more than these."""
-        if not self.is_given:
-            return ANY_REGISTER
-        return functools.reduce(or_, (writes if it in _WRITTEN else reads for it in self._selectors)) & self.scope
+        return reads & self._among_reads | writes & self._among_writes if self.is_given else ANY_REGISTER
 
     def of(self, step: Step) -> RegisterSet:
         found = 0

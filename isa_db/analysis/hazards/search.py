@@ -127,7 +127,7 @@ class _Walker:
         for index, step in enumerate(self._steps[start : block.end], start):
             part = step.hazards
             if part.touched & is_open:
-                self._touch(index, step, part, counters)
+                self._touch(index, step, part.closed & is_open, counters)
                 is_open = sum(state)
             counters += part.counts
             if index in producers:
@@ -145,11 +145,14 @@ class _Walker:
                 at_end[bit] = left
         return at_end, self._hits
 
-    def _touch(self, index: int, step: Step, part: Part, counters: int) -> None:
-        """The instruction closes or ends a stage that is open."""
+    def _touch(self, index: int, step: Step, closed: int, counters: int) -> None:
+        """The instruction ends a stage that is open, or closes those of the set `closed`."""
         state, hits, moved = self._state, [], []
-        for stage in part.closes:
-            if not (risks := state.get(stage.bit)):
+        part: Part = step.hazards
+        while closed:
+            stage = self._stages[closed & -closed]  # its lowest bit
+            closed ^= stage.bit
+            if not (risks := state[stage.bit]):
                 continue
             now = stage.count(counters)
             for key, at_risk in list(risks.items()):
@@ -164,7 +167,7 @@ class _Walker:
         if hits:
             self._report(hits, counters)
         for stage, selection in part.ends:
-            if risks := state.pop(stage.bit, None):
+            if risks := state.pop(stage.bit, {}):
                 kept, now = ~selection.of(step), stage.count(counters)
                 if left := {key: (it[0] & kept, it[1]) for key, it in risks.items() if it[0] & kept and key[0] > now}:
                     state[stage.bit] = left

@@ -68,8 +68,7 @@ class Part:
     #: The stages that it opens as a producer, each with its distance and its bits of `too_near`, and their set.
     opens: list[tuple[Stage, int, int]] = field(default_factory=list)
     opened: int = 0
-    #: The stages that wait for it, and their set.
-    closes: list[Stage] = field(default_factory=list)
+    #: The set of the stages that wait for it.
     closed: int = 0
     #: The stages that it ends, each with the registers that it ends it for.
     ends: list[tuple[Stage, Selection]] = field(default_factory=list)
@@ -183,10 +182,11 @@ class Stages:
                     part.opened |= stage.bit
                     part.too_near |= too_near
             if registers := at_most(stage.closing, stage.closed_on):
-                part.closes.append(stage)
                 part.closed |= stage.bit
                 part.announces |= stage.top_bits(registers, 1)
-            part.ends += [(stage, selection) for event, selection in stage.endings if at_most(event, selection)]
+            for event, selection in stage.endings:
+                if at_most(event, selection):
+                    part.ends.append((stage, selection))
         part.touched = part.closed | sum({stage.bit for stage, _ in part.ends})
         return part
 
