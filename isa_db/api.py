@@ -7,9 +7,13 @@ from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
+from isa_db.analysis.meaning import warn_of_differences
 from isa_db.budget import Budget
 from isa_db.codec.settings import Settings, settings_for
 from isa_db.codec.subtarget import load_subtarget
+from isa_db.explain.encoding import assemble_into, encode_source
+from isa_db.inputs.evidence import ChosenSettings, assumed_target, choose_for_code, choose_for_source
+from isa_db.inputs.source import plain_but_for_strings, read_source
 from isa_db.program.program import Program, Result
 from isa_db.results import ObjectFile, ProgramOptions, RequestError
 from isa_db.store.queries.targets import generation_titles, selection
@@ -19,9 +23,7 @@ if TYPE_CHECKING:
     from isa_db.analysis.porting import PortingReport
     from isa_db.analysis.rewriting import PortedSource
     from isa_db.asm.target_id import TargetId
-    from isa_db.inputs.evidence import ChosenSettings
     from isa_db.inputs.objects import Selection
-    from isa_db.inputs.pastes import Paste
     from isa_db.program.functions import Function
 
 DEFAULT_TARGETS = selection("default")
@@ -44,8 +46,6 @@ def encode(
     With `wave` or `true16` left out, each line takes the target's default, or else the setting that makes it valid.
     The `options` are `symbols`, `files` and `include_dirs`. Only the last lets a program open files.
     """
-    from isa_db.analysis.meaning import warn_of_differences
-
     budget = budget or Budget()
     read = _assembly(source, budget, options)
     results = list(map(Result, read.programs(read.choose(targets, wave, true16), budget)))
@@ -73,8 +73,6 @@ def assemble_object(
     from isa_db.asm.object_file import write_object
     from isa_db.asm.sinks import Sink
     from isa_db.asm.target_id import TargetId
-    from isa_db.explain.encoding import assemble_into
-    from isa_db.inputs.source import plain_but_for_strings
 
     if not (target := target or declared_target(source)):
         raise RequestError("bad-parameter", "name a target: the program has no .amdgcn_target")
@@ -105,9 +103,7 @@ def decode(
 
     With `targets`, `wave` or `true16` left out, they are what the paste itself shows, or else the defaults.
     """
-    from isa_db.inputs.pastes import read_code, read_raw
-
-    read = _machine_code(read_code(data, format) if isinstance(data, str) else read_raw(bytes(data)))
+    read = _machine_code(data, format)
     return list(map(Result, read.programs(read.choose(targets, wave, true16), budget or Budget())))
 
 
@@ -126,8 +122,6 @@ def open_program(
     `format` is "auto", "assembly" or one that `decode` takes. With no target named or shown by the input, the program
     has the note `assumed-target`. Instructions that assembly writes as numbers are decoded.
     """
-    from isa_db.inputs.evidence import assumed_target
-
     if target:
         _one_target(target)
     budget = budget or Budget()
@@ -148,9 +142,6 @@ def open_programs(
     **options: Unpack[ProgramOptions],
 ) -> list[Program]:
     """As `open_program`, for each target. With `targets` left out, the input shows its own, or else `assumed` serve."""
-    from isa_db.analysis.meaning import warn_of_differences
-    from isa_db.inputs.evidence import assumed_target
-
     budget = budget or Budget()
     read = _any_input(given, format, budget, options)
     chosen = read.choose(targets, wave, true16)
@@ -183,10 +174,6 @@ class _Input(NamedTuple):
 
 
 def _assembly(text: str, budget: Budget, options: ProgramOptions, is_edited: bool = False) -> _Input:
-    from isa_db.explain.encoding import encode_source
-    from isa_db.inputs.evidence import choose_for_source
-    from isa_db.inputs.source import read_source
-
     source = read_source(text)
     make = partial(encode_source, source, paste=text, budget=budget, options=options, is_edited=is_edited)
     if source.form == "machine-ir":
@@ -196,15 +183,14 @@ def _assembly(text: str, budget: Budget, options: ProgramOptions, is_edited: boo
     return _Input(partial(choose_for_source, source, text), make, source.text.count("\n", 0, -1) + 1, "lines")
 
 
-def _machine_code(paste: Paste) -> _Input:
-    from isa_db.explain.decoding import decode_paste
-    from isa_db.inputs.evidence import choose_for_code
+def _machine_code(data: bytes | bytearray | memoryview | str, format: str) -> _Input:
+    from isa_db.explain.decoding import decode_paste, read_paste
 
+    paste = read_paste(data, format)
     return _Input(partial(choose_for_code, paste), partial(decode_paste, paste), len(paste.code) // 4, "dwords")
 
 
 def _function(function: Function) -> _Input:
-    from isa_db.inputs.evidence import choose_for_code
     from isa_db.inputs.pastes import read_raw
     from isa_db.program.disassembly import disassemble_function
 
@@ -219,14 +205,14 @@ def _function(function: Function) -> _Input:
 
 def _any_input(given: str | bytes | Function, format: str, budget: Budget, options: ProgramOptions) -> _Input:
     """Its programs have instructions in place of the data that decodes."""
-    from isa_db.inputs.pastes import is_machine_code, read_code
+    from isa_db.inputs.pastes import is_machine_code
     from isa_db.program.data_words import with_data_decoded
     from isa_db.program.functions import Function
 
     if not isinstance(given, str):
         read = _function(given if isinstance(given, Function) else Function.of_bytes(given))
     elif is_machine_code(given, format):
-        read = _machine_code(read_code(given, format))
+        read = _machine_code(given, format)
     else:
         read = _assembly(given, budget, options, is_edited=len(given) <= _LONGEST_EDITED)
     return read._replace(make_program=lambda settings: with_data_decoded(read.make_program(settings)))

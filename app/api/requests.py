@@ -37,12 +37,13 @@ class Translation:
 
     @property
     def size(self) -> int:
-        return len(self.given) + sum(map(len, self.options.get("files", {}).values()))
+        files = self.options.get("files")
+        return len(self.given) + (sum(map(len, files.values())) if files else 0)
 
     def run(self, budget: Budget) -> Reply:
         translate = isa_db.encode if self.subject == "source" else isa_db.decode
         results = translate(self.given, budget=budget, **self.options)
-        with_groups = any(target.strip().lower() == "all" for target in self.options.get("targets", ()))
+        with_groups = "all" in map(str.lower, map(str.strip, self.options.get("targets", ())))
         for instruction in (it for result in results for it in result.instructions) if self.with_lanes else ():
             is_matrix = isinstance(instruction, Instruction) and instruction.operation.unit == "matrix"
             budget.charge(_MATRIX_WORK if is_matrix else 1, "lines' worth of lanes")

@@ -1,7 +1,8 @@
 """Results as JSON. app/api/schema.py declares the same shape for OpenAPI, and a test holds the two together."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import orjson
 
@@ -14,6 +15,7 @@ from isa_db import (
     Instruction,
     Location,
     OperandValue,
+    Program,
     Reading,
     Result,
     grouped,
@@ -23,6 +25,8 @@ _BATCH = 1000
 #: One instruction's matrices may take 100 kB.
 _BATCH_WITH_LANES = 20
 
+T = TypeVar("T")
+
 
 def results_json(
     results: Sequence[Result],
@@ -30,27 +34,83 @@ def results_json(
     with_groups: bool = False,
     with_operands: bool = False,
     with_lanes: bool = False,
-) -> Iterator[bytes]:
-    """The answer in pieces, so that a long one never exists as one tree of dictionaries."""
-    size = _BATCH_WITH_LANES if with_lanes else _BATCH
-    yield b'{"results":['
-    for position, result in enumerate(results):
-        yield b'%s{"target":%s,"instructions":[' % (b"," if position else b"", orjson.dumps(result.target))
-        for start in range(0, len(result.instructions), size):
-            batch = result.instructions[start : start + size]
-            entries = [_instruction(it, with_fields, with_operands) for it in batch]
-            if with_lanes:
-                from app.api.movement import movement_entries
+) -> Iterable[bytes]:
+    """A long answer comes in pieces, so that it never exists as one tree of dictionaries."""
+    writer = _Writer(with_fields, with_operands, with_lanes)
+    ending = {"groups": [_group(group) for group in grouped(results)]} if with_groups else {}
+    if sum([len(it.instructions) + len(it.diagnostics) for it in results]) <= writer.batch:
+        return [orjson.dumps({"results": list(map(writer.whole, results)), **ending})]
+    return writer.pieces(results, ending)
 
-                entries = [
-                    entry | movement_entries(it, result.program) for entry, it in zip(entries, batch, strict=True)
-                ]
-            yield _items(entries, start)
-        yield b'],"diagnostics":['
-        for start in range(0, len(result.diagnostics), _BATCH):
-            yield _items([diagnostic_json(d, with_fields) for d in result.diagnostics[start : start + _BATCH]], start)
-        yield b"],%s" % orjson.dumps(_reading(result.reading))[1:] if result.reading else b"]}"
-    yield b'],"groups":%s}' % orjson.dumps([_group(group) for group in grouped(results)]) if with_groups else b"]}"
+
+class _Writer:
+    def __init__(self, with_fields: bool, with_operands: bool, with_lanes: bool) -> None:
+        self._with_fields, self._with_operands, self._with_lanes = with_fields, with_operands, with_lanes
+        self.batch = _BATCH_WITH_LANES if with_lanes else _BATCH
+        #: The fields of the instructions in the present batch. Equivalent processors have the same.
+        self._fields: dict[object, list[dict[str, Any]]] = {}
+
+    def whole(self, result: Result) -> dict[str, Any]:
+        instructions, diagnostics = [], []
+        for instruction in result.instructions:
+            instructions.append(self._instruction(instruction, result.program))
+        for diagnostic in result.diagnostics:
+            diagnostics.append(diagnostic_json(diagnostic, self._with_fields))
+        entry = {"target": result.target, "instructions": instructions, "diagnostics": diagnostics}
+        return entry | _reading(result.reading) if result.reading else entry
+
+    def pieces(self, results: Sequence[Result], ending: dict[str, Any]) -> Iterator[bytes]:
+        yield b'{"results":['
+        for position, result in enumerate(results):
+            yield b'%s{"target":%s,"instructions":[' % (b"," if position else b"", orjson.dumps(result.target))
+            yield from self._items(result.instructions, partial(self._instruction, program=result.program))
+            yield b'],"diagnostics":['
+            yield from self._items(result.diagnostics, partial(diagnostic_json, with_fields=self._with_fields))
+            yield _closing(_reading(result.reading) if result.reading else {})
+        yield _closing(ending)
+
+    def _items(self, items: Sequence[T], entry_of: Callable[[T], dict[str, Any]]) -> Iterator[bytes]:
+        for start in range(0, len(items), self.batch):
+            self._fields.clear()
+            yield (b"," if start else b"") + orjson.dumps(list(map(entry_of, items[start : start + self.batch])))[1:-1]
+
+    def _instruction(self, instruction: Instruction | Data, program: Program) -> dict[str, Any]:
+        entry: dict[str, Any] = {
+            "offset": instruction.offset,
+            "text": instruction.text,
+            "bytes": instruction.code.hex(),
+            "format": instruction.format,
+        }
+        if instruction.line is not None:
+            entry["line"] = instruction.line
+        if instruction.section:
+            entry["section"] = instruction.section
+        if instruction.location:
+            entry["expansion"] = _chain(instruction.location)
+        if instruction.annotated:
+            entry["annotated_text"] = instruction.annotated
+        if instruction.canonical:
+            entry["canonical_bytes"] = instruction.canonical.hex()
+        if self._with_fields:
+            key = (
+                (instruction.form, instruction.word, instruction.text)
+                if isinstance(instruction, Instruction)
+                else instruction.code
+            )
+            entry["fields"] = self._fields.get(key) or self._fields.setdefault(key, fields_json(instruction.fields))
+        if self._with_operands and isinstance(instruction, Instruction):
+            entry["operands"] = [_operand(operand) for operand in instruction.operands]
+            entry["reads"], entry["writes"] = instruction.reads, instruction.writes
+        if self._with_lanes:
+            from app.api.movement import movement_entries
+
+            entry |= movement_entries(instruction, program)
+        return entry
+
+
+def _closing(entries: dict[str, Any]) -> bytes:
+    """Ends a list, and then, after these further entries, the object that holds it."""
+    return b"]," + orjson.dumps(entries)[1:] if entries else b"]}"
 
 
 def _reading(reading: Reading) -> dict[str, Any]:
@@ -66,35 +126,6 @@ def _group(group: Group) -> dict[str, Any]:
     entry = {"targets": group.targets, "rank": group.rank, "errors": group.errors, "warnings": group.warnings}
     if reading := group.result.reading:
         entry |= {"undecoded_bytes": reading.undecoded, "doubtful_bytes": reading.doubtful}
-    return entry
-
-
-def _items(batch: list[dict[str, Any]], start: int) -> bytes:
-    return (b"," if start else b"") + orjson.dumps(batch)[1:-1]
-
-
-def _instruction(instruction: Instruction | Data, with_fields: bool, with_operands: bool) -> dict[str, Any]:
-    entry: dict[str, Any] = {
-        "offset": instruction.offset,
-        "text": instruction.text,
-        "bytes": instruction.code.hex(),
-        "format": instruction.format,
-    }
-    if instruction.line is not None:
-        entry["line"] = instruction.line
-    if instruction.section:
-        entry["section"] = instruction.section
-    if instruction.location:
-        entry["expansion"] = _chain(instruction.location)
-    if instruction.annotated:
-        entry["annotated_text"] = instruction.annotated
-    if instruction.canonical:
-        entry["canonical_bytes"] = instruction.canonical.hex()
-    if with_fields:
-        entry["fields"] = fields_json(instruction.fields)
-    if with_operands and isinstance(instruction, Instruction):
-        entry["operands"] = [_operand(operand) for operand in instruction.operands]
-        entry["reads"], entry["writes"] = instruction.reads, instruction.writes
     return entry
 
 

@@ -91,6 +91,10 @@ class Allowance(Budget):
         if self.spent > self._allowed or time.monotonic() > self._deadline:
             raise Overrun
 
+    def check(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise Overrun
+
 
 async def respond(request: Request, read: Reader, *, inline: bool = True) -> Response:
     """Answers with the job that `read` makes of the request. `read` must pickle.
@@ -135,7 +139,7 @@ def _run_inline(job: Job) -> Reply | None:
         reply = job.run(Allowance(INLINE_ALLOWANCE, MOST_WORK))
     except Overrun:
         return None
-    return reply._replace(chunks=list(reply.chunks))
+    return reply if isinstance(reply.chunks, list) else reply._replace(chunks=list(reply.chunks))
 
 
 def _run_medium(read: Reader, visit: Visit, limit: int) -> Reply:

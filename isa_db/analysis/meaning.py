@@ -6,7 +6,7 @@ and matrices through their layouts.
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -78,44 +78,69 @@ def meaning_changes(mnemonics: dict[str, str]) -> list[MeaningChange]:
 def changes_between(sides: Sequence[OnTarget]) -> list[MeaningChange]:
     """What differs between these instructions, which were made from the same text or are a line and its fix."""
     instructions = [instruction for _, instruction in sides]
-    if number := _number_change(sides):
-        return [number]
-    found = [change for change in _operand_changes(sides) if len(set(change.behaviours.values())) > 1]
-    found += _layout_changes([(target, it.form, it.word) for target, it in sides])
-    for names in zip(*((it.form.mnemonic, it.form.partner) for it in instructions), strict=True):
-        if all(names):
-            stated = _stated_changes(tuple((target, name) for (target, _), name in zip(sides, names, strict=True)))
-            found += (change for topic, change in stated if _applies(topic, instructions))
+    found: list[MeaningChange] = []
+    if any(_sensitivity_of(it.form).in_operands for it in instructions):
+        if number := _number_change(sides):
+            return [number]
+        found += (change for change in _operand_changes(sides) if len(set(change.behaviours.values())) > 1)
+        found += _layout_changes([(target, it.form, it.word) for target, it in sides])
+    for names in ([(on, it.form.mnemonic) for on, it in sides], [(on, it.form.partner) for on, it in sides]):
+        if all(name for _, name in names):
+            found += [change for topic, change in _stated_changes(tuple(names)) if _applies(topic, instructions)]
     return found
 
 
-def may_differ(form: Form, target: str, others: tuple[str, ...]) -> bool:
+def may_differ(form: Form, target: str, others: Collection[str]) -> bool:
     """False if `changes_between` finds nothing for this form on these targets, whatever its operands."""
-    return form.subtarget.cache.memo(_may_differ)[form, target, others]
-
-
-def _may_differ(_: Subtarget, key: tuple[Form, str, tuple[str, ...]]) -> bool:
-    form, target, others = key
-    if form.layout.name == "SMRD" or _element(form, (*_NUMBERS, BoundControl)) or is_matrix_product(form.mnemonic):
-        return True
+    in_operands, topics = _sensitivity_of(form)
     # Where the spec is silent about this name on another target, the instruction may have another name there.
-    topics = [*behaviours_of(form.mnemonic).values(), *behaviours_of(form.partner).values()]
-    return any(target in where and any(where.get(it) != where[target] for it in others) for where in topics)
+    for where in topics:
+        if target in where and set(map(where.get, others)) - {where[target]}:
+            return True
+    return in_operands
+
+
+class _Sensitivity(NamedTuple):
+    """How a form's meaning can depend on the target."""
+
+    #: In what its operands' bits mean, which the spec's rows do not state.
+    in_operands: bool
+    #: For each topic of the spec, what it does on each processor.
+    topics: list[dict[str, str]]
+
+
+def _sensitivity_of(form: Form) -> _Sensitivity:
+    return form.subtarget.cache.memo(_sensitivity)[form]
+
+
+def _sensitivity(_: Subtarget, form: Form) -> _Sensitivity:
+    return _Sensitivity(
+        form.layout.name == "SMRD"
+        or bool(_element(form, (*_NUMBERS, BoundControl)))
+        or is_matrix_product(form.mnemonic),
+        [*behaviours_of(form.mnemonic).values(), *behaviours_of(form.partner).values()],
+    )
 
 
 def warn_of_differences(results: Sequence[Result], source: str) -> None:
     """Adds a warning to each result that has a line which means something else in another."""
-    targets = tuple(dict.fromkeys(result.target for result in results))
+    targets = {result.target for result in results}
     if len(targets) < 2:
         return
     suspects: set[int | None] = set()
     for result in results:
-        instructions = [it for it in result.instructions if isinstance(it, Instruction)]
-        if forms := {form for form in {it.form for it in instructions} if may_differ(form, result.target, targets)}:
-            suspects.update(it.line for it in instructions if it.form in forms)
-    lines = plain(source).split("\n") if suspects else []
+        differs: dict[Form, bool] = {}
+        for it in result.instructions:
+            if type(it) is Instruction:
+                if it.form not in differs:
+                    differs[it.form] = may_differ(it.form, result.target, targets)
+                if differs[it.form]:
+                    suspects.add(it.line)
+    if not suspects:
+        return
+    lines = plain(source).split("\n")
     warnings: dict[object, list[tuple[MeaningChange, str]]] = {}
-    for number, paired in _paired(results, suspects) if suspects else ():
+    for number, paired in _paired(results, suspects):
         sides = [(result.target, instruction) for result, instruction in paired]
         if (key := tuple((target, it.word) for target, it in sides)) not in warnings:
             warnings[key] = [(it, it.message) for it in changes_between(sides) if not it.is_caveat]

@@ -10,7 +10,6 @@ from isa_db.codec.operand_values import OperandValue
 from isa_db.codec.operands.base import Element
 from isa_db.codec.operation import Effects, operation_of
 from isa_db.codec.refusal import Refusal
-from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.syntax import Argument
 from isa_db.results import Field, Location
 from isa_db.store.operations import Operation
@@ -62,9 +61,7 @@ class Instruction(_Unusual):
     @property
     def fields(self) -> list[Field]:
         """Every bit once, lowest first. Worked out on each use."""
-        if self.echoes:
-            return describe(self.form, self.word, self.size, self.strays, self.echoes)
-        return [*self.form.subtarget.cache.recent(_described)(self.form, self.word, self.size, self.strays)]
+        return describe(self.form, self.word, self.size, self.strays, self.echoes)
 
     @property
     def operation(self) -> Operation:
@@ -111,8 +108,3 @@ class Instruction(_Unusual):
         if self.echoes or self.warnings or self.unresolved:
             copy.echoes, copy.warnings, copy.unresolved = self.echoes, self.warnings, self.unresolved
         return copy
-
-
-def _described(_: Subtarget, form: Form, word: int, size: int, strays: int) -> list[Field]:
-    """Equivalent processors ask for the same fields in turn, and a page asks several times."""
-    return describe(form, word, size, strays)

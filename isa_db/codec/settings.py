@@ -35,7 +35,7 @@ class Settings(NamedTuple):
         return _subtargets(self.target, self.wave, self.true16)
 
     def opening_notes(self) -> list[Diagnostic]:
-        return [Diagnostic("note", code, message) for code, message in self.notes]
+        return [Diagnostic("note", code, message) for code, message in self.notes] if self.notes else []
 
 
 @functools.cache

@@ -17,7 +17,7 @@ from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import Subtarget
 from isa_db.codec.tokens import signed
 from isa_db.inputs.source import Source
-from isa_db.program.fragments import Fragment
+from isa_db.program.fragments import Fragment, Invalid
 from isa_db.program.program import Program
 from isa_db.results import Diagnostic, Fix, ProgramOptions, RequestError
 from isa_db.text import plain
@@ -38,19 +38,24 @@ def encode_source(
     source: Source, settings: Settings, paste: str, budget: Budget, options: ProgramOptions, is_edited: bool = False
 ) -> Program:
     """`source` was read from `paste`. `is_edited` is as in AssemblyOptions."""
-    if unknown := options.keys() - ProgramOptions.__annotations__.keys():
+    if options and (unknown := options.keys() - ProgramOptions.__annotations__.keys()):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    if not options.get("symbols") and (lone := _lone_instruction(source, settings, budget)):
-        return Program(settings, [lone], settings.opening_notes(), source=paste)
+    line = source.text.rstrip()
+    is_lone = source.form == "assembly" and not (source.placeholders or options.get("symbols"))
+    is_lone = is_lone and bool(ONLY_INSTRUCTION.match(line))
+    if is_lone and (instruction := _lone_instruction(line, settings, budget)):
+        return Program(settings, [instruction], settings.opening_notes(), source=paste)
     notes = [*settings.opening_notes(), *_target_note(source, settings.target)]
     if source.form in _FORMS:
         notes.append(Diagnostic("note", "input-form", _FORMS[source.form]))
     if source.placeholders:
         source, note = _with_operands(source, settings, budget)
         notes.append(note)
-    from isa_db.asm.sinks import FragmentSink
+    program = _lone_refusal(line, settings, budget) if is_lone and line == source.text.rstrip("\n") else None
+    if not program:
+        from isa_db.asm.sinks import FragmentSink
 
-    program = assemble_into(FragmentSink(), source.text, settings, budget, is_edited=is_edited, **options)
+        program = assemble_into(FragmentSink(), source.text, settings, budget, is_edited=is_edited, **options)
     if any(diagnostic.fixes for diagnostic in program.diagnostics):
         lines, pasted = without_block_comments(source.text).split("\n"), plain(paste).split("\n")
         for diagnostic in program.diagnostics:
@@ -111,11 +116,8 @@ def _recall(line: str, settings: Settings, symbols: Mapping[str, int], budget: B
     return None
 
 
-def _lone_instruction(source: Source, settings: Settings, budget: Budget) -> Instruction | None:
+def _lone_instruction(line: str, settings: Settings, budget: Budget) -> Instruction | None:
     """The commonest input needs no layout: one line that is right as it stands."""
-    line = source.text.rstrip()
-    if source.form != "assembly" or source.placeholders or not ONLY_INSTRUCTION.match(line):
-        return None
     try:
         found = (
             _shared_answer(line, settings.subtarget, {})
@@ -127,6 +129,18 @@ def _lone_instruction(source: Source, settings: Settings, budget: Budget) -> Ins
     if isinstance(found, Refusal) or found.unresolved or found.warnings:
         return None
     return found.placed(0, 1)
+
+
+def _lone_refusal(line: str, settings: Settings, budget: Budget) -> Program | None:
+    """Nor does one line that is refused. None if it is taken after all."""
+    from isa_db.asm.instructions import judge_alone
+
+    instruction, errors, _ = judge_alone(line, settings, budget, _explain, _recall)
+    if instruction:
+        return None
+    for error in errors:
+        error.line = 1
+    return Program(settings, [Invalid(errors[0], 0, line.strip(), 1)], list(errors))
 
 
 def _shared_answer(line: str, subtarget: Subtarget, symbols: Mapping[str, int]) -> Instruction | Refusal:

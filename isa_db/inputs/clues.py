@@ -59,12 +59,15 @@ class Clues(NamedTuple):
     wave: WaveClue | None = None
 
 
+NO_CLUES = Clues()
+
+
 def find_clues(text: str, in_comments: bool = True, in_descriptors: bool = True) -> Clues:
     """Clues that disagree with each other count as none."""
     if len(text) > 2 * _END_LENGTH:
         text = text[:_END_LENGTH].rpartition("\n")[0] + "\n" + text[-_END_LENGTH:].partition("\n")[2]
     if not any(map(text.lower().__contains__, _KEYWORDS)):
-        return Clues()
+        return NO_CLUES
     text = (text if in_comments else _COMMENT.sub("", text)).encode("ascii", "replace").decode()
     waves = {_WAVE_SIZES[it]: quote for it, quote in _found(_WAVES + _DESCRIPTOR_WAVES * in_descriptors, text)}
     wave = next((WaveClue(quote, size) for size, quote in waves.items() if len(waves) == 1), None)

@@ -11,7 +11,7 @@ from isa_db.codec.settings import Settings
 from isa_db.explain.causes.amd_spellings import spelling_edit
 from isa_db.explain.causes.atomics import atomic_edits
 from isa_db.explain.causes.case import Case, Edit
-from isa_db.explain.causes.equivalents import answer
+from isa_db.explain.causes.equivalents import remembered_answer
 from isa_db.explain.causes.mnemonics import mnemonic_edits, related_edits
 from isa_db.explain.causes.modifiers import modifier_edits
 from isa_db.explain.causes.operand_edits import exchange_edits, export_edits, operand_edits
@@ -93,7 +93,7 @@ class _FixSearch:
             if edit.line in self._tried or (edit.guesses and guessed) or edit.drops not in self._line:
                 continue
             self._tried.add(edit.line)
-            steps, result = (*done, edit), answer(self._subtarget, edit.line, self._symbols)
+            steps, result = (*done, edit), remembered_answer(self._subtarget, edit.line, self._symbols)
             if isinstance(result, Refusal) and result.code == "wave-size":
                 result = assembled(self._settings, edit.line, self._symbols) or result
             if isinstance(result, Instruction):

@@ -1,5 +1,7 @@
 """A fix keeps a line's text as far as it can, which the GPU that the line was written for may read otherwise."""
 
+import functools
+
 from isa_db.analysis.meaning import MeaningChange, OnTarget, changes_between, may_differ, meaning_changes
 from isa_db.codec.matching import Rejection
 from isa_db.codec.refusal import Refusal
@@ -9,16 +11,24 @@ from isa_db.explain.causes.parsed_line import UsedSymbols, parse_line
 from isa_db.explain.causes.support import assembled, taking
 from isa_db.results import Diagnostic, Fix
 from isa_db.store.queries.targets import generation_titles, traits
+from isa_db.targets import processors
 
 
 def likely_origins(line: str, symbols: UsedSymbols, target: str) -> list[OnTarget]:
     """The line on the processors that take it, of the generation nearest to the target's."""
-    age = list(generation_titles()).index
-    distance = {it: abs(age(traits(it).generation) - age(traits(target).generation)) for it in taking(line, symbols)}
-    firsts, least = first_equivalents(parse_line(line, symbols).name), min(distance.values(), default=0)
-    nearest = [it for it in distance if distance[it] == least and it != target]
+    takers = taking(line, symbols)
+    firsts, distances = first_equivalents(parse_line(line, symbols).name), _distances(target)
+    least = min(map(distances.__getitem__, takers), default=0)
+    nearest = [it for it in takers if distances[it] == least and it != target]
     answers = {it: assembled(Settings(it, None, None), line, symbols) for it in {firsts[it] for it in nearest}}
     return [(it, found) for it in nearest if (found := answers[firsts[it]])]
+
+
+@functools.cache
+def _distances(target: str) -> dict[str, int]:
+    """How many generations lie between it and each processor."""
+    age = list(generation_titles()).index
+    return {it.name: abs(age(traits(it.name).generation) - age(traits(target).generation)) for it in processors()}
 
 
 def compare_with_origins(
@@ -58,7 +68,7 @@ def _told(change: MeaningChange, target: str) -> str:
 
 def _changes(origins: list[OnTarget], fixed: OnTarget) -> list[MeaningChange]:
     """Origins that agree with the fix go unmentioned."""
-    if not may_differ(fixed[1].form, fixed[0], tuple(name for name, _ in origins)):
+    if not may_differ(fixed[1].form, fixed[0], [name for name, _ in origins]):
         return []
     differing = [it for it in origins if _certain(changes_between([it, fixed]))]
     changes = _certain(changes_between([*differing, fixed])) if differing else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from isa_db.inputs.boilerplate import is_ellipsis
-from isa_db.inputs.clues import Clues
+from isa_db.inputs.clues import NO_CLUES, Clues
 from isa_db.inputs.logs import passed_over
 from isa_db.results import Diagnostic, RequestError, Severity
 from isa_db.text import MAX_REPORTS, MNEMONIC, lazy_pattern
@@ -59,7 +59,7 @@ class Paste:
     #: The first instruction of each mnemonic that stands beside its bytes.
     listing: list[Listed] = field(default_factory=list)
     #: What its other text says of the target.
-    clues: Clues = field(default_factory=Clues)
+    clues: Clues = NO_CLUES
     #: As in a Reading.
     labels: dict[int, str] = field(default_factory=dict)
     addresses: dict[int, int | None] = field(default_factory=dict)
