@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from itertools import chain
 
 import isa_db
 from app.cli import options, reading
@@ -134,7 +135,7 @@ def _translated(
         sink, text, settings, Budget(), target_id=target_id, advance=advance, **options.for_program(arguments)
     )
     diagnostics += (it for it in program.diagnostics if it.code != "distance-uncertain")
-    return [f'\t.amdgcn_target "{target_id}"\n'.encode() * (target_id.system == "amdhsa"), *sink.output]
+    return chain([f'\t.amdgcn_target "{target_id}"\n'.encode() * (target_id.system == "amdhsa")], sink.output)
 
 
 def _messages(diagnostics: list[Diagnostic], name: str, text: str) -> Iterator[str]:

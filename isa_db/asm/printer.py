@@ -1,6 +1,6 @@
 """The sink that prints a program as llvm-mc does. Directives are printed as they were written."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 
 from isa_db.asm.fixups import Fixup
@@ -22,7 +22,12 @@ class TextSink(Sink):
 
     def start(self) -> None:
         #: Held until the end, since the program may be read again.
-        self.output: list[bytes] = []
+        self._runs: list[list[bytes]] = []
+
+    @property
+    def output(self) -> Iterator[bytes]:
+        """Lines that repeat are held once until they are joined here."""
+        return map(b"".join, self._runs)
 
     def prepare_instruction(self, instruction: Instruction, code: bytes) -> bytes:
         if not self._show_encoding:
@@ -34,10 +39,10 @@ class TextSink(Sink):
         return f"\t.long\t{written}\n".encode() if written else b""
 
     def add_lines(self, lines: list[PlainLine], position: Position, reader: Reader, first_line: int) -> None:
-        self.output.append(b"".join(map(itemgetter(1), lines)))
+        self._runs.append(list(map(itemgetter(1), lines)))
 
     def _print(self, *lines: str) -> None:
-        self.output += [f"{self._escape(line)}\n".encode() for line in lines]
+        self._runs.append([f"{self._escape(line)}\n".encode() for line in lines])
 
     def add_label(self, name: str) -> None:
         self._print(f"{name}:")

@@ -5,8 +5,8 @@ from itertools import chain
 
 from isa_db.results import Location
 
-#: Characters that are split into lines at a time, so that a long program is not held twice.
-_BATCH = 1 << 20
+#: Characters that are split into lines at a time, so that a long program is not held twice, and they fit a cache.
+_BATCH = 1 << 16
 
 
 class Reader:

@@ -23,7 +23,7 @@ class Sink:
         """Called again if the program must be read again. All that came before is then void."""
 
     def prepare_instruction(self, instruction: Instruction, code: bytes) -> Any:
-        """Called once for each distinct plain line. The result comes back in `add_lines`."""
+        """Called once for each distinct plain line, whose instruction it may keep. `add_lines` gets the result."""
 
     def prepare_data(self, written: str) -> Any:
         """The same for a plain line of dwords; or for one without a statement, which is empty here."""
@@ -121,14 +121,13 @@ def _make_lines(
         if caller and code:
             line, location = caller, reader.location(line)
         if it:
-            placed = (
-                it.placed(offset, line, section)
-                if it.echoes
-                else Instruction(it.form, it.word, it.size, it.text, offset, line, section)
-            )
+            if it.line is None:  # its first use needs no copy
+                it.offset, it.line, it.section = offset, line, section
+            else:
+                it = it.placed(offset, line, section)
             if location:
-                placed.location = location
-            fragments.append(placed)
+                it.location = location
+            fragments.append(it)
         elif code:
             fragments += _dwords(code, offset, line, section, location)
         offset += len(code)

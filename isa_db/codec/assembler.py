@@ -60,8 +60,8 @@ def assemble(subtarget: Subtarget, line: str, symbols: Mapping[str, int] | None 
 
 
 def assemble_cached(subtarget: Subtarget, line: str) -> Instruction:
-    """For a line that is likely to come again. The answer is shared, and must not be changed."""
-    return subtarget.cache.memo(assemble, LARGE_ENTRY // 2)[line]
+    """For a line that is likely to come again."""
+    return subtarget.cache.memo(assemble, LARGE_ENTRY // 2)[line].placed(0, None)
 
 
 def assemble_with_settings(settings: Settings, line: str, symbols: Mapping[str, int] | None = None) -> Instruction:

@@ -11,6 +11,8 @@ from isa_db.codec.tokens import Tokens
 _REGISTER = re.compile(r"(v|s|a|acc|ttmp)(?:(\d{1,9})(?:\.([lh]))?)?")
 #: The commonest operand: a whole argument that is a register or a tuple, in decimal.
 _PLAIN_REGISTER = re.compile(r"([vsa])(?:(\d{1,4})|\[(0|[1-9]\d{0,3}):([1-9]\d{0,3})\])(?=,|\Z)", re.ASCII)
+#: The next commonest: a whole argument that is a number too short to wrap around.
+_PLAIN_NUMBER = re.compile(r"(?:0x[\da-f]{1,15}|[1-9]\d{0,17}|0)(?=,|\Z)", re.ASCII)
 _WRAPPERS = frozenset(("sext", "neg", "abs", "lit", "lit64", "-", "|"))
 _DIMENSION = re.compile(r"[123][dD]\w*")
 
@@ -109,6 +111,11 @@ def _argument(tokens: Tokens) -> Argument:
     if (found := _PLAIN_REGISTER.match(tokens.line, start)) and (register := _plain_register(found)):
         tokens.seek(found.end())
         return register.at(tokens, start)
+    if found := _PLAIN_NUMBER.match(tokens.line, start):
+        tokens.seek(found.end())
+        number = Argument(Kind.INTEGER)
+        number.value = int(found[0], 0)
+        return number.at(tokens, start)
     tokens.descend()
     argument = _wrapped(tokens) if tokens.text.lower() in _WRAPPERS else _core(tokens, in_bars=False)
     tokens.depth -= 1
