@@ -34,7 +34,7 @@ class Unreadable(NamedTuple):
     form: Form | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Candidate:
     """A form that bytes with a certain key may be. They are, with no stray bit, if `word & mask == expected`."""
 
@@ -51,7 +51,7 @@ def disassemble(subtarget: Subtarget, code: bytes | memoryview) -> Instruction |
     """The instruction at the start of `code`."""
     word, available = int.from_bytes(code[:LONGEST], "little"), len(code)
     key = word & key_masks(subtarget.generation)[(word & PREFIX) >> PREFIX_SHIFT]
-    for candidate in subtarget.cache.memo(candidates, LARGE_ENTRY)[key]:
+    for candidate in subtarget.cache.memo(candidates)[key]:
         if word & candidate.mask != candidate.expected:
             continue
         size = candidate.size
@@ -83,18 +83,24 @@ def key_masks(generation: str) -> list[int]:
     return masks
 
 
-def candidates(subtarget: Subtarget, key: int) -> list[Candidate]:
+def candidates(subtarget: Subtarget, key: int) -> tuple[Candidate, ...]:
     """The forms with the key's opcode, in the first format that fits the key and has any."""
     by_format = (subtarget.numbered[it.name, it.opcode.get(key)] for it in subtarget.layouts if it.holds(key))
     beyond_key = ~key_masks(subtarget.generation)[(key & PREFIX) >> PREFIX_SHIFT]
     found = []
     for form in next(filter(None, by_format), []):
-        syntax = form.syntax
-        size = max([form.layout.size, *(sizes[key & mask] for mask, sizes in syntax.sizers if not mask & beyond_key)])
-        undecided = [(mask, sizes) for mask, sizes in syntax.sizers if mask & beyond_key]
-        mask, expected = form.fixed_mask | syntax.marker_mask, form.fixed | syntax.marker
-        found.append(Candidate(form, mask, expected, size, undecided, syntax.printers))
-    return found
+        size = max([form.layout.size, *(it[key & mask] for mask, it in form.syntax.sizers if not mask & beyond_key)])
+        found.append(subtarget.cache.memo(_candidate, LARGE_ENTRY)[form, size, beyond_key])
+    return tuple(found)
+
+
+def _candidate(_: Subtarget, key: tuple[Form, int, int]) -> Candidate:
+    """Hundreds of keys may share it, as they differ only in a source's register."""
+    form, size, beyond_key = key
+    syntax = form.syntax
+    undecided = [(mask, sizes) for mask, sizes in syntax.sizers if mask & beyond_key]
+    mask, expected = form.fixed_mask | syntax.marker_mask, form.fixed | syntax.marker
+    return Candidate(form, mask, expected, size, undecided, syntax.printers)
 
 
 def _search(subtarget: Subtarget, word: int, available: int) -> Instruction | Unreadable:

@@ -47,6 +47,8 @@ class Registers:
         if "accumulators" in features:
             self.banks["a"] = Bank(AGPR, 256, "a")
         self.named = {name: Register(code, width, family) for name, code, width, family, here, _ in rows if here}
+        #: The codes of the scalar sources that are not read over the constant bus.
+        self.off_the_bus = {self.named[name].code for name in ("null", "lds_direct") if name in self.named}
         self._elsewhere = {row[0] for row in rows}
         self._names = {(code, width): name for name, code, width, _, _, printed in reversed(rows) if printed}
 

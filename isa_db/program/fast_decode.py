@@ -1,20 +1,23 @@
 """Decodes a run of ordinary instructions: those whose text plainly assembles to the same bytes.
 
-One look-up for each operand gives its text, and the term that this text encodes to (see `codec.fast_encode`). If the
-terms add up to the bytes, the instruction is ordinary. Any other ends the run, and is left to the general disassembler
-and `check_round_trip`.
+One look-up for each operand gives its text, and the counters of the term that this text encodes to (see
+`codec.fast_encode`). If each text encodes to the bits that it came from, the instruction is ordinary. Any other ends
+the run, and is left to the general disassembler and `check_round_trip`.
 """
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from isa_db.codec.cache import LARGE_ENTRY, SMALL_ENTRY, Memo
-from isa_db.codec.disassembler import LONGEST, OWN_BITS, PREFIX, PREFIX_SHIFT, candidates, key_masks
+from isa_db.codec.disassembler import LONGEST, OWN_BITS, PREFIX, PREFIX_SHIFT, Candidate, candidates, key_masks
 from isa_db.codec.fast_encode import (
     COUNTER_BITS,
     COUNTERS,
     REFUSED,
     SCALAR_READS,
     SEVERAL_EXTENSIONS,
+    UNUSUAL,
     FastForm,
     fast_forms,
     modifier_terms,
@@ -30,7 +33,7 @@ from isa_db.program.fragments import Fragment
 #: The counters that make a sum unfit: REFUSED and all above it, and a second literal.
 _UNFIT = COUNTERS & -REFUSED | SEVERAL_EXTENSIONS
 
-#: By an operand's or the modifiers' bits: their text with the separator before it, and the term of that text.
+#: By an operand's or the modifiers' bits: their text with the separator before it, and the counters of that text.
 _Readings = Memo[int, tuple[str, int]]
 
 
@@ -49,7 +52,7 @@ class _CheckedCandidate:
 
 def decode_run(subtarget: Subtarget, code: bytes, offset: int, end: int, fragments: list[Fragment]) -> int:
     """Appends each instruction. Returns the offset at which the run ends."""
-    by_key, masks = subtarget.cache.memo(_checked_candidates, LARGE_ENTRY), key_masks(subtarget.generation)
+    by_key, masks = subtarget.cache.memo(_checked_candidates), key_masks(subtarget.generation)
     from_bytes = int.from_bytes
     try:
         while offset < end:
@@ -67,10 +70,10 @@ def decode_run(subtarget: Subtarget, code: bytes, offset: int, end: int, fragmen
             form = fast.form
             text, total = form.name, 0
             for mask, readings in candidate.parts:
-                part, term = readings[word & mask]
+                part, counters = readings[word & mask]
                 text += part
-                total += term
-            if total >> COUNTER_BITS | form.fixed != word or total & _UNFIT or offset + size > end:
+                total += counters
+            if total & _UNFIT or offset + size > end:
                 return offset
             for rule in form.rules if total & SCALAR_READS > fast.safe_reads else fast.other_rules:
                 if rule.check(word):
@@ -83,9 +86,13 @@ def decode_run(subtarget: Subtarget, code: bytes, offset: int, end: int, fragmen
 
 
 def _checked_candidates(subtarget: Subtarget, key: int) -> list[_CheckedCandidate]:
+    return subtarget.cache.memo(_checked, LARGE_ENTRY)[candidates(subtarget, key)]
+
+
+def _checked(subtarget: Subtarget, found: tuple[Candidate, ...]) -> list[_CheckedCandidate]:
     """The disassembler's candidates, up to the first whose text the assembler may not read back in the fast way."""
     checked = []
-    for it in subtarget.cache.memo(candidates, LARGE_ENTRY)[key]:
+    for it in found:
         if not (fast := _fast_form(subtarget, it.form)):
             break
         parts = subtarget.cache.memo(_parts, 2 * LARGE_ENTRY)[it.form.syntax]
@@ -107,7 +114,9 @@ def _fast_form(subtarget: Subtarget, form: Form) -> FastForm | None:
 def _parts(subtarget: Subtarget, syntax: Syntax) -> list[tuple[int, _Readings]]:
     def read_modifiers(word: int) -> tuple[str, int]:
         text = syntax.show_modifiers(word)
-        return text, modifier_terms(syntax, 0)[text.lstrip()][0]
+        return text, _counters(modifier_terms(syntax, 0)[text.lstrip()][0], word & owned)
+
+    owned = reduce(or_, (modifier.owned for modifier in syntax.modifiers), 0)
 
     of_operands = subtarget.cache.memo(_operand_readings, LARGE_ENTRY)
     parts = [
@@ -124,6 +133,15 @@ def _operand_readings(subtarget: Subtarget, key: tuple[Operand, str, int]) -> _R
 
     def read(word: int) -> tuple[str, int]:
         text = operand.show(word)
-        return separator + text, operand_terms(operand, shared, word)[text]
+        # A literal that another operand asks for is not this one's to write.
+        size = (operand.extends and operand.sizes[word & in_layout]) or operand.layout.size
+        own = word & operand.owned & OWN_BITS[size]
+        return separator + text, _counters(operand_terms(operand, shared, word)[text], own)
 
+    in_layout = operand.owned & OWN_BITS[operand.layout.size]
     return Memo(subtarget.cache, read, 2 * SMALL_ENTRY)
+
+
+def _counters(term: int, bits: int) -> int:
+    """Of a text that was printed for `bits`."""
+    return term & COUNTERS if term >> COUNTER_BITS == bits else UNUSUAL

@@ -292,9 +292,7 @@ class RegisterOrConstant(Operand):
             return None
         if self.tail(word):
             return LITERAL, max(1, self.constants.kind.width // 32)
-        named = self.subtarget.registers.named
-        free = any(name in named and named[name].code == code for name in ("null", "lds_direct"))
-        return None if free else (code, self.width if code < 128 else 0)
+        return None if code in self.subtarget.registers.off_the_bus else (code, self.width if code < 128 else 0)
 
     def expects(self) -> str:
         return self.describe(self.width)
