@@ -93,10 +93,11 @@ class Expander:
         """The first time, a file costs what the program's own lines do."""
         caller, is_repeated = self._reporter.location, name in self._files
         if not is_repeated:
-            self._files[name] = load(name).split("\n")
+            text = load(name)
+            self._budget.charge_repeated(text.count("\n"), "included lines")
+            self._files[name] = text.split("\n")
         lines = self._files[name]
-        self.charge(EXPANSION_COST + len(lines))
-        self._charge_characters(sum(map(len, lines)) if is_repeated else 0)
+        self.charge(EXPANSION_COST + (len(lines) + sum(map(len, lines)) // CHARACTERS_FOR_ONE if is_repeated else 0))
         self._enter(name, [Reader(lines, 1, name, None, caller, is_charged=is_repeated)])
 
     def _enter(self, name: str, readers: Iterable[Reader]) -> None:
