@@ -90,6 +90,20 @@ def changes_between(sides: Sequence[OnTarget]) -> list[MeaningChange]:
     return found
 
 
+def differing_from(side: OnTarget, others: Iterable[OnTarget]) -> list[OnTarget]:
+    """Those that surely do something else. Of processors that share an instruction and its behaviour, one is asked."""
+    differs: dict[object, bool] = {}
+    found = []
+    for other in others:
+        target, instruction = other
+        key = id(instruction), *[where.get(target) for where in _sensitivity_of(instruction.form).topics]
+        if key not in differs:
+            differs[key] = any(not it.is_caveat for it in changes_between([other, side]))
+        if differs[key]:
+            found.append(other)
+    return found
+
+
 def may_differ(form: Form, target: str, others: Collection[str]) -> bool:
     """False if `changes_between` finds nothing for this form on these targets, whatever its operands."""
     in_operands, topics = _sensitivity_of(form)

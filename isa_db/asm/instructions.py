@@ -5,8 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from isa_db.asm.fixups import SCRATCH_SYMBOLS
-from isa_db.asm.predefined import Predefined
 from isa_db.asm.reporter import diagnostic_of
 from isa_db.asm.substitution import Spelling, Substituter, looks_like_keyword, summed_register
 from isa_db.asm.symbols import SymbolTable
@@ -217,12 +215,6 @@ class InstructionJudge:
         values = ", ".join(f"{name} = {value}" for name, value in found[1].items())
         error.help = f"{error.help} The line was judged with {values}.".lstrip()
         return error
-
-
-def judge_alone(text: str, settings: Settings, budget: Budget, explain: Explain, recall: Recall) -> Verdict:
-    """An instruction that is the whole program."""
-    symbols = SymbolTable(Predefined(settings.subtarget, None), budget)
-    return InstructionJudge(symbols, settings, budget, explain, recall, set(SCRATCH_SYMBOLS)).judge(text)
 
 
 def _cannot_wait(text: str, span: tuple[int, int]) -> Refusal:

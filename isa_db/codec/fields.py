@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping
-from operator import or_
 
 from isa_db.codec.cache import LARGE_ENTRY, Memo
 from isa_db.codec.field_labels import code_meaning, companion_meaning, fixed_meaning, literal_meaning, value_meaning
@@ -47,22 +46,24 @@ def describe(form: Form, word: int, size: int, strays: int = 0, echoes: Mapping[
 def _reader(form: Form, roles: Mapping[Element, Role], field: LayoutField) -> _Reader:
     """Forms whose users of a field are the same operands, in the same roles, share its readings."""
     mask, syntax = mask_of(field), form.syntax
-    users = tuple(element for element in syntax.elements if (element.owned | element.bits.mask) & mask)
-    owner = form if mask & form.layout.opcode.mask else (users, *map(roles.get, users)) if users else syntax
-    if any(isinstance(user, ExportSource) for user in users):
-        users, owner = tuple(syntax.elements), syntax  # with compr, a field belongs to another source
+    users = [element for element in syntax.elements if (element.owned | element.bits.mask) & mask]
+    owner = form if mask & form.layout.opcode.mask else (*users, *map(roles.get, users)) if users else syntax
+    deciding = users
+    if ExportSource in map(type, users):
+        deciding, owner = syntax.elements, syntax  # with compr, a field belongs to another source
     cache = form.subtarget.cache
     shared = cache.memo(_readers_by_owner)[field]
     if (reader := shared.get(owner)) is None:
-        relevant = functools.reduce(or_, (user.owned | user.depends | user.bits.mask for user in users), mask)
-        if _only_signs(users, mask):
-            relevant = mask
-        readings = Memo(cache, functools.partial(_read, form, roles, field), LARGE_ENTRY)
+        relevant = mask
+        if not _only_signs(deciding, mask):
+            for element in deciding:
+                relevant |= element.owned | element.depends | element.bits.mask
+        readings = Memo(cache, functools.partial(_read, form, roles, field, users), LARGE_ENTRY)
         reader = cache.keep(shared, owner, (relevant, readings), LARGE_ENTRY)
     return reader
 
 
-def _only_signs(users: tuple[Element, ...], mask: int) -> bool:
+def _only_signs(users: list[Element], mask: int) -> bool:
     """A field such as NEG reads the same whichever registers it applies to."""
     return all(
         isinstance(user, RegisterOrConstant) and any(it.mask & mask for it in user.signs.values()) for user in users
@@ -78,7 +79,7 @@ def _readers_by_owner(subtarget: Subtarget, field: LayoutField) -> dict[object, 
     return {}
 
 
-def _read(form: Form, roles: Mapping[Element, Role], field: LayoutField, word: int) -> _Reading:
+def _read(form: Form, roles: Mapping[Element, Role], field: LayoutField, users: list[Element], word: int) -> _Reading:
     layout, mask = form.layout, mask_of(field)
     name, value = "RESERVED" if field.name == "_" else field.name, (word & mask) >> field.lsb
 
@@ -89,7 +90,6 @@ def _read(form: Form, roles: Mapping[Element, Role], field: LayoutField, word: i
     if mask & layout.opcode.mask:
         second = form.partner and mask == layout.opcode.masks[0]
         return described(_opcode_meaning(layout, form, mask), "opcode", None if second else MNEMONIC)
-    users = [element for element in form.syntax.elements if (element.owned | element.bits.mask) & mask]
     if mask & layout.select_mask:
         kind = layout.name.rpartition("_")[2] if name == "SRC0" else layout.name
         return described(", ".join(filter(None, (kind, *(user.show(word) for user in users)))), "encoding")
@@ -110,14 +110,16 @@ def _read(form: Form, roles: Mapping[Element, Role], field: LayoutField, word: i
     if isinstance(user, ExportSource) and mask == user.bits.mask and word & user.field("COMPR").mask:
         pair = [it for it in form.syntax.operands if (bits := it.slot.companions.get("packed")) and bits.mask == mask]
         return described(pair[0].meaning(word), "source", pair[0]) if pair else described("unused", "reserved")
-    if main := next((user for user in users if user.bits.mask & mask), None):
-        role = roles.get(main, "immediate" if main.name.startswith("offset") else "modifier")
-        parts = tuple(_parts(main, mask, word))
+    if holders := [user for user in users if user.bits.mask & mask]:
+        main = holders[0]
+        role = roles.get(main) or ("immediate" if main.name.startswith("offset") else "modifier")
+        parts = _parts(main, mask, word)
         if len(parts) == 1 and parts[0][1:3] == field[1:]:
             return described(parts[0].meaning, role, main)
         meaning = value_meaning(main, name, mask, word)
-        others = [shown for user in users if user is not main and user.bits.mask & mask and (shown := user.show(word))]
-        return described(" ".join((meaning, *others)), role, main, parts)
+        if len(holders) > 1:
+            meaning = " ".join([meaning, *filter(None, (user.show(word) for user in holders[1:]))])
+        return described(meaning, role, main, parts)
     setters = (user for user in reversed(users) if word & user.owned & mask)
     shown_by = next((user for user in setters if isinstance(user, RegisterOrConstant) or user.show(word)), None)
     return described(companion_meaning(users, mask, word), "modifier", shown_by)
@@ -133,9 +135,11 @@ def _opcode_meaning(layout: Layout, form: Form | None, mask: int) -> str:
     return form.mnemonic if form else "unknown"
 
 
-def _parts(element: Element, mask: int, word: int) -> list[Field]:
-    runs = sorted((run & mask, part) for part in element.parts(word) for run in part.bits.masks if run & mask)
-    return [
+def _parts(element: Element, mask: int, word: int) -> tuple[Field, ...]:
+    if not (parts := element.parts(word)):
+        return ()
+    runs = sorted((run & mask, part) for part in parts for run in part.bits.masks if run & mask)
+    return tuple(
         Field(
             part.name.removeprefix("depctr_"),
             run.bit_length() - 1,
@@ -145,7 +149,7 @@ def _parts(element: Element, mask: int, word: int) -> list[Field]:
             element.role,
         )
         for run, part in runs
-    ]
+    )
 
 
 def describe_unreadable(subtarget: Subtarget, layout: Layout, form: Form | None, word: int, size: int) -> list[Field]:

@@ -9,7 +9,7 @@ from isa_db import targets
 from isa_db.asm.declared import declared_target
 from isa_db.asm.statements import NAME, ONLY_INSTRUCTION, split_line, without_block_comments
 from isa_db.budget import Budget
-from isa_db.codec.assembler import assemble
+from isa_db.codec.assembler import assemble, retry_with_settings
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.matching import depends_on_setting
 from isa_db.codec.refusal import Refusal
@@ -32,6 +32,8 @@ _FORMS = {
     "inline-asm": "read as inline assembly: only the strings of the asm statements are used",
 }
 _MOST_CHOICES_TOLD = 24
+#: The symbols that a program has without defining them are in capitals or start with a dot. `1f` is a local label.
+_LIKE_PREDEFINED = r"[A-Z]_|(?<![\w.$])(?:\.|\d++[bf]\b)"
 
 
 def encode_source(
@@ -40,19 +42,18 @@ def encode_source(
     """`source` was read from `paste`. `is_edited` is as in AssemblyOptions."""
     if options and (unknown := options.keys() - ProgramOptions.__annotations__.keys()):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    line = source.text.rstrip()
-    is_lone = source.form == "assembly" and not (source.placeholders or options.get("symbols"))
-    is_lone = is_lone and bool(ONLY_INSTRUCTION.match(line))
-    if is_lone and (instruction := _lone_instruction(line, settings, budget)):
-        return Program(settings, [instruction], settings.opening_notes(), source=paste)
+    lone = None if options.get("symbols") else _lone_line(source, settings, budget)
+    if isinstance(lone, Instruction):
+        return Program(settings, [lone], settings.opening_notes(), source=paste)
     notes = [*settings.opening_notes(), *_target_note(source, settings.target)]
     if source.form in _FORMS:
         notes.append(Diagnostic("note", "input-form", _FORMS[source.form]))
     if source.placeholders:
         source, note = _with_operands(source, settings, budget)
         notes.append(note)
-    program = _lone_refusal(line, settings, budget) if is_lone and line == source.text.rstrip("\n") else None
-    if not program:
+    if lone:
+        program = Program(settings, [lone], [lone.error])
+    else:
         from isa_db.asm.sinks import FragmentSink
 
         program = assemble_into(FragmentSink(), source.text, settings, budget, is_edited=is_edited, **options)
@@ -109,38 +110,46 @@ def _explain(refusal: Refusal, line: str, settings: Settings, symbols: Mapping[s
 
 def _recall(line: str, settings: Settings, symbols: Mapping[str, int], budget: Budget) -> Refusal | None:
     """Refusing costs far more than assembling, and a line that one target refused is likely refused by others."""
-    default, *others = settings.subtargets
-    if budget.was_searched(line) and isinstance(refusal := _shared_answer(line, default, symbols), Refusal):
-        retried = (_shared_answer(line, it, symbols) for it in others if depends_on_setting(refusal))
-        return None if any(isinstance(it, Instruction) for it in retried) else refusal
+    if budget.was_searched(line) and isinstance(refusal := _shared_answer(line, settings.subtarget, symbols), Refusal):
+        return None if _is_taken_otherwise(refusal, line, settings, symbols, budget) else refusal
     return None
 
 
-def _lone_instruction(line: str, settings: Settings, budget: Budget) -> Instruction | None:
-    """The commonest input needs no layout: one line that is right as it stands."""
-    try:
-        found = (
-            _shared_answer(line, settings.subtarget, {})
-            if budget.was_searched(line)
-            else assemble(settings.shared_subtarget, line)
-        )
-    except Refusal:
+def _lone_line(source: Source, settings: Settings, budget: Budget) -> Instruction | Invalid | None:
+    """The commonest input needs no layout: one line that is right as it stands, or wrong without any symbol's doing."""
+    line = source.text.rstrip("\n")
+    if source.form != "assembly" or source.placeholders or not ONLY_INSTRUCTION.match(line):
         return None
-    if isinstance(found, Refusal) or found.unresolved or found.warnings:
+    if budget.was_searched(line):
+        found = _shared_answer(line, settings.subtarget, {})
+    else:
+        try:
+            found = assemble(settings.shared_subtarget, line)
+        except Refusal as refusal:
+            found = refusal.detached()
+    if isinstance(found, Instruction):
+        return None if found.unresolved or found.warnings else found.placed(0, 1)
+    if found.code in ("undefined-symbol", "too-long", "too-deep") or re.search(_LIKE_PREDEFINED, line):
         return None
-    return found.placed(0, 1)
+    if _is_taken_otherwise(found, line, settings, {}, budget) or not budget.may_search(line):
+        return None
+    error = _explain(found, line, settings, {}, budget)
+    error.line = 1
+    return Invalid(error, 0, line.strip(), 1)
 
 
-def _lone_refusal(line: str, settings: Settings, budget: Budget) -> Program | None:
-    """Nor does one line that is refused. None if it is taken after all."""
-    from isa_db.asm.instructions import judge_alone
-
-    instruction, errors, _ = judge_alone(line, settings, budget, _explain, _recall)
-    if instruction:
-        return None
-    for error in errors:
-        error.line = 1
-    return Program(settings, [Invalid(errors[0], 0, line.strip(), 1)], list(errors))
+def _is_taken_otherwise(
+    refusal: Refusal, line: str, settings: Settings, symbols: Mapping[str, int], budget: Budget
+) -> bool:
+    """Under a wave size or true16 setting that was left open."""
+    if not budget.was_searched(line):
+        return bool(retry_with_settings(refusal, settings, line, symbols))
+    others = settings.subtargets[1:]
+    return (
+        bool(others)
+        and depends_on_setting(refusal)
+        and any(isinstance(_shared_answer(line, it, symbols), Instruction) for it in others)
+    )
 
 
 def _shared_answer(line: str, subtarget: Subtarget, symbols: Mapping[str, int]) -> Instruction | Refusal:

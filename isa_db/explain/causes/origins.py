@@ -2,7 +2,14 @@
 
 import functools
 
-from isa_db.analysis.meaning import MeaningChange, OnTarget, changes_between, may_differ, meaning_changes
+from isa_db.analysis.meaning import (
+    MeaningChange,
+    OnTarget,
+    changes_between,
+    differing_from,
+    may_differ,
+    meaning_changes,
+)
 from isa_db.codec.matching import Rejection
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.settings import Settings
@@ -70,10 +77,6 @@ def _changes(origins: list[OnTarget], fixed: OnTarget) -> list[MeaningChange]:
     """Origins that agree with the fix go unmentioned."""
     if not may_differ(fixed[1].form, fixed[0], [name for name, _ in origins]):
         return []
-    differing = [it for it in origins if _certain(changes_between([it, fixed]))]
-    changes = _certain(changes_between([*differing, fixed])) if differing else []
-    return [it for it in changes if fixed[0] in it.behaviours]
-
-
-def _certain(changes: list[MeaningChange]) -> list[MeaningChange]:
-    return [it for it in changes if not it.is_caveat]
+    differing = differing_from(fixed, origins)
+    changes = changes_between([*differing, fixed]) if differing else []
+    return [it for it in changes if not it.is_caveat and fixed[0] in it.behaviours]
