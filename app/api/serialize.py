@@ -43,6 +43,13 @@ def results_json(
     return writer.pieces(results, ending)
 
 
+def result_json(
+    result: Result, opening: dict[str, Any], with_fields: bool, with_operands: bool, with_lanes: bool
+) -> Iterator[bytes]:
+    """One item of `results`, which starts with the entries of `opening`."""
+    return _Writer(with_fields, with_operands, with_lanes).pieces_of_one(result, opening)
+
+
 class _Writer:
     def __init__(self, with_fields: bool, with_operands: bool, with_lanes: bool) -> None:
         self._with_fields, self._with_operands, self._with_lanes = with_fields, with_operands, with_lanes
@@ -62,12 +69,17 @@ class _Writer:
     def pieces(self, results: Sequence[Result], ending: dict[str, Any]) -> Iterator[bytes]:
         yield b'{"results":['
         for position, result in enumerate(results):
-            yield b'%s{"target":%s,"instructions":[' % (b"," if position else b"", orjson.dumps(result.target))
-            yield from self._items(result.instructions, partial(self._instruction, program=result.program))
-            yield b'],"diagnostics":['
-            yield from self._items(result.diagnostics, partial(diagnostic_json, with_fields=self._with_fields))
-            yield _closing(_reading(result.reading) if result.reading else {})
+            if position:
+                yield b","
+            yield from self.pieces_of_one(result, {})
         yield _closing(ending)
+
+    def pieces_of_one(self, result: Result, opening: dict[str, Any]) -> Iterator[bytes]:
+        yield orjson.dumps({**opening, "target": result.target})[:-1] + b',"instructions":['
+        yield from self._items(result.instructions, partial(self._instruction, program=result.program))
+        yield b'],"diagnostics":['
+        yield from self._items(result.diagnostics, partial(diagnostic_json, with_fields=self._with_fields))
+        yield _closing(_reading(result.reading) if result.reading else {})
 
     def _items(self, items: Sequence[T], entry_of: Callable[[T], dict[str, Any]]) -> Iterator[bytes]:
         for start in range(0, len(items), self.batch):

@@ -5,7 +5,7 @@ import functools
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from itertools import islice, pairwise
+from itertools import islice
 
 from app.cli import answers, options
 from app.cli.parallel_output import write_all
@@ -110,7 +110,7 @@ def _list(listed: TargetFunctions, total: int, arguments: argparse.Namespace) ->
 
 def _explain(listed: TargetFunctions, arguments: argparse.Namespace) -> bool:
     """With --json, one document that has a result for each function or part of a section."""
-    from app.api.serialize import results_json
+    from app.api.serialize import result_json
 
     failed, write, before = False, sys.stdout.buffer.write, b'{"results":['
     for target, function in listed:
@@ -118,17 +118,12 @@ def _explain(listed: TargetFunctions, arguments: argparse.Namespace) -> bool:
         results = [Result(open_program(function, target, wave=settings.wave, true16=settings.true16))]
         failed |= answers.has_errors(results)
         if arguments.json:
-            # Without the first and last chunks, which open and close a document.
-            document = results_json(
-                results, arguments.fields, with_operands=arguments.operands, with_lanes=arguments.lanes
-            )
-            chunks = (chunk for chunk, _ in pairwise(islice(document, 1, None)))
             labels = [{"offset": offset, "name": name} for offset, name in function.labels.items()]
-            about = json.dumps(
-                {"name": function.name, "address": function.address, "wave": settings.wave, "labels": labels}
+            about = {"name": function.name, "address": function.address, "wave": settings.wave, "labels": labels}
+            write(before)
+            sys.stdout.buffer.writelines(
+                result_json(results[0], about, arguments.fields, arguments.operands, arguments.lanes)
             )
-            write(before + about[:-1].encode() + b"," + next(chunks).removeprefix(b"{"))
-            sys.stdout.buffer.writelines(chunks)
             before = b","
         else:
             write_lines([_heading(settings, function)], sys.stdout)
