@@ -2,10 +2,12 @@
 
 from array import array
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from isa_db.codec.settings import Settings
-from isa_db.program.sections import Relocation
+
+if TYPE_CHECKING:
+    from isa_db.program.sections import Relocation
 
 
 class Excerpt(NamedTuple):
@@ -17,7 +19,7 @@ class Excerpt(NamedTuple):
     #: Names by offset. An instruction starts at each.
     labels: Mapping[int, str] = {}
     heading: str = ""
-    relocations: Sequence[Relocation] = ()
+    relocations: Sequence["Relocation"] = ()
 
 
 def listing_row(code: bytes, text: str) -> str:
