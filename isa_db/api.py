@@ -271,11 +271,18 @@ def _one_target(name: str, wave: int | None = None, true16: bool | None = None) 
 
 
 def port(
-    program: Program, target: str, *, wave: int | None = None, name: str = "", budget: Budget | None = None
+    program: Program,
+    target: str,
+    *,
+    wave: int | None = None,
+    name: str = "",
+    all_fixes: bool = False,
+    budget: Budget | None = None,
 ) -> PortingReport:
     """What becomes of each instruction of `program` on `target`. The report's `add` takes more of the same code.
 
     With `wave` left out, the code keeps its wave size where it can. `name` is given back with each place.
+    `all_fixes` lifts the limit on the refusals that are searched for fixes.
     """
     from isa_db.analysis.porting import PortingReport
     from isa_db.explain.causes import explain_refusal
@@ -283,14 +290,14 @@ def port(
     source = program.settings
     if program.reading:  # bytes are read under one wave size, while each line of assembly may choose
         source = source._replace(wave=source.subtarget.wave)
-    report = PortingReport(source, _one_target(target, wave), explain_refusal)
+    report = PortingReport(source, _one_target(target, wave), explain_refusal, all_fixes)
     report.add(program, name, budget)
     return report
 
 
 def ported_source(
     program: Program,
-    target: str,
+    target: str | PortingReport,
     *,
     wave: int | None = None,
     label_prefix: str = ".Lport",
@@ -299,18 +306,22 @@ def ported_source(
     """The program as assembly for `target`, with the exact fixes and the waits that it needs there.
 
     Each line that a person must still change has a comment that starts with `TODO(port)`. Branches by a number get
-    labels, whose names start with `label_prefix`.
+    labels, whose names start with `label_prefix`. A report with `all_fixes`, to which the program was the last to be
+    added, may stand for the target and its wave size.
     """
+    from isa_db.analysis import checks
     from isa_db.analysis.rewriting import rewrite
     from isa_db.program.data_words import with_data_decoded
 
-    report = port(program := with_data_decoded(program), target, wave=wave)
-    target = report.destination.target
+    report = port(program, target, wave=wave, all_fixes=True) if isinstance(target, str) else target
+    name = report.destination.target
 
     def checked(text: str) -> CheckResult:
-        return check(text, [target], format="assembly", wave=report.wave, **options)[0]
+        budget = Budget(searches=0)  # the report has the fixes for refused lines
+        ported = open_program(text, name, format="assembly", wave=report.wave, budget=budget, **options)
+        return checks.check_program(ported, budget, most=budget.work)
 
-    return rewrite(program, report.outcomes, target, checked, label_prefix)
+    return rewrite(with_data_decoded(program), report.outcomes, name, checked, label_prefix)
 
 
 def export(target: str, *, wave: int | None = None, true16: bool | None = None) -> dict[str, Any]:

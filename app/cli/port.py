@@ -9,6 +9,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 
 from app.cli import options, reading
+from app.cli.port_output import PortedFile
 from app.cli.terminal import progress, write_lines
 from app.exports import pasteable
 from app.listing.answers import report_json
@@ -53,10 +54,12 @@ def run(arguments: argparse.Namespace) -> int:
     inputs = reading.inputs(arguments.inputs)
     if arguments.output and len(inputs) * len(targets) > 1:
         raise RequestError("bad-parameter", "-o takes one input and one target")
-    found = [each for given in inputs for each in _port(given, list(targets), arguments)]
-    marked = _write(inputs[0], arguments) if arguments.output else 0
-    if arguments.output == "-":
-        return int(marked > 0)
+    output = PortedFile(inputs[0].name, arguments) if arguments.output else None
+    found = [each for given in inputs for each in _port(given, list(targets), arguments, output)]
+    if output:
+        output.write()
+        if arguments.output == "-":
+            return int(output.marked > 0)
     if arguments.json:
         entries = [{"input": it.label, **report_json(it.report), "link": _link(it, arguments)} for it in found]
         print(json.dumps({"reports": entries}))
@@ -64,19 +67,12 @@ def run(arguments: argparse.Namespace) -> int:
         for it in found:
             write_lines([*_lines(it, arguments.all), *filter(None, [_link(it, arguments)]), ""], sys.stdout)
         write_lines([PortingReport.scope], sys.stdout)
-    return int(marked > 0 if arguments.output else not all(it.report.ports for it in found))
+    return int(output.marked > 0 if output else not all(it.report.ports for it in found))
 
 
-def _write(given: reading.Given, arguments: argparse.Namespace) -> int:
-    from app.cli.port_output import write_ported
-
-    states = _functions if given.kind(arguments.format) == "code object" else _paste
-    program_options = options.for_program(arguments, given.name)
-    programs = ((label, state.open(**program_options)) for label, state in states(given, arguments))
-    return write_ported(programs, given.name, arguments)
-
-
-def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespace) -> list[_Ported]:
+def _port(
+    given: reading.Given, targets: list[str], arguments: argparse.Namespace, output: PortedFile | None
+) -> list[_Ported]:
     """One report for each target, and for each target ID and wave size in the input."""
     found: dict[tuple[str, int | None, str], _Ported] = {}
     is_file = given.kind(arguments.format) == "code object"
@@ -93,7 +89,7 @@ def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespac
                     found[key].state = None
                     found[key].report.add(program, state.name)
                 else:
-                    report = port(program, target, wave=arguments.to_wave, name=state.name)
+                    report = port(program, target, wave=arguments.to_wave, name=state.name, all_fixes=bool(output))
                     linked = replace(
                         state,
                         targets=(program.settings.target,),
@@ -104,6 +100,8 @@ def _port(given: reading.Given, targets: list[str], arguments: argparse.Namespac
                     if arguments.defsym and state.text:
                         linked = replace(linked, given=options.with_symbols(state.text, arguments))
                     found[key] = _Ported(label, report, linked)
+                if output:
+                    output.add(label, program, found[key].report)
             advance(state.size)
     if not any(any(it.report.counts.values()) for it in found.values()):
         lacking = f"function with {' or '.join(arguments.kernel)} in its name" if arguments.kernel else "instructions"

@@ -128,7 +128,8 @@ def unchecked(subtarget: Subtarget) -> list[str]:
     return [*wait_rules(subtarget.target).unchecked, *unchecked_hazards(subtarget)]
 
 
-def check_program(program: Program, budget: Budget, with_live: bool = False) -> CheckResult:
+def check_program(program: Program, budget: Budget, with_live: bool = False, most: int = MOST_FINDINGS) -> CheckResult:
+    """`most` is the limit on the findings in one function."""
     result = CheckResult(program.settings.target, [*program.diagnostics], program=program)
     inline = InlineAssembly.of(program, budget)
     for code in code_by_function(program, budget, inline.breaks if inline else ()):
@@ -138,7 +139,7 @@ def check_program(program: Program, budget: Budget, with_live: bool = False) -> 
         typed = program.declared_registers.get(graph.name)
         outputs = inline.outputs(graph) if inline else {}
         found = chain(find_undeclared_registers(graph, typed), _find_all(graph, outputs), _limits(graph))
-        result.diagnostics += diagnostics_for(_first_in_order(found, budget), graph, program, inline)
+        result.diagnostics += diagnostics_for(_first_in_order(found, budget, most), graph, program, inline)
         result.diagnostics += inline.find_early_clobbers(graph) if inline else ()
     result.diagnostics += _coverage(program.settings.subtarget)
     return result
@@ -173,7 +174,7 @@ def check_code_objects(
             graph.budget = budget
             result.functions.append(_summary(graph, with_live))
             findings = chain(_undecoded(graph), find_undeclared_registers(graph), _find_all(graph), _limits(graph))
-            result.diagnostics += (about_code(it, graph) for it in _first_in_order(findings, budget))
+            result.diagnostics += (about_code(it, graph) for it in _first_in_order(findings, budget, MOST_FINDINGS))
     return list(results.values())
 
 
@@ -191,12 +192,12 @@ def _summary(graph: FlowGraph, with_live: bool) -> CheckedFunction:
     return found
 
 
-def _first_in_order(findings: Iterator[Finding], budget: Budget) -> Iterator[Finding]:
-    first = list(islice(findings, MOST_FINDINGS + 1))
+def _first_in_order(findings: Iterator[Finding], budget: Budget, most: int) -> Iterator[Finding]:
+    first = list(islice(findings, most + 1))
     budget.charge(len(first) * _FINDING_WORK, "lines' worth of findings")
-    yield from sorted(first[:MOST_FINDINGS], key=lambda it: it.at)
-    for it in first[MOST_FINDINGS:]:
-        message = f"this function has more than {MOST_FINDINGS:,} findings, and the rest are left out"
+    yield from sorted(first[:most], key=lambda it: it.at)
+    for it in first[most:]:
+        message = f"this function has more than {most:,} findings, and the rest are left out"
         yield Finding("more-findings", it.at, message, severity="note")
 
 

@@ -120,12 +120,12 @@ class Counters:
         return Counting(waits, tuple(joins), without_halves(owns), kind)
 
     def _counts(self, instruction: Instruction, kind: Kind) -> dict[str, int]:
+        """A count at its largest waits for nothing, and is left out."""
         last = instruction.form.syntax.operands[-1]
         fields = {**instruction.form.layout.named, **(last.fields if isinstance(last, Packed) else {})}
-        return {
-            name: fields[field].get(instruction.word) & self.rules.counters[name].largest
-            for name, field in kind.fields.items()
-        }
+        largest = {name: self.rules.counters[name].largest for name in kind.fields}
+        counts = {name: fields[field].get(instruction.word) & largest[name] for name, field in kind.fields.items()}
+        return {name: count for name, count in counts.items() if count < largest[name]}
 
 
 counters_of = functools.cache(Counters)

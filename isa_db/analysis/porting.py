@@ -92,12 +92,12 @@ class PortingReport:
         ("unread", "are not valid as they are"),
     )
 
-    def __init__(self, source: Settings, destination: Settings, explain: RefusalExplainer) -> None:
+    def __init__(self, source: Settings, destination: Settings, explain: RefusalExplainer, all_fixes: bool) -> None:
         self.source = source
         # Code keeps its wave size where it can: under the other, every lane mask would be refused.
         waves = source.subtarget.waves
         self.destination = destination._replace(wave=destination.wave or (source.wave if len(waves) > 1 else waves[0]))
-        self._judge = Judge(source, self.destination, explain)
+        self._judge = Judge(source, self.destination, explain, all_fixes)
         self._harmless = self._more_findings = 0
         #: The missing waits and hazards that the code has on the other target and not on its own, placed in the source.
         self.findings: list[Diagnostic] = []
@@ -107,7 +107,7 @@ class PortingReport:
     def add(self, program: Program, function: str = "", budget: Budget | None = None) -> None:
         program, budget = with_data_decoded(program), budget or Budget()
         verdict = self._judge.verdict
-        self.outcomes = [verdict(fragment, program) for fragment in program.fragments]
+        self.outcomes = [verdict(fragment, program, budget) for fragment in program.fragments]
         inline = InlineAssembly.of(program, budget)
         for code in code_by_function(program, budget, inline.breaks if inline else ()):
             self._check(code, program, inline, function)

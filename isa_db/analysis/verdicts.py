@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 from isa_db.analysis.meaning import OnTarget, changes_between, may_differ
 from isa_db.analysis.unread_results import CONFINED
 from isa_db.asm.statements import split_line
+from isa_db.budget import Budget
 from isa_db.codec.assembler import assemble_cached, retry_with_settings
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.packed import Packed
@@ -75,8 +76,9 @@ class PortedInstruction:
 class Judge:
     """Assembles each distinct instruction once. All its places share the verdict."""
 
-    def __init__(self, source: Settings, destination: Settings, explain: RefusalExplainer) -> None:
-        self._source, self._destination, self._explain = source, destination, explain
+    def __init__(self, source: Settings, destination: Settings, explain: RefusalExplainer, all_fixes: bool) -> None:
+        """With `all_fixes`, the search for fixes does not stop at MOST_EXPLAINED."""
+        self._source, self._destination, self._explain, self._all_fixes = source, destination, explain, all_fixes
         #: Each that has been given, by what it rests on.
         self.verdicts: dict[object, PortedInstruction] = {}
         #: Where the wave size was left open, a line that needs the other one shows which the code is for.
@@ -88,14 +90,14 @@ class Judge:
         #: By mnemonic and the codec's code for a refusal, the cause that its first explanation found.
         self._causes: dict[tuple[str, str], str] = {}
         self._explained = 0
+        self._written: dict[object, str] = {}
 
-    def verdict(self, fragment: Fragment, program: Program) -> PortedInstruction | None:
+    def verdict(self, fragment: Fragment, program: Program, budget: Budget) -> PortedInstruction | None:
         """None for padding."""
-        key: object
         if isinstance(fragment, Instruction):
-            written = _as_written(fragment, program) if fragment.line else fragment.text
-            key = written, fragment.word, fragment.from_data
-            return self.verdicts.get(key) or self.verdicts.setdefault(key, self._judge(fragment, written))
+            text = self._text(fragment, program.statement_of(fragment)) if fragment.line else fragment.text
+            key = text, fragment.word, fragment.from_data
+            return self.verdicts.get(key) or self.verdicts.setdefault(key, self._judge(fragment, text, budget))
         if isinstance(fragment, Data) and is_padding(fragment, program):
             self.padding += fragment.size
             return None
@@ -106,7 +108,11 @@ class Judge:
             unread = _no_instruction(text, fragment.code, self._source.target)
         return self.verdicts.setdefault((text, fragment.code), unread)
 
-    def _judge(self, original: Instruction, text: str) -> PortedInstruction:
+    def _text(self, instruction: Instruction, line: str) -> str:
+        key = line, instruction.text, instruction.word
+        return self._written.get(key) or self._written.setdefault(key, _as_written(instruction, line))
+
+    def _judge(self, original: Instruction, text: str, budget: Budget) -> PortedInstruction:
         if original.form.subtarget.wave != self._default_wave:
             self.source_wave = original.form.subtarget.wave
         ported = _assemble(self._destination, text)
@@ -114,6 +120,7 @@ class Judge:
             text = original.text if original.unresolved else original.form.text(original.word)
             ported = _assemble(self._destination, text)
         if isinstance(ported, Refusal):
+            budget.check()
             return self._refused(original, text, ported)
         code, source, target = original.code, self._source.target, self._destination.target
         # Stray bits are no difference between the targets.
@@ -136,7 +143,7 @@ class Judge:
 
     def _refused(self, original: Instruction, text: str, refusal: Refusal) -> PortedInstruction:
         kind = text.split()[0], refusal.code
-        if kind in self._causes and self._explained >= MOST_EXPLAINED:
+        if kind in self._causes and self._explained >= MOST_EXPLAINED and not self._all_fixes:
             help = f"Past {MOST_EXPLAINED:,} distinct refusals, fixes are searched for the first of each kind only."
             return PortedInstruction("refused", self._causes[kind], text, original.code, b"", refusal.message, help)
         self._explained += 1
@@ -191,12 +198,12 @@ class Judge:
         return self.verdicts.setdefault((marked.cause, wait), marked)
 
 
-def _as_written(instruction: Instruction, program: Program) -> str:
+def _as_written(instruction: Instruction, line: str) -> str:
     """The line as written leaves the choice of encoding open, and is what a fix should replace.
 
     It serves only if it names this instruction, as a macro or a directive does not.
     """
-    written = split_line(program.statement_of(instruction)).text.strip()
+    written = split_line(line).text.strip()
     name, form = split_suffix(next(iter(written.lower().split()), ""))[0], instruction.form
     is_named = name == form.mnemonic or any(it.mnemonic == form.mnemonic for it in form.subtarget.named[name])
     packed = next((it for it in form.syntax.operands if isinstance(it, Packed)), None)

@@ -53,19 +53,28 @@ def waited_for(graph: FlowGraph, index: int) -> list[int] | None:
     return sorted({found for queue, count in counting.waits for found, _ in search.pending(index, False, queue, count)})
 
 
-def waits_for_stores(graph: FlowGraph) -> Iterator[int]:
+def waits_for_stores(graph: FlowGraph) -> list[int]:
     """The waits on vmcnt that are there for a store: they stand before a barrier, or wait for no result at all."""
     counters, steps = counters_of(graph.subtarget.target), graph.steps
     counters.prepare(graph)
-    search = _Search(graph)
-    for index, step in enumerate(steps):
+    search, stores, found = _Search(graph), set(filter(_is_store, graph.distinct_steps)), list[int]()
+    following = ""  # the next mnemonic but s_waitcnt
+    for index in reversed(range(len(steps)) if stores else ()):
+        step = steps[index]
         waits = [it for it in step.waits.waits if counters.queues[it[0]].counter == "vmcnt"] if step.waits else ()
-        pending = [steps[at] for queue, count in waits for at, _ in search.pending(index, False, queue, count)]
-        if any(it.operation.action in ("store", "atomic") and not it.writes for it in pending):
-            following = (steps[at].operation.mnemonic for at in range(index + 1, len(steps)))
-            is_at_barrier = next((it for it in following if it != "s_waitcnt"), "") == "s_barrier"
-            if is_at_barrier or not any(it.writes for it in pending):
-                yield index
+        is_for_store = False
+        for pending in (steps[at] for queue, count in waits for at, _ in search.pending(index, False, queue, count)):
+            if pending.writes and following != "s_barrier":
+                break
+            is_for_store |= pending in stores
+        else:
+            found += [index] * is_for_store
+        following = following if step.operation.mnemonic == "s_waitcnt" else step.operation.mnemonic
+    return found[::-1]
+
+
+def _is_store(step: Step) -> bool:
+    return step.operation.action in ("store", "atomic") and not step.writes
 
 
 class _WaitAnalysis:

@@ -3,6 +3,7 @@
 import pytest
 
 import isa_db
+from isa_db.analysis import checks, verdicts
 from isa_db.inputs.objects import open_code_objects
 from tests.compiled import run
 
@@ -119,3 +120,36 @@ def test_a_wait_for_a_store_still_waits_for_it(before, after, is_for_the_store):
 def test_a_new_wait_is_exact_unless_a_branch_is_a_number(destination, is_exact):
     text = f"top: | v_rcp_f32 v3, v2 | v_mul_f32 v4, v3, v5 | s_cbranch_scc1 {destination}"
     assert [it.fixes[0].exact for it in port(text, "gfx90a", "gfx950").findings] == [is_exact]
+
+
+def test_a_wait_on_another_counter_is_not_for_the_stores_of_its_loop():
+    text = "top: | global_store_dword v[2:3], v4, off | s_waitcnt lgkmcnt(0) | s_cbranch_scc1 top"
+    assert port(text, "gfx900", "gfx1030").ports
+    assert isa_db.check_program(program(text, "gfx900")).waited_for(1) == []
+
+
+def test_every_exact_fix_is_applied_past_the_report_s_limit(monkeypatch):
+    monkeypatch.setattr(verdicts, "MOST_EXPLAINED", 1)
+    text, marked = ported(
+        "v_addc_co_u32 v1, vcc, v2, v3, vcc | v_addc_co_u32 v1, vcc, v2, v4, vcc", "gfx900", "gfx1030"
+    )
+    assert (text.count("v_add_co_ci_u32"), marked) == (2, 0)
+
+
+def test_every_finding_is_marked_past_the_check_s_limit():
+    count = checks.MOST_FINDINGS + 1
+    text = "v_rcp_f32 v3, v2 | v_mul_f32 v4, v3, v5 | " * count + "s_branch 9"  # with it, no new wait is exact
+    assert ported(text, "gfx90a", "gfx950").text.count("comes too soon") == count
+
+
+def test_a_budget_can_stop_a_port_at_each_refusal():
+    class Stopping(isa_db.Budget):
+        def check(self):
+            raise TimeoutError(len(explained))
+
+    explained = []
+    source = program("v_mac_f32 v1, v2, v3", "gfx900")
+    destination = isa_db.settings_for(["gfx1030"], None, None)[0]
+    report = isa_db.PortingReport(source.settings, destination, lambda *it, origin: explained.append(it), False)
+    with pytest.raises(TimeoutError, match="0"):
+        report.add(source, budget=Stopping())
