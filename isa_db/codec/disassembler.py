@@ -108,7 +108,7 @@ def _search(subtarget: Subtarget, word: int, available: int) -> Instruction | Un
     if available < 4:
         return Unreadable("truncated", "an instruction has at least 4 bytes", 4)
     failure, unknown = None, None
-    for layout in subtarget.layouts:
+    for layout in subtarget.cache.memo(_layouts_by_prefix, LARGE_ENTRY)[word & PREFIX]:
         if not layout.holds(word):
             continue
         forms = subtarget.numbered[layout.name, layout.opcode.get(word)]
@@ -131,6 +131,10 @@ def _search(subtarget: Subtarget, word: int, available: int) -> Instruction | Un
         cause = f"{subtarget.target} has no {unknown.name} opcode {unknown.opcode.get(word):#x}"
         return Unreadable("unknown-opcode", cause, _claimed_size(subtarget, unknown, None, word), unknown)
     return failure or Unreadable("unknown-encoding", f"no format of {subtarget.target} starts with these bits", 4)
+
+
+def _layouts_by_prefix(subtarget: Subtarget, prefix: int) -> list[Layout]:
+    return [it for it in subtarget.layouts if prefix & it.select_mask in (value & PREFIX for value in it.select_values)]
 
 
 def _strays(form: Form, word: int) -> tuple[int, ...]:

@@ -154,9 +154,31 @@ def _parts(element: Element, mask: int, word: int) -> tuple[Field, ...]:
 
 def describe_unreadable(subtarget: Subtarget, layout: Layout, form: Form | None, word: int, size: int) -> list[Field]:
     """The fields of the first `size` bytes of something that is no whole instruction."""
+    fields = []
+    operation = operation_of(form, word) if form else None
+    for field, user in subtarget.cache.memo(_outline, 4 * LARGE_ENTRY)[layout, form, operation, size]:
+        name, msb, lsb, _, meaning, role = field[:6]
+        mask = mask_of(field)
+        value = (word & mask) >> lsb
+        if user:
+            try:
+                meaning = value_meaning(user, name, mask, word)
+            except Undecodable:
+                meaning = "invalid"
+        elif not form and role == "source" and mask.bit_count() == 9:
+            meaning = code_meaning(subtarget, value)
+        fields.append(Field(name, msb, lsb, value, meaning, role))
+    return fields
+
+
+def _outline(
+    _: Subtarget, key: tuple[Layout, Form | None, BoundOperation | None, int]
+) -> list[tuple[Field, Element | None]]:
+    """Those fields without their values, each with the element that can tell its meaning from the bytes there are."""
+    layout, form, operation, size = key
     roles: dict[int, Role] = {slot.bits.mask: slot.role for slot in layout.slots.values()}  # type: ignore[misc]
-    if form:
-        roles |= {operand.bits.mask: role for operand, role in operation_of(form, word).roles.items()}
+    if operation:
+        roles |= {operand.bits.mask: role for operand, role in operation.roles.items()}
     extra = "ADDRESSES" if "NSA" in layout.named else "LITERAL"
     dwords = [LayoutField(extra, 8 * at + 31, 8 * at) for at in range(layout.size, size, 4)]
     fields = []
@@ -164,21 +186,14 @@ def describe_unreadable(subtarget: Subtarget, layout: Layout, form: Form | None,
         if whole.lsb >= 8 * size:
             break
         field = whole._replace(msb=min(whole.msb, 8 * size - 1))
-        mask, meaning = mask_of(field), ""
-        value = (word & mask) >> field.lsb
+        mask, meaning, user = mask_of(field), "", None
         role = roles.get(mask_of(whole), "reserved" if field.name == "_" else "modifier")
         if mask & layout.opcode.mask:
             role, meaning = "opcode", _opcode_meaning(layout, form, mask)
         elif mask & layout.select_mask:
             role, meaning = "encoding", layout.name
-        elif form and (user := next((it for it in form.syntax.elements if it.bits.mask & mask), None)):
-            try:
-                cut = (user.depends | user.bits.mask) >> 8 * size
-                meaning = "" if cut else value_meaning(user, field.name, mask, word)
-            except Undecodable:
-                meaning = "invalid"
-        elif not form and role == "source" and mask.bit_count() == 9:
-            meaning = code_meaning(subtarget, value)
+        elif form and (first := next((it for it in form.syntax.elements if it.bits.mask & mask), None)):
+            user = None if (first.depends | first.bits.mask) >> 8 * size else first
         name = "RESERVED" if field.name == "_" else field.name
-        fields.append(Field(name, field.msb, field.lsb, value, meaning, role))
+        fields.append((Field(name, field.msb, field.lsb, 0, meaning, role), user))
     return fields

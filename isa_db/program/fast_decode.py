@@ -27,6 +27,7 @@ from isa_db.codec.forms import Form, Sizer, Syntax
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.operands.base import Operand
 from isa_db.codec.refusal import Undecodable
+from isa_db.codec.rules import Violation
 from isa_db.codec.subtarget import Subtarget
 from isa_db.program.fragments import Fragment
 
@@ -83,6 +84,16 @@ def decode_run(subtarget: Subtarget, code: bytes, offset: int, end: int, fragmen
     except Undecodable:
         pass
     return offset
+
+
+def sole_violation(form: Form, word: int) -> Violation | None:
+    """The rule that an instruction breaks, if it is ordinary but for that, and its text can be no other form."""
+    memo = form.subtarget.cache.memo
+    if [it.form for it in memo(fast_forms, LARGE_ENTRY)[form.name, len(form.syntax.operands)]] != [form]:
+        return None
+    if sum(readings[word & mask][1] for mask, readings in memo(_parts, 2 * LARGE_ENTRY)[form.syntax]) & _UNFIT:
+        return None
+    return next((found for rule in form.rules if (found := rule.check(word)) and not found.advisory), None)
 
 
 def _checked_candidates(subtarget: Subtarget, key: int) -> list[_CheckedCandidate]:

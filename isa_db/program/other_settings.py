@@ -13,6 +13,8 @@ from isa_db.results import Diagnostic
 
 def other_settings(settings: Settings, fragments: list[Fragment]) -> list[Diagnostic]:
     """At most one note for each setting left open."""
+    if len(subtargets := settings.subtargets) == 1:
+        return []
     suspects: dict[int, set[Form]] = {}
     for form in {it.form for it in fragments if type(it) is Instruction}:
         for index in form.subtarget.cache.memo(_may_differ)[form, settings.wave, settings.true16]:
@@ -20,7 +22,7 @@ def other_settings(settings: Settings, fragments: list[Fragment]) -> list[Diagno
     notes = []
     for index in sorted(suspects):
         instructions = (it for it in fragments if type(it) is Instruction and it.form in suspects[index])
-        notes += _first_difference(instructions, settings.subtarget, settings.subtargets[index])
+        notes += _first_difference(instructions, subtargets[0], subtargets[index])
     return notes
 
 

@@ -5,10 +5,12 @@ from typing import NamedTuple
 from isa_db.codec.assembler import assemble
 from isa_db.codec.disassembler import disassemble
 from isa_db.codec.fast_encode import whole_arguments
+from isa_db.codec.field_labels import code_meaning
 from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import Subtarget
+from isa_db.program.fast_decode import sole_violation
 from isa_db.program.rows import dwords
 from isa_db.results import Diagnostic, Field
 
@@ -30,6 +32,8 @@ def check_round_trip(subtarget: Subtarget, decoded: Instruction) -> Irregularity
     """None if the text assembles to the same bytes."""
     form, word, size, text = decoded.form, decoded.word, decoded.size, decoded.text
     strays = (word ^ form.fixed) & form.fixed_mask
+    if not strays and (broken := sole_violation(form, word)):  # spares the assembler's costly search for the cause
+        return Irregularity(0, None, Refusal(broken.code, broken.message, help=broken.help))
     try:
         again = assemble(subtarget, text)
     except Refusal as refusal:
@@ -84,8 +88,6 @@ def warnings(irregularity: Irregularity, instruction: Instruction, subtarget: Su
 
 
 def _stray_fields(fields: list[Field], canonical: bytes, subtarget: Subtarget) -> str:
-    from isa_db.codec.field_labels import code_meaning
-
     word, phrases = int.from_bytes(canonical, "little"), []
     for field in (field for field in fields if field.stray):
         width, place, held = field.msb - field.lsb + 1, field.name, f"{field.value:#x}"

@@ -7,7 +7,6 @@ from operator import or_
 
 from isa_db.codec.disassembler import PREFIX, PREFIX_SHIFT, Unreadable, disassemble, key_masks
 from isa_db.codec.fields import describe_unreadable
-from isa_db.codec.forms import Form
 from isa_db.codec.instruction import Instruction
 from isa_db.codec.settings import Settings
 from isa_db.codec.subtarget import load_subtarget
@@ -41,7 +40,9 @@ def explain_unreadable(found: Unreadable, code: bytes, offset: int, settings: Se
     if size > len(code):
         diagnostic.message += f"; it is also cut off, and {_shortfall(layout, size, len(code))}"
     key = word & _key_mask((word & PREFIX) >> PREFIX_SHIFT)
-    diagnostic.help = _other_wave(code, settings) or (_longer_elsewhere(form, key) if form else _elsewhere(layout, key))
+    diagnostic.help = _other_wave(code, settings) or (
+        _longer_elsewhere(form.layout, form.mnemonic, key) if form else _elsewhere(layout, key)
+    )
     return diagnostic
 
 
@@ -82,10 +83,11 @@ def _elsewhere(layout: Layout | None, key: int) -> str:
     return " ".join(sentences) or nowhere
 
 
-def _longer_elsewhere(form: Form, key: int) -> str:
+@functools.lru_cache(maxsize=1024)
+def _longer_elsewhere(layout: Layout, mnemonic: str, key: int) -> str:
     """A source code that means nothing here may announce a second dword elsewhere, as 0xf9 does for SDWA."""
-    started = _started_by(key) if form.layout.size == 4 else ()
-    longer = [(f"{name} ({it.name})", on) for it, name, on in started if it.size > 4 and name == form.mnemonic]
+    started = _started_by(key) if layout.size == 4 else ()
+    longer = [(f"{name} ({it.name})", on) for it, name, on in started if it.size > 4 and name == mnemonic]
     return f"These bits start {_listed(longer)}, where the next dword belongs to them." if longer else ""
 
 

@@ -321,8 +321,10 @@ class _ListReader:
 
 def read_clean_line(text: str) -> Paste | None:
     """A short cut for the commonest pastes: one line of dwords, of pairs, or of bytes as llvm-mc lists them."""
-    if not (line := _CLEAN_LINE().fullmatch(text)) or _DECIMALS().fullmatch(text):
+    if not (line := _CLEAN_LINE().fullmatch(text)):
         return None
+    if _DECIMALS().fullmatch(text):  # which radix is meant takes a closer look
+        return read(text.rstrip(), None)
     data = hex_bytes(line[line.lastgroup or 0].replace(",", " "))
     if line.lastgroup == "dwords":
         return Paste(swapped(data, 4), "dwords", "little-endian", other_order=data)
