@@ -1,7 +1,6 @@
 """`gfxlens decode` of a code object, a bundle or a library, and of long raw code."""
 
 import argparse
-import functools
 import json
 import sys
 from collections.abc import Iterable, Sequence
@@ -20,23 +19,34 @@ _MOST_NAMED = 10
 TargetFunctions = Iterable[tuple[str, Function]]
 
 
-def decode_file(given: Given, arguments: argparse.Namespace) -> bool:
+def decode_files(files: Sequence[Given], arguments: argparse.Namespace) -> bool:
     """True if some bytes were no instruction."""
+    if arguments.list:
+        for given in files:
+            _list_functions(_choose(given, arguments), arguments)
+        return False
+    if options.asks_for_detail(arguments):
+        failures = [_explain(_code(given, arguments), arguments) for given in files]
+        return any(failures)
+    measured = files if sys.stderr.isatty() and not arguments.kernel else []
+    total = sum(
+        it.size for given in measured for found in _choose(given, arguments) for it in found.code_object.sections
+    )
+    # One listing for all, so that an instruction which recurs in another file is decoded once.
+    return _list((it for given in files for it in _code(given, arguments)), total, arguments)
+
+
+def _choose(given: Given, arguments: argparse.Namespace) -> Iterable[Selection]:
     targets = [it.target for it in settings_for(arguments.target, None, None)] if arguments.target else []
     names = [arguments.kernel] if arguments.kernel else []
-    choose = functools.partial(choose_functions, given.code_objects, targets, names, prefer_whole=not arguments.list)
-    if arguments.list:
-        _list_functions(choose(), arguments)
-        return False
+    return choose_functions(given.code_objects, targets, names, prefer_whole=not arguments.list)
+
+
+def _code(given: Given, arguments: argparse.Namespace) -> TargetFunctions:
+    chosen = _choose(given, arguments)
     if arguments.kernel:
-        listed = one_kernel(choose(), arguments.kernel)
-    else:
-        listed = ((found.target, it) for found in choose() for it in found.code_object.all_code())
-    if options.asks_for_detail(arguments):
-        return _explain(listed, arguments)
-    is_long = sys.stderr.isatty() and not arguments.kernel
-    total = sum(it.size for found in choose() for it in found.code_object.sections) if is_long else 0
-    return _list(listed, total, arguments)
+        return one_kernel(chosen, arguments.kernel)
+    return ((found.target, it) for found in chosen for it in found.code_object.all_code())
 
 
 def list_raw(code: bytes, targets: Sequence[str], arguments: argparse.Namespace) -> bool:
@@ -93,16 +103,16 @@ def _excerpt(target: str, function: Function, arguments: argparse.Namespace) -> 
     lines = [_heading(settings, function)]
     if arguments.link and function.name:
         lines.append(answers.link(function.code.hex(" "), [target], arguments, "bytes", settings.wave))
-    labels = {offset: printable(demangled(name)) for offset, name in function.labels.items()}
     heading = "".join(f"{printable(line)}\n" for line in lines)
-    return Excerpt(settings, function.code, function.address, labels, heading, function.relocations)
+    return Excerpt(settings, function.code, function.address, function.labels, heading, function.relocations)
 
 
 def _list(listed: TargetFunctions, total: int, arguments: argparse.Namespace) -> bool:
     from isa_db import list_code
 
+    blocks = list_code((_excerpt(*it, arguments) for it in listed), lambda name: printable(demangled(name)))
     with progress(total) as advance:
-        errors = write_all(list_code(_excerpt(*it, arguments) for it in listed), advance)
+        errors = write_all(blocks, advance)
     if errors:
         write_lines([f"gfxlens decode: {errors:,} of the rows are not instructions; each says why"], sys.stderr)
     return errors > 0

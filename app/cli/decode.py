@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from itertools import groupby
 
 from app.cli import answers, options, reading
 from app.cli.terminal import waiting, write_lines
@@ -19,17 +20,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    failures = [_decode(given, arguments) for given in reading.inputs(arguments.inputs)]
+    failures = []
+    for kind, files in groupby(reading.inputs(arguments.inputs), lambda given: given.kind(arguments.format)):
+        if kind == "code object":
+            from app.cli.code_objects import decode_files
+
+            failures.append(decode_files(list(files), arguments))
+        else:
+            failures += [_decode(given, kind, arguments) for given in files]
     return int(any(failures))
 
 
-def _decode(given: reading.Given, arguments: argparse.Namespace) -> bool:
+def _decode(given: reading.Given, kind: str, arguments: argparse.Namespace) -> bool:
     """True if there were errors."""
-    kind = given.kind(arguments.format)
-    if kind == "code object":
-        from app.cli.code_objects import decode_file
-
-        return decode_file(given, arguments)
     if arguments.list or arguments.kernel:
         raise RequestError("no-gpu-code", f"{given.name} is not a code object, so it has no kernels")
     if kind == "raw" and arguments.format == "auto":

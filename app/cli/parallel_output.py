@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from isa_db import Block
 
-#: A second process is started once this many bytes of code are listed.
+#: A second process is started when there prove to be this many bytes of code.
 _WORTH_DIVIDING = 256 << 10
 
 
@@ -28,7 +28,7 @@ def write_all(blocks: Iterator[Block], advance: Callable[[int], object]) -> int:
     errors = done = 0
     sys.stdout.flush()
     for block in blocks:
-        if done >= _WORTH_DIVIDING and hasattr(os, "fork") and (os.cpu_count() or 1) > 1:
+        if done + block.size >= _WORTH_DIVIDING and hasattr(os, "fork") and (os.cpu_count() or 1) > 1:
             return errors + _write_in_two_processes(chain([block], blocks), advance)
         text = block.render()
         _write(text.chunks)

@@ -46,13 +46,16 @@ class Block(NamedTuple):
     render: Callable[[], BlockText]
 
 
-def list_code(excerpts: Iterable[Excerpt]) -> Iterator[Block]:
-    """A row for each instruction, with its address, dwords and text. It is far quicker than `decode`, and says less."""
+def list_code(excerpts: Iterable[Excerpt], show_label: Callable[[str], str] = str) -> Iterator[Block]:
+    """A row for each instruction, with its address, dwords and text. It is far quicker than `decode`, and says less.
+
+    `show_label` may be slow, as a demangler is: it runs only for the blocks that are rendered.
+    """
     listers: dict[Subtarget, _Lister] = {}
     for excerpt in excerpts:
         annotated = _annotated_rows(excerpt)
         for part in _cut(excerpt):
-            yield Block(len(part.code), functools.partial(_render, part, listers, annotated))
+            yield Block(len(part.code), functools.partial(_render, part, listers, annotated, show_label))
 
 
 def _annotated_rows(excerpt: Excerpt) -> dict[bytes, bytes]:
@@ -91,13 +94,20 @@ def _boundary(subtarget: Subtarget, code: memoryview, near: int, limit: int) -> 
     return min(*readings, limit) if len(readings) == 1 else limit
 
 
-def _render(part: Excerpt, listers: "dict[Subtarget, _Lister]", annotated: Mapping[bytes, bytes]) -> BlockText:
+def _render(
+    part: Excerpt,
+    listers: "dict[Subtarget, _Lister]",
+    annotated: Mapping[bytes, bytes],
+    show_label: Callable[[str], str],
+) -> BlockText:
+    labels = {offset: show_label(name) for offset, name in part.labels.items()}
+
     def listed(settings: Settings) -> tuple[BlockText, int]:
         if sum(len(lister.rows) for lister in listers.values()) > _MOST_REMEMBERED:
             del listers[max(listers, key=lambda subtarget: len(listers[subtarget].rows))]
         if settings.subtarget not in listers:
             listers[settings.subtarget] = _Lister(settings.subtarget)
-        text = listers[settings.subtarget].listing(part.code, part.address, part.labels)
+        text = listers[settings.subtarget].listing(part.code, part.address, labels)
         return text, text.errors
 
     text, needed_true16 = decode_compiled(part.settings, listed)

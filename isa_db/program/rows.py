@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Excerpt(NamedTuple):
-    """Code to be listed, such as a section or a function. Its heading and labels are written as they are given."""
+    """Code to be listed, such as a section or a function. Its heading is written as it is given."""
 
     settings: Settings
     code: memoryview
