@@ -67,7 +67,7 @@ def _run(argv: list[str]) -> int:
             return _fail(argv, "standard output is closed")
         # These commands make many lasting objects and no matrices: collections and NumPy's threads only cost time.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        gc.set_threshold(200_000)
+        gc.set_threshold(1_000_000)
     import argparse
     import importlib
     import io
