@@ -1,15 +1,19 @@
 """uvicorn's fast HTTP protocol, with what it lacks.
 
-It would keep a request's head of any length, keep an answer for ever for a client that does not read, and lose the body
-of a request that offers an upgrade. This subclass relies on uvicorn's internals, so pyproject.toml bounds its version.
+It would keep a request's head of any length, queue any number of pipelined requests, keep an answer for ever for a
+client that does not read, and lose the body of a request that offers an upgrade. This subclass relies on uvicorn's
+internals, so pyproject.toml bounds its version.
 """
 
 import asyncio
+from functools import partial
 from http import HTTPStatus
 from typing import ClassVar
 
 import httptools
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from starlette.types import ASGIApp, Receive, Scope, Send
+from uvicorn.protocols.http.flow_control import FlowControl
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from app.web.errors import error_json
 
@@ -20,24 +24,68 @@ LONGEST_HEAD = 128 << 10
 #: Seconds that a client may leave its answer unread, and the bytes that all such clients may leave.
 LONGEST_STALL = 30
 MOST_UNREAD = 64 << 20
+#: Requests that may wait behind another on one connection. It closes after those, which tells the client to send the
+#: rest again (RFC 9112, 9.3.2).
+MOST_PIPELINED = 32
+#: Once this many more bytes have come behind such a request, the rest stay with the client until it is their turn.
+_LONGEST_PIPELINE = 64 << 10
+
+
+class _Flow(FlowControl):
+    """uvicorn resumes reading at each answer, however much is still waiting."""
+
+    pipelined_bytes = 0
+
+    def resume_reading(self) -> None:
+        if self.pipelined_bytes <= _LONGEST_PIPELINE:
+            super().resume_reading()
+
+
+class _PipelineFull(Exception):
+    """Stops the parser."""
+
+
+async def _when_client_reads(flow: FlowControl, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """An answer that was made before the last one is read would be held outside every limit."""
+    if flow.write_paused:
+        await flow.drain()
+    await app(scope, receive, send)
 
 
 class BoundedProtocol(HttpToolsProtocol):
     url = b""
+    flow: _Flow
+    #: The request that is being answered, while `cycle` is a later one in the pipeline.
+    _running: RequestResponseCycle | None = None
+    _is_full = False
     #: Bytes since the end of the last head or piece of body. Trailers count too.
     _pending = 0
     #: The connections whose clients are not reading, the oldest first, each with the timer that will drop it.
     _stalled: ClassVar[dict[asyncio.Transport, asyncio.TimerHandle]] = {}
 
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.flow = _Flow(transport)
+        self.app = partial(_when_client_reads, self.flow, self.app)
+
     def data_received(self, data: bytes) -> None:
-        self._pending += len(data)
         self._unset_keepalive_if_required()
+        if self.pipeline:
+            self.flow.pipelined_bytes += len(data)
+        if not self._is_full:
+            self._parse(data)
+        if self.pipeline:
+            self.flow.pause_reading()
+            self.flow.resume_reading()  # if there is room: only a read shows that the client has left
+
+    def _parse(self, data: bytes) -> None:
+        self._pending += len(data)
         while data:
             try:
                 self.parser.feed_data(data)
                 break
             except httptools.HttpParserError:
-                return self.send_400_response("invalid")
+                return None if self._is_full else self.send_400_response("invalid")
             except httptools.HttpParserUpgrade as offer:
                 if self.parser.get_method() == b"CONNECT":
                     return self.send_400_response("invalid")
@@ -51,8 +99,16 @@ class BoundedProtocol(HttpToolsProtocol):
         line = b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, self.parser.get_http_version().encode())
         return b"\r\n".join([line, *(b"%s: %s" % it for it in self.headers if it[0] != b"upgrade"), b"", b""])
 
+    def on_message_begin(self) -> None:
+        if len(self.pipeline) >= MOST_PIPELINED:
+            self._is_full, self.cycle.keep_alive = True, False
+            raise _PipelineFull
+        super().on_message_begin()
+
     def on_headers_complete(self) -> None:
         self._pending = 0
+        if not self.pipeline:
+            self._running = self.cycle
         if not self.parser.should_upgrade():
             super().on_headers_complete()
 
@@ -63,6 +119,12 @@ class BoundedProtocol(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._pending = 0
         super().on_body(body)
+
+    def on_response_complete(self) -> None:
+        self._running = self.pipeline[-1][0] if self.pipeline else None
+        if len(self.pipeline) <= 1:
+            self.flow.pipelined_bytes = 0
+        super().on_response_complete()
 
     def pause_writing(self) -> None:
         super().pause_writing()
@@ -78,7 +140,11 @@ class BoundedProtocol(HttpToolsProtocol):
         self._end_stall()
 
     def connection_lost(self, exc: Exception | None) -> None:
+        if self._running:  # uvicorn tells only the last request
+            self._running.disconnected = True
+            self._running.message_event.set()
         super().connection_lost(exc)
+        self.pipeline.clear()
         self._end_stall()
 
     def _end_stall(self) -> None:

@@ -5,12 +5,14 @@ import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from http.client import parse_headers
 from pathlib import Path
 
 import httpx2
 import pytest
 
 from app.web import bodies
+from app.web.protocol import MOST_PIPELINED
 from tools.servers import free_port, listening
 
 #: The server, with limits that a test can reach quickly.
@@ -86,6 +88,47 @@ def test_a_client_that_does_not_read_is_dropped(impatient):
             while time.monotonic() < deadline:
                 connection.sendall(b"\r\n")
                 time.sleep(0.05)
+
+
+def pipelined(server, requests):
+    """The bodies of the answers, until the server closes the connection."""
+    with (
+        socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection,
+        ThreadPoolExecutor() as threads,
+    ):
+        threads.submit(connection.sendall, b"".join(requests))
+        answers = []
+        with connection.makefile("rb") as stream:
+            while stream.readline():
+                answers.append(json.loads(stream.read(int(parse_headers(stream)["content-length"]))))
+        return answers
+
+
+def encoding(number, padding=0, headers=b""):
+    body = b"s_nop %d\n" % number + b"; ten more\n" * (padding // 10)
+    return b"POST /encode?target=gfx900 HTTP/1.1\r\n%sContent-Length: %d\r\n\r\n%s" % (headers, len(body), body)
+
+
+@pytest.mark.parametrize("padding", [0, 40_000, 300_000])
+def test_pipelined_requests_are_answered_in_order(impatient, padding):
+    requests = [*(encoding(n, padding) for n in range(5)), encoding(5, headers=b"Connection: close\r\n")]
+    texts = [it["results"][0]["instructions"][0]["text"] for it in pipelined(impatient, requests)]
+    assert texts == [f"s_nop {n}" for n in range(6)]
+
+
+def test_a_connection_closes_after_a_full_pipeline(impatient):
+    assert len(pipelined(impatient, [encoding(1)] * 200)) == 1 + MOST_PIPELINED
+
+
+@linux_only
+def test_a_client_that_leaves_a_pipeline_ends_its_job_and_logs_no_traceback(tmp_path):
+    with impatient_server(tmp_path / "log") as server:
+        with socket.create_connection(("127.0.0.1", server.port)) as connection:
+            connection.sendall(b"POST /encode HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % len(SLOW_JOB))
+            connection.sendall(SLOW_JOB.encode() + encoding(1))
+            _, large = job_processes(server, 2)
+        wait_until_gone([large])
+    assert "Traceback" not in (tmp_path / "log").read_text()
 
 
 def test_a_waiting_body_and_an_unread_answer_count_against_one_limit(client, monkeypatch):
