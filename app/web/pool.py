@@ -3,12 +3,14 @@
 A thread would not do: the codec is Python, and would hold the interpreter's lock against the event loop.
 """
 
+import contextlib
 import gc
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar, cast
@@ -22,6 +24,8 @@ from app.web.status import unavailable
 #: Seconds that a job may go on after its client has left. Someone who types leaves many short jobs behind, and
 #: finishing one costs less than starting a new process.
 GRACE = 4.0
+#: Seconds. A full collection takes about a tenth of one.
+_WORK_BETWEEN_COLLECTIONS = 1.0
 
 T = TypeVar("T")
 
@@ -58,14 +62,21 @@ def _serve(connection: Connection, memory: int) -> None:
 
         _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
         resource.setrlimit(resource.RLIMIT_DATA, (memory if ceiling < 0 else min(memory, ceiling), ceiling))
-    while True:
-        try:
-            function, arguments = connection.recv()
-            connection.send((function(*arguments), None))
-        except (EOFError, BrokenPipeError):
-            return
-        except Exception as error:
-            connection.send((None, _portable(error)))
+    collected_at = time.process_time()
+    with contextlib.suppress(EOFError, BrokenPipeError):
+        while True:
+            _answer(connection)
+            if time.process_time() - collected_at > _WORK_BETWEEN_COLLECTIONS:
+                gc.collect()  # or what earlier jobs left in cycles would count against the next one's memory
+                collected_at = time.process_time()
+
+
+def _answer(connection: Connection) -> None:
+    function, arguments = connection.recv()
+    try:
+        connection.send((function(*arguments), None))
+    except Exception as error:
+        connection.send((None, _portable(error)))
 
 
 def _portable(error: Exception) -> Exception:
@@ -110,9 +121,12 @@ class Pool:
                 tasks.cancel_scope.cancel()
         finally:
             self._room += 1
-        if error:
-            raise error
-        return cast(T, result)
+        try:
+            if error:
+                raise error
+            return cast(T, result)
+        finally:
+            del error  # through its traceback it is in a cycle with this frame, which holds a body of megabytes
 
     async def _call(self, function: Callable[..., T], arguments: tuple[object, ...]) -> tuple[Any, Exception | None]:
         self._idle = [process for process in self._idle if process.is_alive()]
@@ -124,8 +138,8 @@ class Pool:
                 )
             is_sound = not isinstance(error, MemoryError)
             return result, error
-        except TimeoutError as error:
-            return None, error
+        except TimeoutError:
+            return None, TimeoutError()
         except (EOFError, OSError):  # as when the system runs out of memory first
             return None, unavailable("job-ended", "the job's process was ended; try again")
         finally:

@@ -151,6 +151,19 @@ def test_a_running_job_ends_when_its_client_leaves(client, monkeypatch, tmp_path
     assert client.portal.call(small_pool.run, Client(), os.getpid) != first
 
 
+def leave_in_a_cycle(size):
+    cycle = [bytes(size)]
+    cycle.append(cycle)
+    start = time.process_time()
+    while time.process_time() - start < 1.1:
+        pass
+
+
+def test_what_a_job_leaves_behind_does_not_count_against_the_next(client, small_pool):
+    size = small_pool.memory // 2
+    assert [client.portal.call(small_pool.run, Client(), leave_in_a_cycle, size) for _ in range(2)] == [None, None]
+
+
 def test_a_job_past_the_time_limit_is_ended(client, monkeypatch, small_pool):
     small_pool.seconds = 0.01
     monkeypatch.setattr(jobs, "LARGE", small_pool)

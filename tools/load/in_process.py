@@ -13,12 +13,15 @@ from tools.load.calls import Call
 _PIECE = 256 << 10
 
 
-async def status_of(call: Call) -> int:
+async def status_of(call: Call, *, leaves: bool = False) -> int:
+    """With `leaves`, the client goes away once it has sent its request."""
     body, statuses = io.BytesIO(call.body or b""), list[int]()
     is_sent = False
 
     async def receive() -> Message:
         nonlocal is_sent
+        if is_sent and leaves:
+            return {"type": "http.disconnect"}
         await (asyncio.Event().wait() if is_sent else asyncio.sleep(0.001 * bool(body.tell())))
         is_sent = len(piece := body.read(_PIECE)) < _PIECE
         return {"type": "http.request", "body": piece, "more_body": not is_sent}
