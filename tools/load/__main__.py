@@ -10,7 +10,7 @@ TRIALS = ("limits", "growth", "stalls", "loop", "memory", "peak", "replicas", "m
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trial", choices=TRIALS)
-    parser.add_argument("size", nargs="?", type=int, help="requests for memory; seconds for replicas and mixed")
+    parser.add_argument("size", nargs="?", type=int, help="requests for memory; seconds for peak, replicas and mixed")
     arguments = parser.parse_args()
     trial, failed = importlib.import_module(f"tools.load.{arguments.trial}"), False
     for line, passed in trial.run(arguments.size) if arguments.size else trial.run():

@@ -125,7 +125,7 @@ def _cases() -> dict[str, tuple[int, Callable[[int], Reader]]]:
         ),
         "Calls of a macro": (1000, lambda n: _api("source", _MACRO + _lines(n, "add {}"))),
         "Macros that are defined": (300, lambda n: _api("source", _lines(n, ".macro m{0}\ns_nop 0\n.endm\nm{0}"))),
-        "Included files": (1000, _including),
+        "Included files": (100, _including),
         "Kernel descriptors": (100, lambda n: _api("source", _lines(n, _KERNEL))),
         "Keys of metadata": (500, lambda n: _api("source", _metadata(n))),
         "Loops with a missing wait, in `/check`": (300, lambda n: _check(_lines(n, _LOOP))),

@@ -29,7 +29,7 @@ class Limit(NamedTuple):
         return self.code.encode() in body and self.names.encode() in body
 
 
-def _bundle(stated: int, actual: int) -> Call:
+def bundle(stated: int, actual: int) -> Call:
     header = b"CCOB" + struct.pack("<HHI8x", 1, 0, stated)
     return raw("/listing.json", header + zlib.compress(bytes(actual), 1))
 
@@ -71,6 +71,14 @@ LIMITS = [
     Limit("One line's expansion", "10,000,000 steps", lambda: _encode(".rept 300000\n.endr"), 400, "too-much-work"),
     _work("Work of expansions times targets", lambda: text("/encode?target=all", ".rept 20000\ns_nop 0\n.endr")),
     _work("Included lines times targets", lambda: _including(_INCLUDE, "s_nop 0\n" * 1_000_001)),
+    Limit(
+        "Files to include",
+        "1,000",
+        lambda: json("/encode", source="", files={f"{n}.inc": "" for n in range(1001)}),
+        400,
+        "bad-parameter",
+        "at most 1000",
+    ),
     _work("Work of kernel descriptors", lambda: _block("amdhsa_kernel k", ".amdhsa_ieee_mode 1\n" * 100_000)),
     _work("Work of metadata", lambda: _block("amdgpu_metadata", "- 1\n" * 100_000)),
     _work("Lines times targets", lambda: text("/encode?target=all", "s_nop 0\n" * 37_736)),
@@ -125,8 +133,8 @@ LIMITS = [
         "bad-parameter",
         "100 fields",
     ),
-    Limit("Bundle, unpacked", "512 MiB", lambda: _bundle(512 * MIB + 1, MIB), 400, "unpacked-size-limit"),
-    Limit("Bundle, unpacked", "the size in its header", lambda: _bundle(MIB, 64 * MIB), 400, "corrupt-file"),
+    Limit("Bundle, unpacked", "512 MiB", lambda: bundle(512 * MIB + 1, MIB), 400, "unpacked-size-limit"),
+    Limit("Bundle, unpacked", "the size in its header", lambda: bundle(MIB, 64 * MIB), 400, "corrupt-file"),
     Limit("Bundle entries", "100,000", lambda: _entries(100_001), 400, "entry-limit"),
 ]
 
