@@ -1,10 +1,15 @@
 """Work that each server does once, and that is too long both for the event loop and for the start."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from starlette.types import ASGIApp, Receive, Scope, Send
+
+#: Seconds. The event loop gives up the interpreter's lock for each database row and socket call, and would then wait
+#: the usual 5 ms for the warm-up to hand it back.
+_SWITCH_INTERVAL = 0.0001
 
 
 class WarmUp:
@@ -17,7 +22,7 @@ class WarmUp:
 
     def start(self, work: Callable[[], None]) -> None:
         thread = ThreadPoolExecutor(1)
-        self._pending = thread.submit(work)
+        self._pending = thread.submit(_in_short_turns, work)
         thread.shutdown(wait=False)
 
     async def finish(self) -> None:
@@ -30,3 +35,12 @@ class WarmUp:
         if is_early and scope["path"].removeprefix(scope.get("root_path", "")) not in self.exempt:
             await self.finish()
         await self.app(scope, receive, send)
+
+
+def _in_short_turns(work: Callable[[], None]) -> None:
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    try:
+        work()
+    finally:
+        sys.setswitchinterval(usual)

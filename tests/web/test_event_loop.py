@@ -1,5 +1,6 @@
 """What is slow the first time stays off the event loop. `python -m tools.load loop` measures it."""
 
+import sys
 import threading
 from urllib.parse import unquote
 
@@ -94,3 +95,11 @@ def test_only_pages_wait_for_the_warm_up():
     (warm_up := WarmUp(answer, {"/encode"})).start(may_end.wait)
     anyio.run(ask)
     assert answered == ["/encode", "/"]
+
+
+def test_the_warm_up_hands_the_interpreter_back_sooner_only_while_it_runs():
+    usual, seen = sys.getswitchinterval(), []
+    (warm_up := WarmUp(None, ())).start(lambda: seen.append(sys.getswitchinterval()))
+    anyio.run(warm_up.finish)
+    assert seen[0] < usual / 10
+    assert sys.getswitchinterval() == usual
