@@ -139,8 +139,12 @@ def check_descriptor(url: bytes) -> None:
 
 
 def _run(job: Job) -> None:
+    """No markup of the input's reaches a page, nor the parts of one that the script gets in JSON."""
     with suppress(Overrun):
-        assert b"<script>" not in b"".join(job.run(Allowance(MEDIUM_ALLOWANCE, MOST_WORK)).chunks)
+        reply = job.run(Allowance(MEDIUM_ALLOWANCE, MOST_WORK))
+        body = b"".join(reply.chunks).decode()
+        pages = orjson.loads(body).get("parts", {}).values() if reply.media_type == "application/json" else [body]
+        assert not any("<script>" in html for html in pages)
 
 
 def on_text(check: Callable[[str], None]) -> Callable[[bytes], None]:
