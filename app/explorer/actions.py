@@ -23,6 +23,7 @@ def apply(state: State, pairs: parameters.Pairs, budget: Budget) -> tuple[State,
             if name == "flip":
                 state = flipped(state, flips, budget)
             elif name in _ACTIONS and value.strip():
+                budget.charge(1, "buttons")
                 state = _ACTIONS[name](state, value)
         except RequestError as error:
             notice = error.message

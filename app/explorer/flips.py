@@ -13,6 +13,8 @@ from isa_db.inputs.pastes import read_code
 
 #: A line's statement, between its labels and its comment. Quotes and placeholders belong to inline assembly.
 _STATEMENT = re.compile(r'\s*+(?:[\w.$]++:\s*+)*+((?:[a-z]|\.long\s)(?:[^;/"%\\]|/(?![/*]))*?)\s*+(?:;|//|$)', re.I)
+#: Copying and searching this much code is as much work as a line.
+_BYTES_IN_A_LINE = 64
 
 
 def statement_in(line: str) -> str:
@@ -61,11 +63,11 @@ def _in_line(state: State, number: int, old: bytes, new: bytes, budget: Budget) 
 
 def _in_code(state: State, offset: int, old: bytes, new: bytes, budget: Budget) -> State:
     given = state.given
-    budget.charge(state.size // 64, "lines")
     if isinstance(given, str):
         code = read_code(given, state.format).code
     else:
         code = bytes(given.code) if isinstance(given, Function) else given
+    budget.charge(len(code) // _BYTES_IN_A_LINE, "lines")  # a repeat mark makes a short text stand for megabytes
     if not code.startswith(old, offset):
         raise RequestError("bad-parameter", f"those bytes are not at offset {offset:#x}")
     changed = code[:offset] + new + code[offset + len(old) :]

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from app import parameters, permalinks
 from app.explorer import actions, rows, strip
 from app.explorer.examples import EXAMPLES
+from app.explorer.places import charge_demangling
 from app.explorer.sources import SourceView, build_source_view
 from app.explorer.view import MOST_SHOWN, View
 from app.listing.contents import TargetContents, list_contents
@@ -61,13 +62,14 @@ class Page:
 
     @property
     def size(self) -> int:
-        # Reading a file is not charged, nor is demangling, where a short name can stand for any amount of text.
-        is_uncharged = self.upload or self.state.name.startswith("_Z") or "_Z" in self.state.text
-        return self.state.size + (LARGEST_BODY if is_uncharged else 0)
+        """A fix adds to the input. Reading a file is not charged, so any counts as the largest."""
+        fixes = sum(len(value) for name, value in self.pairs if name == "fix")
+        return LARGEST_BODY if self.upload else self.state.size + fixes
 
     def run(self, budget: Budget) -> Reply:
         visit, form, status = self.visit, dict(self.pairs), 200
         state, notice = self._after_buttons(form, budget)
+        charge_demangling([state.name], budget)
         builds: list[TargetContents] = []
         if self.upload:
             try:

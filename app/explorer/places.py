@@ -1,13 +1,21 @@
 """What the places in a program are called: its lines, labels and addresses."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 
 from app.permalinks import State
-from isa_db import Function, Program, demangled
+from isa_db import Budget, Function, Program, demangled
+
+#: Starting the demangler's process, in lines' worth. That is too much for the event loop.
+_DEMANGLER_WORK = 100
+
+
+def charge_demangling(names: Iterable[str], budget: Budget) -> None:
+    budget.charge(_DEMANGLER_WORK * any(name.startswith("_Z") for name in names), "lines")
 
 
 class Places:
-    def __init__(self, state: State, program: Program) -> None:
+    def __init__(self, state: State, program: Program, budget: Budget) -> None:
         self._program = program
         #: Of machine code, by offset: its labels, and the address of each stretch without a gap.
         self.labels = program.reading.labels if program.reading else {}
@@ -15,6 +23,7 @@ class Places:
         if isinstance(state.given, Function):
             self.labels, self.addresses = {0: state.name} if state.name else {}, {0: state.given.address}
         self._starts = list(self.addresses)
+        charge_demangling([*self.labels.values(), *(it.name for it in program.symbols)], budget)
 
     def address_of(self, offset: int) -> int:
         """The offset itself, where the input gives no address."""

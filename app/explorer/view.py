@@ -124,7 +124,7 @@ class View:
             shortest > 1 or bool(state.to) or (not self.decoding and state.text.count("\n") >= _MOST_SHORT_LINES)
         )
         self.ported = self._ported(budget) if state.to and self.fragments else None
-        self.places = Places(state, self.program)
+        self.places = Places(state, self.program, budget)
         found = self.places.find(go_to) if go_to else None
         if go_to and found is None:
             self.notice = f"there is no label, address or offset {go_to[:80]!r} here"

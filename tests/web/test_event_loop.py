@@ -7,8 +7,9 @@ from urllib.parse import unquote
 import anyio
 import pytest
 
+from app.explorer.flips import flipped
 from app.main import ROUTERS, site
-from app.permalinks import pack
+from app.permalinks import State, pack
 from app.web import jobs
 from app.web.status import StatusError
 from app.web.templating import environment
@@ -47,6 +48,11 @@ def test_the_trial_asks_for_every_route():
         "/explorer/mnemonics.json?typed=v&target=gfx803,gfx900,gfx1030,gfx1100",
         "/matrix.svg?bytes=0080c0d300030202&target=gfx908&matrix=D",
         "/descriptors/mode?set=" + "+".join(f"FP_ROUND_{n}=1" for n in range(60)),
+        "/?q=s_nop+0" + "&add=rx5070" * 100,
+        "/?name=_Z1kv",
+        "/?q=_Z1kv:+s_endpgm",
+        "/?fix=:_Z1kv:+s_endpgm",
+        "/?fix=:" + "x" * 600,
     ],
     ids=lambda path: path[:40],
 )
@@ -54,7 +60,14 @@ def test_a_costly_page_goes_to_a_job_process(client, no_pools, path):
     assert client.get(path).status_code == MOVED
 
 
-@pytest.mark.parametrize("path", ["/instructions/v_sub_f32?unseen", "/instructions?q=add+f32&unseen"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/instructions/v_sub_f32?unseen",
+        "/instructions?q=add+f32&unseen",
+        "/?q=k:+s_endpgm&add=navi31",
+    ],
+)
 def test_an_everyday_page_does_not(client, no_pools, path):
     assert client.get(path).status_code == 200
 
@@ -65,6 +78,12 @@ def test_a_page_is_worked_out_once(client, request, path):
     request.getfixturevalue("no_pools")
     again = client.get(path)
     assert (again.status_code, again.content, again.headers) == (200, first.content, first.headers)
+
+
+def test_a_flip_is_charged_for_the_code_that_a_repeat_mark_stands_for():
+    state = State("0000000 0000 0000\n*\n0100000", offset=0)
+    with pytest.raises(jobs.Overrun):
+        flipped(state, ["00000000:0"], jobs.Allowance((jobs.INLINE_ALLOWANCE[0], 3600), jobs.MOST_WORK))
 
 
 def test_a_short_link_cannot_stand_for_a_long_list_of_relocations(client):

@@ -11,7 +11,6 @@ import pytest
 from starlette.requests import ClientDisconnect
 
 import isa_db
-from app.explorer.jobs import read_page
 from app.web import jobs, pool
 from app.web.pool import Pool
 
@@ -97,11 +96,6 @@ def test_one_line_stays_on_the_event_loop(client, monkeypatch):
     monkeypatch.setattr(jobs, "MEDIUM", None)
     monkeypatch.setattr(jobs, "INLINE_ALLOWANCE", (jobs.INLINE_ALLOWANCE[0], 3600))
     assert client.get("/encode?source=v_mac_f32+v0,v1,v2&target=gfx1030").status_code == 200
-
-
-@pytest.mark.parametrize("query", [b"q=s_endpgm&name=_Z1kv", b"q=_Z1kv:+s_endpgm"])
-def test_a_mangled_name_keeps_a_page_off_the_event_loop(query):
-    assert read_page(jobs.Visit("/", query)).size > jobs.LONGEST_RUN_INLINE
 
 
 class Client:
