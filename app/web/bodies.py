@@ -58,7 +58,7 @@ class Reservation:
 async def read_body(request: Request, reservation: Reservation) -> bytes:
     """Starlette's own limit would answer in plain text, not in our error shape."""
     message = f"the request body is larger than the limit of {LARGEST_BODY >> 20} MiB"
-    if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
+    if float(request.headers.get("content-length", 0)) > LARGEST_BODY:  # int() refuses thousands of leading zeros
         raise StatusError(413, "body-too-large", message)
     if request.headers.get("content-encoding", "identity") != "identity":
         raise StatusError(415, "unsupported-media-type", "send the body uncompressed, with no Content-Encoding")

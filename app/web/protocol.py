@@ -119,6 +119,10 @@ class BoundedProtocol(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._pending = 0
         super().on_body(body)
+        if self.cycle.response_complete and not self.flow.read_paused:
+            # Nothing else pauses a body that is thrown away, and the loop would parse megabytes of it in one turn.
+            self.flow.pause_reading()
+            self.loop.call_soon(self.flow.resume_reading)
 
     def on_response_complete(self) -> None:
         self._running = self.pipeline[-1][0] if self.pipeline else None

@@ -7,12 +7,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import parse_headers
 from pathlib import Path
+from unittest import mock
 
+import anyio
 import httpx2
 import pytest
+import uvicorn
+from starlette.responses import Response
+from uvicorn.server import ServerState
 
 from app.web import bodies
-from app.web.protocol import MOST_PIPELINED
+from app.web.protocol import MOST_PIPELINED, BoundedProtocol
 from tools.servers import free_port, listening
 
 #: The server, with limits that a test can reach quickly.
@@ -114,6 +119,33 @@ def test_pipelined_requests_are_answered_in_order(impatient, padding):
     requests = [*(encoding(n, padding) for n in range(5)), encoding(5, headers=b"Connection: close\r\n")]
     texts = [it["results"][0]["instructions"][0]["text"] for it in pipelined(impatient, requests)]
     assert texts == [f"s_nop {n}" for n in range(6)]
+
+
+def test_a_length_may_have_any_number_of_leading_zeros(impatient):
+    request = encoding(1, headers=b"Connection: close\r\n").replace(b"Length: ", b"Length: " + b"0" * 5000)
+    [answer] = pipelined(impatient, [request])
+    assert answer["results"][0]["instructions"][0]["text"] == "s_nop 1"
+
+
+def test_a_body_that_is_thrown_away_leaves_the_connection_usable(impatient):
+    unwanted = b"POST /nope HTTP/1.1\r\nContent-Length: 2000000\r\n\r\n" + bytes(2_000_000)
+    refusal, answer = pipelined(impatient, [unwanted, encoding(1, headers=b"Connection: close\r\n")])
+    assert (refusal["error"]["code"], answer["results"][0]["instructions"][0]["text"]) == ("not-found", "s_nop 1")
+
+
+def test_a_body_that_is_thrown_away_is_read_once_in_each_turn_of_the_loop():
+    async def read_after_the_answer():
+        transport = mock.Mock(get_extra_info=lambda _: None, is_closing=lambda: False)
+        protocol = BoundedProtocol(uvicorn.Config(Response(status_code=404), interface="asgi3"), ServerState(), {})
+        protocol.connection_made(transport)
+        protocol.data_received(b"POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n")
+        await anyio.wait_all_tasks_blocked()
+        protocol.data_received(b"1\r\n \r\n" * 10)
+        assert (transport.pause_reading.call_count, transport.resume_reading.call_count) == (1, 0)
+        await anyio.wait_all_tasks_blocked()
+        assert transport.resume_reading.call_count == 1
+
+    anyio.run(read_after_the_answer)
 
 
 def test_a_connection_closes_after_a_full_pipeline(impatient):
