@@ -5,7 +5,7 @@ import re
 from isa_db.text import lazy_pattern
 
 PRODUCT_NAME = lazy_pattern(
-    r"v_(?:s?mfmac?|s?wmmac?)(?:_scale(?P<per_scale>16)?)?_(?P<result>[a-z]+\d+)\w*?_(\d+)x(\d+)x(\d+)"
+    r"v_(?:s?mfmac?|s?wmmac?)(?:_scale(?P<per_scale>16)?)?_(?P<result>[a-z]+\d++)\w*?_(\d+)x(\d+)x(\d+)"
 )
 
 

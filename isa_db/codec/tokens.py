@@ -10,7 +10,7 @@ MAX_DEPTH = 64
 _TOKEN = re.compile(
     r"""(?:\s|/\*.*?\*/)*+(?:
         (?P<end>;|//|$)
-      | (?P<float>0[xX][\da-fA-F]*\.?[\da-fA-F]*[pP][-+]?\d+
+      | (?P<float>0[xX][\da-fA-F]*+\.?[\da-fA-F]*+[pP][-+]?\d+
                  |(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\w)|\d+[eE][-+]?\d+(?!\w))
       | (?P<number>\d\w*)
       | (?P<name>[A-Za-z_.$][\w.$]*)

@@ -14,7 +14,7 @@ from isa_db.program.program import Program
 from isa_db.results import Diagnostic
 from isa_db.text import filled_lines
 
-_VIRTUAL = re.compile(r"%(\d+)([.\w]*):(\w*)")
+_VIRTUAL = re.compile(r"%(\d++)([.\w]*+):(\w*)")
 #: Of the lines that are translated, this many get a note with their assembly.
 _MOST_NOTES = 20
 

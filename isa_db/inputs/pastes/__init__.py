@@ -23,8 +23,9 @@ _ONE_INSTRUCTION = lazy_pattern(rf"\s*+{MNEMONIC}[^;/=\n\r]*+\s*+\Z")
 _DECLARED = r"""\[\w*+\]|[ \t]*+=[ \t]*+(?:[\[{]|b?["']|\d++;$)"""
 _ASSEMBLY_WORD = rf"(?<![\w.$<]){MNEMONIC}(?![\w:>]|{_DECLARED})"
 _ASSEMBLY = lazy_pattern(_ASSEMBLY_WORD)
-#: A mnemonic with no word before it but a label or an address. Others may be a message's.
-_STATEMENT = lazy_pattern(rf"(?:[\w.$]++:|\d\w*+|<[^<>]*+>|\W)*?{_ASSEMBLY_WORD}")
+#: A mnemonic with no word before it but a label or an address. Others may be a message's. The group is atomic, since
+#: `1:` fits it in two ways, and each more would double the time.
+_STATEMENT = lazy_pattern(rf"(?>[\w.$]++:|\d\w*+|<[^<>]*+>|\W)*?{_ASSEMBLY_WORD}")
 _ENOUGH_VOTES = 40
 _LONGEST_LOOK = 2000
 #: Fewer printable bytes than this may well be a few instructions.
