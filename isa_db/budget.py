@@ -20,13 +20,15 @@ class OverBudget(RequestError):
 class Budget:
     """Serves one request, whatever the number of its targets and mistakes."""
 
-    __slots__ = ("_repeated", "_searched", "_targets_left", "searches", "spent", "work")
+    __slots__ = ("_excess", "_repeated", "_searched", "_targets_left", "searches", "spent", "work")
 
     def __init__(self, work: int = MAX_WORK, searches: int = MAX_SEARCHED) -> None:
         self.work = work
         self.searches = searches
         self.spent = 0
         self._searched: set[str] = set()
+        #: The work that first passed the limit. A caller that goes on is refused for the same cause.
+        self._excess = ""
         #: What the present target has been charged that the others will be too, and how many of them are still to come.
         self._repeated = self._targets_left = 0
 
@@ -54,8 +56,8 @@ class Budget:
         self.charge(amount, unit)
 
     def _refusal(self, amount: int, unit: str, targets: int) -> OverBudget:
-        what = f"{amount:,} {unit}" + f" on {targets} targets" * (targets > 1)
-        return OverBudget("too-much-work", f"with {what}, the work passes the limit of {self.work:,} in all")
+        self._excess = self._excess or f"{amount:,} {unit}" + f" on {targets} targets" * (targets > 1)
+        return OverBudget("too-much-work", f"with {self._excess}, the work passes the limit of {self.work:,} in all")
 
     def check(self) -> None:
         """Call it between steps that are paid for. A subclass that watches the time stops the work here."""

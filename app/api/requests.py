@@ -124,7 +124,7 @@ def _from_json(model: type[RequestOptions], body: bytes) -> dict[str, Any]:
         raise RequestError("bad-json", f"the body is not valid JSON: {error}") from None
     except ValidationError as error:
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        name = ".".join(map(str, problem["loc"]))
+        name = ".".join(str(part)[:40] for part in problem["loc"])
         if problem["type"] == "extra_forbidden":
             raise _unknown(model, name) from None
         if problem["type"] == "missing":

@@ -55,6 +55,11 @@ def test_what_the_targets_together_cannot_afford_is_refused_before_the_first_is_
         work(source, ["gfx900", "gfx906"], budget=isa_db.Budget(alone.spent * 3 // 2))
 
 
+def test_the_explorer_names_the_work_that_passed_the_limit(client):
+    answer = client.get("/", params={"q": "{0xbf800000 <repeats 3000000 times>}", "target": "gfx900"})
+    assert answer.json()["error"]["message"].startswith("with 3,000,000 dwords, the work passes")
+
+
 def hold_until_removed(marker):
     Path(marker).touch()
     while Path(marker).exists():

@@ -115,3 +115,8 @@ def test_templates_escape_as_plain_jinja_does():
     assert environment.from_string(source).render(values=values) == plain.from_string(source).render(values=values)
     with pytest.raises(jinja2.UndefinedError):
         environment.from_string("{{ missing }}").render()
+
+
+def test_a_refusal_does_not_repeat_a_long_key(client):
+    answer = client.post("/encode", json={"source": "s_nop 0", "symbols": {"k" * 1000: "x"}})
+    assert answer.json()["error"]["message"].startswith(f"symbols.{'k' * 40}: ")
