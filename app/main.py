@@ -39,10 +39,13 @@ _YOUNG_COLLECTIONS_BETWEEN_FULL = 2000
 
 
 def _prepare() -> None:
+    """Runs beside the first requests, so it must leave the codec's caches alone."""
+    reference.formats()
     for name in environment.list_templates():
         environment.get_template(name)
     site.openapi()
     import_module("yaml")  # for metadata
+    gc.freeze()  # full collections need not scan what the process has started with
 
 
 @asynccontextmanager
@@ -51,10 +54,7 @@ async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     for example in EXAMPLES[:2]:  # one that is taken, and one that is refused
         View(example.state, Budget())
     reference.search("add flots")  # misspelt, which loads more
-    reference.formats()
-    # A full collection scans the codec's caches, which hold no cycles, and stops the server meanwhile. So it leaves out
-    # what the process has started with, and is rare.
-    gc.freeze()
+    # A full collection scans the codec's caches, which hold no cycles, and stops the server meanwhile. So it is rare.
     gc.set_threshold(*gc.get_threshold()[:2], _YOUNG_COLLECTIONS_BETWEEN_FULL)
     _warm_up.start(_prepare)
     yield

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -72,6 +73,8 @@ def _indexed(forms: Iterable[StoredForm]) -> dict[str, IndexEntry]:
     rows: dict[object, OpcodeRow] = {}
     masks, order = stored_masks(), format_order()
     for number, mnemonic, partner, format, generation, opcode, signature, targets, modes, _, _ in forms:
+        # SQLite makes a new string for each row, and these rows are kept.
+        mnemonic, format, generation, modes = map(sys.intern, (mnemonic, format, generation, modes))
         row = OpcodeRow(mnemonic, format, "", generation, opcode, masks.get(targets, 0), modes, signature, partner)
         if not partner:
             rows[number] = row
