@@ -19,7 +19,9 @@ MNEMONIC = r"(?:(?:s|v|ds|t?buffer|image|flat|global|scratch|lds|tensor|cluster)
 BLOCK_COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)"
 CLOSING_COMMENT = r"/\*(?:(?!\*/).)*+\*/[ \t]*+$"
 #: A fence of Markdown, or a command typed at a shell, a debugger or Python.
-PROMPT = r"(?:```[\w+-]*+[ \t]*$|~~~|\$ |\((?:gdb|rocgdb|lldb)\)|>>> |[\w.-]++@[\w.-]++:\S*[$#] |PS [^\s\\/]*+[\\/]\S*> )"
+PROMPT = (
+    r"(?:```[\w+-]*+[ \t]*$|~~~|\$ |\((?:gdb|rocgdb|lldb)\)|>>> |[\w.-]++@[\w.-]++:\S*[$#] |PS [^\s\\/]*+[\\/]\S*> )"
+)
 
 _PLAIN = {
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\ufe58\ufe63", "-"),

@@ -6,11 +6,18 @@ from fastapi import APIRouter, Query, Request, Response
 
 import isa_db
 from app import parameters
+from app.api.schema import Error
 from app.lanes.export import Colouring
 from app.lanes.jobs import MatrixDownload
 from app.web.jobs import respond
 
-router = APIRouter(tags=["Matrix layouts"])
+router = APIRouter(
+    tags=["Matrix layouts"],
+    responses={
+        "4XX": {"model": Error, "description": "The request is wrong, or the instruction has no such matrix."},
+        503: {"model": Error, "description": "Too many jobs are running. See Retry-After."},
+    },
+)
 
 #: No instruction is longer than 128 bits.
 Code = Annotated[

@@ -157,3 +157,9 @@ def test_operands_on_request(client):
         assert list(vdst.values()) == ["vdst", "v[0:1]", "write", "f64", "vgpr", 0, 2]
         assert [src0[key] for key in ("text", "file", "first", "count")] == ["-s[4:5]", "sgpr", 4, 2]
         assert src1 == {"name": "src1", "text": "0.5", "access": "read", "type": "f64", "value": 0.5}
+
+
+@pytest.mark.parametrize("path", ["/matrix.csv", "/matrix.svg"])
+def test_openapi_has_the_status_that_a_bad_parameter_gets(client, path):
+    assert client.get(path).status_code == 400
+    assert set(client.get("/openapi.json").json()["paths"][path]["get"]["responses"]) == {"200", "4XX", "503"}
