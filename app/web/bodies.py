@@ -73,8 +73,18 @@ async def read_body(request: Request, reservation: Reservation) -> bytes:
     raise StatusError(408, "body-too-slow", f"the request body did not arrive within {SLOWEST_BODY} seconds")
 
 
+async def until_client_leaves(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
+async def _cancel_when_left(receive: Receive, scope: anyio.CancelScope) -> None:
+    await until_client_leaves(receive)
+    scope.cancel()
+
+
 class HeldResponse(Response):
-    """A long answer, which counts against MOST_HELD until its client has read it."""
+    """A long answer, which counts against MOST_HELD until its client has read it, or has left."""
 
     def __init__(self, reply: Reply) -> None:
         self._chunks, self._compressed = list(reply.chunks), reply.compressed
@@ -85,10 +95,13 @@ class HeldResponse(Response):
         with Reservation() as reservation:
             reservation.add(sum(map(len, self._chunks)))
             await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
-            for piece in self._slices():
-                await send({"type": "http.response.body", "body": piece, "more_body": True})
-                await anyio.sleep(0)  # lets other requests run
-            await send({"type": "http.response.body"})
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(_cancel_when_left, receive, tasks.cancel_scope)
+                for piece in self._slices():
+                    await send({"type": "http.response.body", "body": piece, "more_body": True})
+                    await anyio.sleep(0)  # lets other requests run
+                await send({"type": "http.response.body"})
+                tasks.cancel_scope.cancel()
 
     def _slices(self) -> Iterator[bytes]:
         for chunk in self._chunks:

@@ -13,11 +13,11 @@ from typing import NamedTuple, Protocol
 from starlette.requests import Request
 from starlette.responses import Response
 
-from app.web.bodies import HeldResponse, Reply, Reservation, read_body
+from app.web.bodies import MOST_HELD, HeldResponse, Reply, Reservation, read_body
 from app.web.pages import is_fragment, root_of
 from app.web.pool import Pool
 from app.web.status import StatusError
-from isa_db import Budget
+from isa_db import Budget, RequestError
 
 __all__ = ["Allowance", "Job", "Overrun", "Reader", "Reply", "Visit", "respond", "response_of", "run_job"]
 
@@ -34,6 +34,8 @@ LONGEST_READ_INLINE, LONGEST_RUN_INLINE = 2048, 512
 LONGEST_MEDIUM = 2 << 20
 #: A shorter answer is sent in one piece, and so can have an ETag.
 _LONGEST_WHOLE = 1 << 20
+#: A longer answer comes back compressed. Taking one in holds up the event loop, and it is not counted until then.
+_LONGEST_UNCOMPRESSED = 8 << 20
 
 MEDIUM = Pool(processes=2, queue=128, seconds=15, memory=512 << 20)
 #: Long requests are read here, so that one past a limit is refused without waiting for a large job.
@@ -149,13 +151,23 @@ def _run_medium(read: Reader, visit: Visit, limit: int) -> Reply:
     for chunk in reply.chunks:  # writing an answer can take longer than working it out
         allowance.check()
         chunks.append(chunk)
-    return reply._replace(chunks=chunks)
+    reply = reply._replace(chunks=chunks)
+    return _compressed(reply) if sum(map(len, chunks)) > _LONGEST_UNCOMPRESSED else reply
 
 
 def _run_large(read: Reader, visit: Visit, limit: int) -> Reply:
+    return _compressed(read(visit).run(Budget(limit)))
+
+
+def _compressed(reply: Reply) -> Reply:
     """Large answers come to hundreds of megabytes, but shrink twentyfold for the way back."""
-    reply = read(visit).run(Budget(limit))
-    return reply._replace(chunks=[zlib.compress(chunk, 1) for chunk in reply.chunks], compressed=True)
+    chunks, size = [], 0
+    for chunk in reply.chunks:
+        chunks.append(zlib.compress(chunk, 1))
+        if (size := size + len(chunks[-1])) > MOST_HELD:  # the server would never have room for it
+            message = f"the answer passes the limit of {MOST_HELD >> 20} MiB when compressed; send the input in parts"
+            raise RequestError("too-much-work", message)
+    return reply._replace(chunks=chunks, compressed=True)
 
 
 async def _in_large_pool(request: Request, read: Reader, visit: Visit) -> Reply:

@@ -19,6 +19,7 @@ import anyio
 import anyio.to_thread
 from starlette.requests import ClientDisconnect, Request
 
+from app.web.bodies import until_client_leaves
 from app.web.status import unavailable
 
 #: Seconds that a job may go on after its client has left. Someone who types leaves many short jobs behind, and
@@ -154,6 +155,5 @@ class Pool:
 
 
 async def _cancel_when_abandoned(request: Request, scope: anyio.CancelScope, running: anyio.Event) -> None:
-    while (await request.receive())["type"] != "http.disconnect":
-        pass
+    await until_client_leaves(request.receive)
     scope.deadline = anyio.current_time() + GRACE * running.is_set()

@@ -163,6 +163,22 @@ def test_a_client_that_leaves_a_pipeline_ends_its_job_and_logs_no_traceback(tmp_
     assert "Traceback" not in (tmp_path / "log").read_text()
 
 
+def test_a_long_answer_stops_when_its_client_has_left():
+    sent = []
+
+    async def send(message):
+        sent.append(message)
+
+    async def receive():
+        while len(sent) < 3:
+            await anyio.sleep(0)
+        return {"type": "http.disconnect"}
+
+    anyio.run(bodies.HeldResponse(bodies.Reply([b"x"] * 1000, "text/plain")), {}, receive, send)
+    assert 3 <= len(sent) < 10
+    assert bodies.Reservation.held == 0
+
+
 def test_a_waiting_body_and_an_unread_answer_count_against_one_limit(client, monkeypatch):
     monkeypatch.setattr(bodies, "MOST_HELD", 1 << 20)
     assert client.post("/encode", content="s_nop 0\n" * 3000).status_code == 503  # by its answer

@@ -11,6 +11,7 @@ import pytest
 from starlette.requests import ClientDisconnect
 
 import isa_db
+from app.api import requests
 from app.web import jobs, pool
 from app.web.pool import Pool
 
@@ -58,6 +59,24 @@ def test_what_the_targets_together_cannot_afford_is_refused_before_the_first_is_
 def test_the_explorer_names_the_work_that_passed_the_limit(client):
     answer = client.get("/", params={"q": "{0xbf800000 <repeats 3000000 times>}", "target": "gfx900"})
     assert answer.json()["error"]["message"].startswith("with 3,000,000 dwords, the work passes")
+
+
+#: Each of its 3,000 instructions repeats the section's name, so its answer has over 12 MB.
+LONG_ANSWER = f'.section .text.{"a" * 4000},"ax"\n' + "s_nop 0\n" * 3000
+
+
+def test_a_long_answer_comes_back_compressed_from_any_job_process(client, monkeypatch):
+    monkeypatch.setattr("app.web.bodies.MOST_HELD", 1 << 20)
+    monkeypatch.setattr(jobs, "LARGE", None)
+    [result] = client.post("/encode?target=gfx900", content=LONG_ANSWER).json()["results"]
+    assert [it["bytes"] for it in result["instructions"]] == ["000080bf"] * 3000
+
+
+def test_an_answer_that_the_server_could_never_hold_is_not_called_busy(monkeypatch):
+    monkeypatch.setattr(jobs, "MOST_HELD", 1000)
+    visit = jobs.Visit("/encode", b"target=gfx900", LONG_ANSWER.encode(), posted=True)
+    with pytest.raises(isa_db.RequestError, match="the answer passes the limit"):
+        jobs._run_large(requests.read, visit, jobs.MOST_WORK)
 
 
 def hold_until_removed(marker):

@@ -62,7 +62,7 @@ def test_after_a_limit_is_passed(client, monkeypatch, owner, limit, value, statu
 
 def test_after_an_answer_is_refused_for_its_size(client, monkeypatch):
     monkeypatch.setattr(bodies, "MOST_HELD", 1 << 20)
-    assert left_after(client, text("/encode", "s_nop 0\n" * 8000)) == (503, False)
+    assert left_after(client, text("/encode", "s_nop 0\n" * 3000)) == (503, False)
 
 
 def test_after_the_client_has_left(client, monkeypatch):
