@@ -24,21 +24,9 @@ LONGEST_HEAD = 128 << 10
 #: Seconds that a client may leave its answer unread, and the bytes that all such clients may leave.
 LONGEST_STALL = 30
 MOST_UNREAD = 64 << 20
-#: Requests that may wait behind another on one connection. It closes after those, which tells the client to send the
-#: rest again (RFC 9112, 9.3.2).
-MOST_PIPELINED = 32
-#: Once this many more bytes have come behind such a request, the rest stay with the client until it is their turn.
-_LONGEST_PIPELINE = 64 << 10
-
-
-class _Flow(FlowControl):
-    """uvicorn resumes reading at each answer, however much is still waiting."""
-
-    pipelined_bytes = 0
-
-    def resume_reading(self) -> None:
-        if self.pipelined_bytes <= _LONGEST_PIPELINE:
-            super().resume_reading()
+#: The requests that may wait behind another on one connection, and the bytes that may come while they do. It closes
+#: after those, which tells the client to send the rest again (RFC 9112, 9.3.2).
+MOST_PIPELINED, _LONGEST_PIPELINE = 32, 64 << 10
 
 
 class _PipelineFull(Exception):
@@ -54,9 +42,10 @@ async def _when_client_reads(flow: FlowControl, app: ASGIApp, scope: Scope, rece
 
 class BoundedProtocol(HttpToolsProtocol):
     url = b""
-    flow: _Flow
     #: The request that is being answered, while `cycle` is a later one in the pipeline.
     _running: RequestResponseCycle | None = None
+    _pipelined_bytes = 0
+    #: All that still comes is thrown away.
     _is_full = False
     #: Bytes since the end of the last head or piece of body. Trailers count too.
     _pending = 0
@@ -65,18 +54,24 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.flow = _Flow(transport)
         self.app = partial(_when_client_reads, self.flow, self.app)
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
-        if self.pipeline:
-            self.flow.pipelined_bytes += len(data)
+        self._pipelined_bytes = self._pipelined_bytes + len(data) if self.pipeline else 0
+        if self._pipelined_bytes > _LONGEST_PIPELINE:
+            self._end_pipeline()
         if not self._is_full:
             self._parse(data)
-        if self.pipeline:
-            self.flow.pause_reading()
-            self.flow.resume_reading()  # if there is room: only a read shows that the client has left
+        if self.pipeline or self._is_full:
+            self.flow.resume_reading()  # only a read shows that the client has left
+
+    def _end_pipeline(self) -> None:
+        """The connection closes after the last request that has arrived whole."""
+        if self.cycle.more_body and self._running:
+            self.pipeline.popleft()
+            self.cycle = self.pipeline[0][0] if self.pipeline else self._running
+        self._is_full, self.cycle.keep_alive = True, False
 
     def _parse(self, data: bytes) -> None:
         self._pending += len(data)
@@ -101,7 +96,7 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def on_message_begin(self) -> None:
         if len(self.pipeline) >= MOST_PIPELINED:
-            self._is_full, self.cycle.keep_alive = True, False
+            self._end_pipeline()
             raise _PipelineFull
         super().on_message_begin()
 
@@ -126,8 +121,6 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         self._running = self.pipeline[-1][0] if self.pipeline else None
-        if len(self.pipeline) <= 1:
-            self.flow.pipelined_bytes = 0
         super().on_response_complete()
 
     def pause_writing(self) -> None:

@@ -114,7 +114,7 @@ def encoding(number, padding=0, headers=b""):
     return b"POST /encode?target=gfx900 HTTP/1.1\r\n%sContent-Length: %d\r\n\r\n%s" % (headers, len(body), body)
 
 
-@pytest.mark.parametrize("padding", [0, 40_000, 300_000])
+@pytest.mark.parametrize("padding", [0, 10_000])
 def test_pipelined_requests_are_answered_in_order(impatient, padding):
     requests = [*(encoding(n, padding) for n in range(5)), encoding(5, headers=b"Connection: close\r\n")]
     texts = [it["results"][0]["instructions"][0]["text"] for it in pipelined(impatient, requests)]
@@ -152,12 +152,18 @@ def test_a_connection_closes_after_a_full_pipeline(impatient):
     assert len(pipelined(impatient, [encoding(1)] * 200)) == 1 + MOST_PIPELINED
 
 
+def test_a_connection_closes_before_a_long_request_that_would_have_to_wait(impatient):
+    [answer] = pipelined(impatient, [encoding(1, 300_000), encoding(2, 2_000_000)])
+    assert answer["results"][0]["instructions"][0]["text"] == "s_nop 1"
+
+
 @linux_only
-def test_a_client_that_leaves_a_pipeline_ends_its_job_and_logs_no_traceback(tmp_path):
+@pytest.mark.parametrize("padding", [0, 2_000_000])
+def test_a_client_that_leaves_a_pipeline_ends_its_job_and_logs_no_traceback(tmp_path, padding):
     with impatient_server(tmp_path / "log") as server:
         with socket.create_connection(("127.0.0.1", server.port)) as connection:
             connection.sendall(b"POST /encode HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % len(SLOW_JOB))
-            connection.sendall(SLOW_JOB.encode() + encoding(1))
+            connection.sendall(SLOW_JOB.encode() + encoding(1, padding))
             _, large = job_processes(server, 2)
         wait_until_gone([large])
     assert "Traceback" not in (tmp_path / "log").read_text()
