@@ -8,7 +8,7 @@ internals, so pyproject.toml bounds its version.
 import asyncio
 from functools import partial
 from http import HTTPStatus
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import httptools
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -21,15 +21,19 @@ from app.web.errors import error_json
 LONGEST_URL = (64 << 10) - 1
 #: Checked after each read from the socket, so a head that ends within that read may be longer.
 LONGEST_HEAD = 128 << 10
+#: Trailers count too. A short header takes twenty times its length in memory.
+MOST_HEADERS = 500
 #: Seconds that a client may leave its answer unread, and the bytes that all such clients may leave.
 LONGEST_STALL = 30
 MOST_UNREAD = 64 << 20
 #: The requests that may wait behind another on one connection, and the bytes that may come while they do. It closes
 #: after those, which tells the client to send the rest again (RFC 9112, 9.3.2).
 MOST_PIPELINED, _LONGEST_PIPELINE = 32, 64 << 10
+#: Pieces of a body in one read, past which the next read waits for a turn of the loop.
+_MANY_PIECES = 1000
 
 
-class _PipelineFull(Exception):
+class _PastLimit(Exception):
     """Stops the parser."""
 
 
@@ -51,6 +55,12 @@ class BoundedProtocol(HttpToolsProtocol):
     _pending = 0
     #: The connections whose clients are not reading, the oldest first, each with the timer that will drop it.
     _stalled: ClassVar[dict[asyncio.Transport, asyncio.TimerHandle]] = {}
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        # A read may hold 40,000 chunks of one byte, so the parser collects them without a call into Python for each.
+        self._pieces: list[bytes] = []
+        self.on_body = self._pieces.append  # type: ignore[method-assign, assignment]
+        super().__init__(*arguments, **options)
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -78,6 +88,7 @@ class BoundedProtocol(HttpToolsProtocol):
         while data:
             try:
                 self.parser.feed_data(data)
+                self._pass_body_on()
                 break
             except httptools.HttpParserError:
                 return None if self._is_full else self.send_400_response("invalid")
@@ -97,8 +108,13 @@ class BoundedProtocol(HttpToolsProtocol):
     def on_message_begin(self) -> None:
         if len(self.pipeline) >= MOST_PIPELINED:
             self._end_pipeline()
-            raise _PipelineFull
+            raise _PastLimit
         super().on_message_begin()
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        super().on_header(name, value)
+        if len(self.headers) > MOST_HEADERS:
+            raise _PastLimit
 
     def on_headers_complete(self) -> None:
         self._pending = 0
@@ -108,16 +124,20 @@ class BoundedProtocol(HttpToolsProtocol):
             super().on_headers_complete()
 
     def on_message_complete(self) -> None:
+        self._pass_body_on()
         if not self.parser.should_upgrade():
             super().on_message_complete()
 
-    def on_body(self, body: bytes) -> None:
+    def _pass_body_on(self) -> None:
+        if not self._pieces:
+            return
         self._pending = 0
-        super().on_body(body)
-        if self.cycle.response_complete and not self.flow.read_paused:
-            # Nothing else pauses a body that is thrown away, and the loop would parse megabytes of it in one turn.
+        super().on_body(b"".join(self._pieces))
+        if (self.cycle.response_complete or len(self._pieces) > _MANY_PIECES) and not self.flow.read_paused:
+            # uvicorn pauses by the bytes that it keeps, so the loop would parse megabytes of these in one turn.
             self.flow.pause_reading()
             self.loop.call_soon(self.flow.resume_reading)
+        self._pieces.clear()
 
     def on_response_complete(self) -> None:
         self._running = self.pipeline[-1][0] if self.pipeline else None
@@ -151,6 +171,8 @@ class BoundedProtocol(HttpToolsProtocol):
     def send_400_response(self, msg: str) -> None:
         if len(self.url) > LONGEST_URL:
             self._refuse(414, "url-too-long", "the URL is longer than the limit of 64 KiB; send the input by POST")
+        elif len(self.headers or ()) > MOST_HEADERS:
+            self._refuse(431, "headers-too-large", f"there are more headers than the limit of {MOST_HEADERS}")
         elif msg:
             self._refuse(400, "bad-request", "the request is not valid HTTP; a URL's spaces and non-ASCII need escapes")
         else:

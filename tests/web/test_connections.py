@@ -5,7 +5,7 @@ import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from http.client import parse_headers
+from http.client import HTTPResponse, parse_headers
 from pathlib import Path
 from unittest import mock
 
@@ -17,7 +17,7 @@ from starlette.responses import Response
 from uvicorn.server import ServerState
 
 from app.web import bodies
-from app.web.protocol import MOST_PIPELINED, BoundedProtocol
+from app.web.protocol import MOST_HEADERS, MOST_PIPELINED, BoundedProtocol
 from tools.servers import free_port, listening
 
 #: The server, with limits that a test can reach quickly.
@@ -133,19 +133,45 @@ def test_a_body_that_is_thrown_away_leaves_the_connection_usable(impatient):
     assert (refusal["error"]["code"], answer["results"][0]["instructions"][0]["text"]) == ("not-found", "s_nop 1")
 
 
-def test_a_body_that_is_thrown_away_is_read_once_in_each_turn_of_the_loop():
-    async def read_after_the_answer():
+@pytest.mark.parametrize(("count", "status"), [(MOST_HEADERS, b"200"), (MOST_HEADERS + 1, b"431")])
+def test_the_number_of_headers_is_limited(impatient, count, status):
+    with socket.create_connection(("127.0.0.1", impatient.port), timeout=60) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\n" + b"a:b\r\n" * count + b"\r\n")
+        assert connection.recv(100).split()[1] == status
+
+
+def test_a_body_in_chunks_of_one_byte_arrives_whole(impatient):
+    source = b"".join(b"s_nop %d\n" % (n % 8) for n in range(1000))
+    head = b"POST /encode?target=gfx900 HTTP/1.1\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n"
+    with httpx2.Client() as client:
+        whole = client.post(f"{impatient.url}/encode?target=gfx900", content=source).content
+    with socket.create_connection(("127.0.0.1", impatient.port), timeout=60) as connection:
+        connection.sendall(head + b"".join(b"1\r\n%c\r\n" % byte for byte in source) + b"0\r\n\r\n")
+        answer = HTTPResponse(connection)
+        answer.begin()
+        assert (answer.status, answer.read()) == (200, whole)
+
+
+async def never_answer(scope, receive, send):
+    await anyio.sleep_forever()
+
+
+@pytest.mark.parametrize(
+    ("app", "chunks"), [(Response(status_code=404), 10), (never_answer, 5000)], ids=["thrown away", "in tiny chunks"]
+)
+def test_a_body_that_uvicorn_would_not_pause_is_read_once_in_each_turn_of_the_loop(app, chunks):
+    async def read_the_body():
         transport = mock.Mock(get_extra_info=lambda _: None, is_closing=lambda: False)
-        protocol = BoundedProtocol(uvicorn.Config(Response(status_code=404), interface="asgi3"), ServerState(), {})
+        protocol = BoundedProtocol(uvicorn.Config(app, interface="asgi3"), ServerState(), {})
         protocol.connection_made(transport)
         protocol.data_received(b"POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n")
         await anyio.wait_all_tasks_blocked()
-        protocol.data_received(b"1\r\n \r\n" * 10)
+        protocol.data_received(b"1\r\n \r\n" * chunks)
         assert (transport.pause_reading.call_count, transport.resume_reading.call_count) == (1, 0)
         await anyio.wait_all_tasks_blocked()
         assert transport.resume_reading.call_count == 1
 
-    anyio.run(read_after_the_answer)
+    anyio.run(read_the_body)
 
 
 def test_a_connection_closes_after_a_full_pipeline(impatient):
