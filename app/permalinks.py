@@ -100,7 +100,8 @@ def read_state(pairs: parameters.Pairs) -> State:
     elif "code" in found:
         given = _function(unpack(found["code"]), name, int(address, 16), found) if address else unpack(found["code"])
     line, offset, row = (parameters.whole_number(it, found.get(it, "")) for it in ("line", "offset", "row"))
-    true16, format = parameters.switch("true16", found.get("true16", "")), found.get("format") or "auto"
+    true16 = parameters.switch("true16", found.get("true16", ""))
+    format = found.get("format", "")[:LONGEST_NAME] or "auto"
     is_open = not targets or "targets-open" in found
     to, to_wave = found.get("to", "").strip(), parameters.wave(found.get("to-wave", ""))
     return State(

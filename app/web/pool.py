@@ -5,6 +5,7 @@ A thread would not do: the codec is Python, and would hold the interpreter's loc
 
 import contextlib
 import gc
+import logging
 import multiprocessing
 import os
 import signal
@@ -29,6 +30,7 @@ GRACE = 4.0
 _WORK_BETWEEN_COLLECTIONS = 1.0
 
 T = TypeVar("T")
+_log = logging.getLogger("uvicorn.error")
 
 
 class _JobProcess:
@@ -42,7 +44,15 @@ class _JobProcess:
     def call(self, function: Callable[..., Any], arguments: tuple[object, ...]) -> tuple[Any, Exception | None]:
         """Blocks. Gives the function's result or what it raised. Raises EOFError or OSError if the process ends."""
         self._connection.send((function, arguments))
-        return cast(tuple[Any, Exception | None], self._connection.recv())
+        try:
+            return cast(tuple[Any, Exception | None], self._connection.recv())
+        except EOFError:
+            self._process.join()
+            if self._process.exitcode != -signal.SIGSEGV:
+                raise
+            # orjson crashes where it should raise this. The log keeps any other crash from passing unseen.
+            _log.warning("A job's process ended with SIGSEGV, which is taken for a lack of memory")
+            return None, MemoryError()
 
     def is_alive(self) -> bool:
         return self._process.is_alive()

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import anyio
+import orjson
 import pytest
 from starlette.requests import ClientDisconnect
 
@@ -70,6 +71,23 @@ def test_a_long_answer_comes_back_compressed_from_any_job_process(client, monkey
     monkeypatch.setattr(jobs, "LARGE", None)
     [result] = client.post("/encode?target=gfx900", content=LONG_ANSWER).json()["results"]
     assert [it["bytes"] for it in result["instructions"]] == ["000080bf"] * 3000
+
+
+def write_long_json(*_):
+    return orjson.dumps("x" * (300 << 20))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a job's memory")
+def test_running_out_of_memory_while_writing_json_is_named(client, monkeypatch):
+    monkeypatch.setattr(jobs, "_run_medium", write_long_json)
+    monkeypatch.setattr(jobs, "_run_large", write_long_json)
+    monkeypatch.setattr(jobs, "LARGE", Pool(processes=1, queue=0, seconds=60, memory=512 << 20))
+    answer = client.post("/encode", content=LARGE_PROGRAM)
+    assert (answer.status_code, answer.json()["error"]["code"]) == (413, "memory-limit")
+
+
+def test_the_explorer_does_not_repeat_a_long_format(client):
+    assert "x" * 2000 not in client.post("/", data={"q": "s_nop 0", "format": "x" * 100_000}).text
 
 
 def test_an_answer_that_the_server_could_never_hold_is_not_called_busy(monkeypatch):
