@@ -73,7 +73,7 @@ class Page:
         builds: list[TargetContents] = []
         if self.upload:
             try:
-                state, builds = _opened(self.upload, state, form.get("containing", "").strip())
+                state, builds = _opened(self.upload, state, form.get("containing", "").strip(), budget)
             except RequestError as error:
                 notice, status = f"{self.upload.name or 'The file'}: {error.message}", 400
         view = source = None
@@ -143,16 +143,16 @@ def _answer(state: State, view: View | None, source: SourceView | None, is_whole
     return answer | ({"rows": rows.columns(view) if view else {}} if is_whole else {})
 
 
-def _opened(upload: Upload, state: State, containing: str) -> tuple[State, list[TargetContents]]:
+def _opened(upload: Upload, state: State, containing: str, budget: Budget) -> tuple[State, list[TargetContents]]:
     """A text or raw code becomes the input. A file of code objects gives its functions."""
     if loose := loose_state(upload, state):
         return loose, []
     try:
-        return state, list_contents(upload.data, "" if state.targets_open else state.targets[0], containing)
+        return state, list_contents(upload.data, budget, "" if state.targets_open else state.targets[0], containing)
     except RequestError:  # the target that was chosen may be for the last input
         if state.targets_open:
             raise
-        return state, list_contents(upload.data, "", containing)
+        return state, list_contents(upload.data, budget, "", containing)
 
 
 def read_page(visit: Visit) -> Page:

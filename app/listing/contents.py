@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
 from app.permalinks import State
+from isa_db import Budget
 from isa_db.inputs.objects import Function, choose_functions, read_code_objects
 
 #: One answer carries no more than these. The rest is counted, and a filter reaches it.
@@ -24,11 +25,12 @@ class TargetContents:
     entries: list[tuple[Function, State]] = field(default_factory=list)
 
 
-def list_contents(data: bytes, target: str = "", containing: str = "") -> list[TargetContents]:
+def list_contents(data: bytes, budget: Budget, target: str = "", containing: str = "") -> list[TargetContents]:
     contents: dict[str, TargetContents] = {}
     candidates: dict[str, list[tuple[TargetContents, Function]]] = {}
     targets = [target] if target else []
     for found in choose_functions(lambda: read_code_objects(data), targets, [containing], prefer_whole=False):
+        budget.check()
         target_id = found.target_id if len(contents) < _MOST_TARGET_IDS else found.target
         held = contents.setdefault(target_id, TargetContents(target_id, found.target))
         held.code_objects += 1

@@ -22,7 +22,7 @@ class Twin:
     def run(self, budget: Budget) -> Reply:
         try:
             state = loose_state(self.upload, self.state) if self.upload else self.state
-            answer = self._listed(state, budget) if state else self._contents()
+            answer = self._listed(state, budget) if state else self._contents(budget)
         except RequestError as error:
             name = self.upload and self.upload.name
             raise RequestError(error.code, f"{name}: {error.message}") if name else error from None
@@ -39,9 +39,9 @@ class Twin:
         budget.charge(len(program.fragments), "instructions")
         return answers.report_json(port(program, state.to, wave=state.to_wave, name=state.name, budget=budget))
 
-    def _contents(self) -> object:
+    def _contents(self, budget: Budget) -> object:
         assert self.upload
         if self.wants_report:
             raise RequestError("bad-body", "send the file to /listing.json, and one function's parameters here")
         target = "" if self.state.targets_open else self.state.targets[0]
-        return answers.contents_json(list_contents(self.upload.data, target, self.containing))
+        return answers.contents_json(list_contents(self.upload.data, budget, target, self.containing))

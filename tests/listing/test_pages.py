@@ -7,6 +7,8 @@ import pytest
 from app.listing import contents
 from app.parameters import pairs
 from app.permalinks import State, link_query, pack, read_state
+from app.web.jobs import Allowance, Overrun
+from isa_db import Budget
 from tests.compiled import build, run
 from tests.explorer.driving import kernel
 
@@ -94,7 +96,12 @@ def test_the_answer_for_thousands_of_kernels_is_bounded(client, tmp_path, monkey
     assert (page.count("/?code="), "2,500 functions in kernels.o, 2,000 listed" in page) == (2000, True)
     assert ">k2499<" in upload(client, file.read_bytes(), "/listing", containing="k249").text
     monkeypatch.setattr(contents, "MOST_CODE", 41)
-    assert len(contents.list_contents(file.read_bytes())[0].entries) == 10
+    assert len(contents.list_contents(file.read_bytes(), Budget())[0].entries) == 10
+
+
+def test_listing_a_file_stops_when_its_time_is_up(tmp_path):
+    with pytest.raises(Overrun):
+        contents.list_contents(assembled(tmp_path, "k: s_endpgm\n").read_bytes(), Allowance((100, -1.0), 100))
 
 
 def test_names_stay_text(client, tmp_path):
