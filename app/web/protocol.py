@@ -1,8 +1,8 @@
 """uvicorn's fast HTTP protocol, with what it lacks.
 
-It would keep a request's head of any length, queue any number of pipelined requests, keep an answer for ever for a
-client that does not read, and lose the body of a request that offers an upgrade. This subclass relies on uvicorn's
-internals, so pyproject.toml bounds its version.
+It would wait for ever for a request's head of any length, queue any number of pipelined requests, keep an answer for
+ever for a client that does not read, and lose the body of a request that offers an upgrade. This subclass relies on
+uvicorn's internals, so pyproject.toml bounds its version.
 """
 
 import asyncio
@@ -23,6 +23,8 @@ LONGEST_URL = (64 << 10) - 1
 LONGEST_HEAD = 128 << 10
 #: Trailers count too. A short header takes twenty times its length in memory.
 MOST_HEADERS = 500
+#: Seconds from a connection's start, or its last answer, in which the next head must arrive whole.
+SLOWEST_HEAD = 60
 #: Seconds that a client may leave its answer unread, and the bytes that all such clients may leave.
 LONGEST_STALL = 30
 MOST_UNREAD = 64 << 20
@@ -65,6 +67,17 @@ class BoundedProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.app = partial(_when_client_reads, self.flow, self.app)
+        self._idle_since = self.loop.time()
+        self._idle_timer = self.loop.call_later(SLOWEST_HEAD, self._drop_if_idle)
+
+    def _drop_if_idle(self) -> None:
+        """uvicorn's own timer starts only after an answer, and any byte that arrives stops it."""
+        if self.cycle and not self.cycle.response_complete:
+            self._idle_since = self.loop.time()
+        if (left := self._idle_since + SLOWEST_HEAD - self.loop.time()) > 0:
+            self._idle_timer = self.loop.call_later(left, self._drop_if_idle)
+        else:
+            self.transport.abort()
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
@@ -141,6 +154,7 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def on_response_complete(self) -> None:
         self._running = self.pipeline[-1][0] if self.pipeline else None
+        self._idle_since = self.loop.time()
         super().on_response_complete()
 
     def pause_writing(self) -> None:
@@ -162,6 +176,7 @@ class BoundedProtocol(HttpToolsProtocol):
             self._running.message_event.set()
         super().connection_lost(exc)
         self.pipeline.clear()
+        self._idle_timer.cancel()
         self._end_stall()
 
     def _end_stall(self) -> None:

@@ -17,7 +17,7 @@ from starlette.responses import Response
 from uvicorn.server import ServerState
 
 from app.web import bodies
-from app.web.protocol import MOST_HEADERS, MOST_PIPELINED, BoundedProtocol
+from app.web.protocol import MOST_HEADERS, MOST_PIPELINED, SLOWEST_HEAD, BoundedProtocol
 from tools.servers import free_port, listening
 
 #: The server, with limits that a test can reach quickly.
@@ -26,6 +26,7 @@ import sys
 from app.cli import main, serve
 from app.web import protocol
 protocol.LONGEST_STALL, serve.SHUTDOWN_SECONDS = 0.2, 1
+protocol.SLOWEST_HEAD = float(sys.argv[2])
 main(["serve", "--port", sys.argv[1]])
 """
 #: Takes far longer than the shutdown allows.
@@ -33,9 +34,9 @@ SLOW_JOB = "".join(f"s_mov_b32 s0, {n}\n" for n in range(900_000))
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
-def impatient_server(log=None):
+def impatient_server(log=None, slowest_head=SLOWEST_HEAD):
     port = free_port()
-    return listening([sys.executable, "-c", SERVE, str(port)], port, log=log)
+    return listening([sys.executable, "-c", SERVE, str(port), str(slowest_head)], port, log=log)
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,42 @@ def test_a_client_that_does_not_read_is_dropped(impatient):
             while time.monotonic() < deadline:
                 connection.sendall(b"\r\n")
                 time.sleep(0.05)
+
+
+@pytest.fixture(scope="module")
+def impatient_for_heads():
+    with impatient_server(slowest_head=0.5) as started:
+        yield started
+
+
+@pytest.mark.parametrize(
+    ("start", "more"),
+    [
+        (b"", b"\r\n"),
+        (b"GET /healthz HTTP/1.1\r\nname: ", b"a"),
+        (b"GET /healthz HTTP/1.1\r\n\r\nGET /", b"a"),
+        (b"POST /nope HTTP/1.1\r\nContent-Length: 100000\r\n\r\n", b"a"),
+    ],
+    ids=["no request", "an unfinished head", "one after an answer", "a body that is thrown away"],
+)
+def test_a_client_that_brings_no_further_request_is_dropped(impatient_for_heads, start, more):
+    with socket.create_connection(("127.0.0.1", impatient_for_heads.port), timeout=60) as connection:
+        connection.sendall(start)
+        deadline = time.monotonic() + 30
+        with pytest.raises(ConnectionError):
+            while time.monotonic() < deadline:
+                connection.sendall(more)
+                time.sleep(0.05)
+
+
+def test_a_request_may_outlast_the_wait_for_a_head(impatient_for_heads):
+    def slow_body():
+        time.sleep(1.2)
+        yield b"s_nop 0"
+
+    with impatient_for_heads.connect() as connection:
+        connection.request("POST", "/encode?target=gfx900", slow_body())
+        assert json.load(connection.getresponse())["results"][0]["instructions"][0]["bytes"] == "000080bf"
 
 
 def pipelined(server, requests):
