@@ -29,8 +29,8 @@ class Attempt(NamedTuple):
 class Rejection(Refusal):
     """The refusal that comes closest to the cause, with all the attempts for whoever wants to say more."""
 
-    def __init__(self, best: Attempt, attempts: list[Attempt]) -> None:
-        vars(self).update(vars(best.refusal))
+    def __init__(self, best: Attempt, attempts: list[Attempt], mnemonic: Argument) -> None:
+        vars(self).update(vars(best.refusal), span=best.refusal.span or mnemonic.span)
         self.best = best
         self.attempts = attempts
 
@@ -72,9 +72,7 @@ def match_statement(subtarget: Subtarget, line: str, symbols: Mapping[str, int] 
         if argument.kind is Kind.KEYED and all(argument.name not in it.form.syntax.by_keyword for it in attempts):
             best = best._replace(refusal=_unexpected(best.form.syntax, argument))
             break
-    rejection = Rejection(best, attempts)
-    rejection.span = rejection.span or mnemonic.span
-    raise rejection
+    raise Rejection(best, attempts, mnemonic)  # in a variable, it would make a cycle with this frame
 
 
 def _folds(subtarget: Subtarget, form: Form, operands: list[Operand], arguments: list[Argument]) -> bool:
@@ -159,7 +157,7 @@ def match(form: Form, operands: list[Operand], arguments: list[Argument]) -> Ins
     try:
         placed, late_refusal = encode_modifiers(syntax, rest), None
     except Refusal as refusal:
-        placed, late_refusal = [], refusal
+        placed, late_refusal = [], refusal.detached()
     word, setting_refusals = 0, []
     for *_, patch in placed:
         word |= patch.bits
@@ -173,7 +171,7 @@ def match(form: Form, operands: list[Operand], arguments: list[Argument]) -> Ins
                 raise _too_few(form, operands, index, argument.span) from None
             if refusal.code not in _OTHER_SETTING:
                 raise
-            setting_refusals.append(refusal)
+            setting_refusals.append(refusal.detached())
             continue
         word |= patch.bits
         placed.insert(index, (operand, argument, patch))

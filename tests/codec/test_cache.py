@@ -1,14 +1,19 @@
 """The subtargets' caches stay under their bound, and forgetting changes no answer."""
 
+import contextlib
 import gc
 import random
 import tracemalloc
 import weakref
 
+import pytest
+
 import isa_db
 from isa_db.codec import cache
 from isa_db.codec.assembler import assemble
 from isa_db.codec.disassembler import disassemble
+from isa_db.codec.matching import match_statement
+from isa_db.codec.refusal import Refusal
 from isa_db.codec.subtarget import load_subtarget
 from tools import vectors
 
@@ -57,11 +62,32 @@ def test_no_other_cache_keeps_a_form_alive(monkeypatch):
     form, operand = weakref.ref(right.form), weakref.ref(right.form.syntax.operands[1])
     assert disassemble(subtarget, right.code).form is form()
     del right
-    gc.collect()  # what the refusal left
     monkeypatch.setattr(cache, "MAX_BYTES", 0)
     gc.disable()
     try:
         assemble(load_subtarget("gfx700", None, None), "s_movk_i32 s77, 0x7171")
         assert (form(), operand()) == (None, None)
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["v_add_f32 v0, v1", "v_add_f32 s0, v1, v2 glc", "v_add_co_u32 v0, s[0:1], v1", "v_add_f32 v0, v1, v2 clamp"],
+    ids=["too few", "a wrong operand and modifier", "the other wave size and too few", "taken by a later form"],
+)
+def test_a_form_that_refuses_a_line_leaves_no_cycle(line):
+    """A cycle would keep its frames, and through them forms that the cache has let go, until a full collection."""
+
+    def attempt():
+        with contextlib.suppress(Refusal):
+            match_statement(load_subtarget("gfx1100", 32, None), line, None)
+
+    attempt()
+    gc.collect()
+    gc.disable()
+    try:
+        attempt()
+        assert gc.collect() == 0
     finally:
         gc.enable()
