@@ -2,6 +2,7 @@
 
 import functools
 import json
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -71,7 +72,7 @@ def mnemonic_names(target: str | None) -> frozenset[str]:
         sql = f"""WITH own AS (SELECT mnemonic, partner FROM form WHERE generation = ? AND targets {ON_TARGET})
                   SELECT mnemonic FROM own UNION SELECT partner FROM own"""
         rows = query(sql, traits(target).generation, target)
-    return frozenset(name for (name,) in rows if name)
+    return frozenset(sys.intern(name) for (name,) in rows if name)  # each target would keep its own copy
 
 
 def targets_with(mnemonic: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Operations and their operands."""
 
 import functools
+from typing import Any
 
 from isa_db.store.database import query
 from isa_db.store.operations import OperandDefinition, Operation
@@ -13,11 +14,24 @@ def operation_variants(mnemonic: str, generation: str) -> dict[frozenset[str], O
              WHERE mnemonic = ? AND generation = ? ORDER BY switches"""
     variants = {}
     for switches, operands, reads, writes, flow, unit, memory, action, counters in query(sql, mnemonic, generation):
-        on, implicit = frozenset(switches.split()), (tuple(reads.split()), tuple(writes.split()))
+        on = _switches(switches)
         variants[on] = Operation(
-            mnemonic, on, _operands(operands), *implicit, flow, unit, memory, action, tuple(counters.split())
+            mnemonic, on, _operands(operands), *_effects(reads, writes, flow, unit, memory, action, counters)
         )
     return variants
+
+
+# Thousands of operations are kept, so they share what is equal.
+@functools.cache
+def _switches(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+@functools.cache
+def _effects(
+    reads: str, writes: str, flow: str, unit: str, memory: str | None, action: str | None, counters: str
+) -> tuple[Any, ...]:
+    return tuple(reads.split()), tuple(writes.split()), flow, unit, memory, action, tuple(counters.split())
 
 
 @functools.cache
