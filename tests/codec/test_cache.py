@@ -73,7 +73,7 @@ def test_no_other_cache_keeps_a_form_alive(monkeypatch):
 
 @pytest.mark.parametrize(
     "line",
-    ["v_add_f32 v0, v1", "v_add_f32 s0, v1, v2 glc", "v_add_co_u32 v0, s[0:1], v1", "v_add_f32 v0, v1, v2 clamp"],
+    ["v_add_f32 v0, v1", "v_add_f32 s0, v1, v2 glc", "v_add_co_u32 v0, s[0:1], v1", "v_add_f32 v0, v1, s2 clamp"],
     ids=["too few", "a wrong operand and modifier", "the other wave size and too few", "taken by a later form"],
 )
 def test_a_form_that_refuses_a_line_leaves_no_cycle(line):
