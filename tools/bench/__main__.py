@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 
 from tools.bench import api, command_line, library, pages, server
+from tools.bench.inputs import FOLDER
 from tools.bench.measure import Row
 
 ROWS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -44,6 +45,7 @@ def main() -> int:
     names = parser.parse_args().rows or list(ROWS)
     if unknown := set(names) - ROWS.keys():
         parser.error(f"there is no row {min(unknown)}; the rows are {', '.join(ROWS)}")
+    FOLDER.mkdir(parents=True, exist_ok=True)
     print("| Row | Work | gfxlens | Peer | Ratio | Goal | Met |\n|---|---|--:|--:|--:|--:|---|")
     missed = False
     for name in names:
