@@ -1,5 +1,6 @@
 """The only place that shifts and masks: a number spread over runs of an instruction's bits."""
 
+import functools
 from collections.abc import Iterable, Mapping
 
 
@@ -41,6 +42,12 @@ class Bits:
     @property
     def largest(self) -> int:
         return (1 << self.width) - 1
+
+
+@functools.cache
+def shared_bits(*masks: int) -> Bits:
+    """For masks from the spec, where most recur in many formats and generations."""
+    return Bits(masks)
 
 
 def find_bits(expression: str, fields: Mapping[str, Bits]) -> Bits | None:

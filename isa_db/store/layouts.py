@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from isa_db.store.bits import Bits
+from isa_db.store.bits import Bits, shared_bits
 
 
 class LayoutField(NamedTuple):
@@ -47,7 +47,7 @@ class Layout:
         self.fields = fields
         #: In bytes, without a literal or an address list.
         self.size = (fields[-1].msb + 1) // 8
-        self.named = {field.name: Bits((field.mask,)) for field in fields if field.name != "_"}
+        self.named = {field.name: shared_bits(field.mask) for field in fields if field.name != "_"}
         #: An instruction is in this format if its bits under `select_mask` are among `select_values`.
         self.select_mask = 0
         self.select_values = [0]

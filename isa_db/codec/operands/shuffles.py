@@ -1,5 +1,6 @@
 """Modifiers that move data between lanes: the DPP controls and ds_swizzle_b32's pattern."""
 
+import functools
 from collections.abc import Sequence
 
 from isa_db.codec.operands.base import Modifier, Part, Patch, at_most, integer_in, symbol_in, value_in
@@ -22,20 +23,27 @@ def _quad_parts(bits: Bits, word: int) -> list[Part]:
     return [Part(f"lane {lane}", source, f"reads lane {source.get(word)}") for lane, source in enumerate(lanes)]
 
 
+@functools.cache
+def _controls(pairs: tuple[tuple[str, int], ...]) -> tuple[dict[str, dict[int | None, int]], dict[int, str]]:
+    """Each control's codes by amount, and each code's text, from entries such as `row_shl:1..15`."""
+    codes: dict[str, dict[int | None, int]] = {}
+    texts = {}
+    for entry, first_code in pairs:
+        name, _, span = entry.partition(":")
+        first, _, last = span.partition("..")
+        amounts: Sequence[int | None] = range(int(first), int(last) + 1) if span else [None]
+        for code, amount in enumerate(amounts, first_code):
+            codes.setdefault(name, {})[amount] = code
+            texts[code] = name if amount is None else f"{name}:{amount}"
+    return codes, texts
+
+
 class Shuffle(Modifier):
     """The DPP16 control. With `wide`, the operation has 64 bits and takes only one kind of control."""
 
     def prepare(self) -> None:
         self.required = True
-        self._codes: dict[str, dict[int | None, int]] = {}
-        self._texts = {}
-        for entry, first_code in self.subtarget.table("shuffle").pairs:
-            name, _, span = entry.partition(":")
-            first, _, last = span.partition("..")
-            amounts: Sequence[int | None] = range(int(first), int(last) + 1) if span else [None]
-            for code, amount in enumerate(amounts, first_code):
-                self._codes.setdefault(name, {})[amount] = code
-                self._texts[code] = name if amount is None else f"{name}:{amount}"
+        self._codes, self._texts = _controls(tuple(self.subtarget.table("shuffle").pairs))
         self.keywords = tuple(self._codes)
         self._allowed = self.subtarget.table("wide_shuffle").printed if "wide" in self.options else self.keywords
 

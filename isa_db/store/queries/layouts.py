@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from isa_db.store.bits import Bits
+from isa_db.store.bits import Bits, shared_bits
 from isa_db.store.database import query
 from isa_db.store.layouts import Layout, LayoutField, ModifierSlot, Slot
 
@@ -34,14 +34,16 @@ class _StoredLayout(Layout):
         slots = {}
         for name, role, scale, kind, _ in self._rows():
             if not kind:
-                bits = {purpose: Bits(masks) for purpose, masks in self._masks[name].items()}
+                bits = {purpose: shared_bits(*masks) for purpose, masks in self._masks[name].items()}
                 slots[name] = Slot(name, role, bits.pop("value"), bits, scale)
         return slots
 
     @functools.cached_property
     def modifiers(self) -> dict[str, ModifierSlot]:
         return {
-            name: ModifierSlot(name, kind, Bits(self._masks[name].get("value", ())), json.loads(options or "{}"))
+            name: ModifierSlot(
+                name, kind, shared_bits(*self._masks[name].get("value", ())), json.loads(options or "{}")
+            )
             for name, _, _, kind, options in self._rows()
             if kind
         }
