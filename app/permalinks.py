@@ -40,6 +40,8 @@ LONGEST_READABLE_QUERY = 1000
 LARGEST_INPUT = 32 << 20
 #: Longer symbol names are cut, so that they leave room in a link.
 LONGEST_NAME = 1000
+#: In all, since a page repeats them many times. No URL holds more.
+_LONGEST_TARGETS = 64 << 10
 #: Its offset, type, addend and symbol. A zero byte, which no symbol holds, stands between two.
 _RELOCATION = re.compile(r"([0-9]{1,10}) (\w{1,40}) (-?[0-9]{1,20}) ([^\0]*)")
 #: A kernel's descriptor, or the header that older code has in its place, in hex.
@@ -88,6 +90,8 @@ class State:
 def read_state(pairs: parameters.Pairs) -> State:
     """Unknown parameters are ignored, since mail and chat programs add their own."""
     found = dict(pairs)
+    if sum(len(value) for name, value in pairs if name in ("target", "to")) > _LONGEST_TARGETS:
+        raise RequestError("bad-parameter", f"the targets' names have more than {_LONGEST_TARGETS:,} characters")
     named = ",".join(value for name, value in pairs if name == "target").split(",")
     targets = dict.fromkeys(filter(None, map(str.strip, named)))
     name, address = found.get("name", "")[:LONGEST_NAME], found.get("address", "")

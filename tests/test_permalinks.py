@@ -75,3 +75,9 @@ def test_a_megabyte_of_hex_stands_after_the_hash():
 def test_bad_links_are_refused(client, packed, code):
     response = client.get("/", params={"z": packed})
     assert (response.status_code, response.json()["error"]["code"]) == (400, code)
+
+
+@pytest.mark.parametrize("name", ["target", "to"])
+def test_a_form_with_an_endless_target_is_refused_by_name(client, name):
+    answer = client.post("/", data={"q": "s_nop 0", name: "<" * 70_000})
+    assert (answer.status_code, "more than 65,536 characters" in answer.text) == (400, True)
