@@ -16,6 +16,7 @@ from starlette.responses import Response
 from app.web.bodies import MOST_HELD, HeldResponse, Reply, Reservation, read_body
 from app.web.pages import is_fragment, root_of
 from app.web.pool import Pool
+from app.web.scheduling import STATE_KEY, Connection
 from app.web.status import StatusError
 from isa_db import Budget, RequestError
 
@@ -111,8 +112,10 @@ async def run_job(request: Request, read: Reader, *, inline: bool) -> Reply:
     with Reservation() as reservation:
         visit = await _visit(request, reservation)
         size = len(visit.query) + len(visit.body)
-        if inline and size <= LONGEST_READ_INLINE and (reply := _run_inline(read(visit))):
-            return reply
+        if inline and size <= LONGEST_READ_INLINE:
+            connection = request.scope.get("state", {}).get(STATE_KEY) or Connection()  # other servers give none
+            if reply := await connection.run(lambda: _run_inline(read(visit))):
+                return reply
         try:
             pool = MEDIUM if size <= LONGEST_MEDIUM else INTAKE
             return await pool.run(request, _run_medium, read, visit, MOST_WORK)

@@ -16,6 +16,7 @@ from uvicorn.protocols.http.flow_control import FlowControl
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 from app.web.errors import error_json
+from app.web.scheduling import STATE_KEY, Connection
 
 #: The parser's own.
 LONGEST_URL = (64 << 10) - 1
@@ -67,6 +68,7 @@ class BoundedProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.app = partial(_when_client_reads, self.flow, self.app)
+        self.app_state = {**self.app_state, STATE_KEY: Connection()}  # which uvicorn copies into each request's scope
         self._idle_since = self.loop.time()
         self._idle_timer = self.loop.call_later(SLOWEST_HEAD, self._drop_if_idle)
 
