@@ -20,6 +20,8 @@ from app.web.scheduling import STATE_KEY, Connection
 
 #: The parser's own.
 LONGEST_URL = (64 << 10) - 1
+#: The part before the query. Unescaping a long one, or looking for it among the static files, takes up to 100 ms.
+LONGEST_PATH = 1024
 #: Checked after each read from the socket, so a head that ends within that read may be longer.
 LONGEST_HEAD = 128 << 10
 #: Trailers count too. A short header takes twenty times its length in memory.
@@ -132,11 +134,16 @@ class BoundedProtocol(HttpToolsProtocol):
             raise _PastLimit
 
     def on_headers_complete(self) -> None:
+        if self._path_is_too_long():
+            raise _PastLimit
         self._pending = 0
         if not self.pipeline:
             self._running = self.cycle
         if not self.parser.should_upgrade():
             super().on_headers_complete()
+
+    def _path_is_too_long(self) -> bool:
+        return len(self.url) > LONGEST_PATH and b"?" not in self.url[: LONGEST_PATH + 1]
 
     def on_message_complete(self) -> None:
         self._pass_body_on()
@@ -188,6 +195,8 @@ class BoundedProtocol(HttpToolsProtocol):
     def send_400_response(self, msg: str) -> None:
         if len(self.url) > LONGEST_URL:
             self._refuse(414, "url-too-long", "the URL is longer than the limit of 64 KiB; send the input by POST")
+        elif self._path_is_too_long():
+            self._refuse(414, "url-too-long", f"the URL's path is longer than the limit of {LONGEST_PATH:,} bytes")
         elif len(self.headers or ()) > MOST_HEADERS:
             self._refuse(431, "headers-too-large", f"there are more headers than the limit of {MOST_HEADERS}")
         elif msg:

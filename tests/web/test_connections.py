@@ -17,7 +17,7 @@ from starlette.responses import Response
 from uvicorn.server import ServerState
 
 from app.web import bodies
-from app.web.protocol import MOST_HEADERS, MOST_PIPELINED, SLOWEST_HEAD, BoundedProtocol
+from app.web.protocol import LONGEST_PATH, MOST_HEADERS, MOST_PIPELINED, SLOWEST_HEAD, BoundedProtocol
 from tools.servers import free_port, listening
 
 #: The server, with limits that a test can reach quickly.
@@ -175,6 +175,14 @@ def test_the_number_of_headers_is_limited(impatient, count, status):
     with socket.create_connection(("127.0.0.1", impatient.port), timeout=60) as connection:
         connection.sendall(b"GET /healthz HTTP/1.1\r\n" + b"a:b\r\n" * count + b"\r\n")
         assert connection.recv(100).split()[1] == status
+
+
+@pytest.mark.parametrize("query", ["", "?" + "a" * 5000], ids=["alone", "with a query"])
+@pytest.mark.parametrize(("length", "status"), [(LONGEST_PATH, 404), (LONGEST_PATH + 1, 414)])
+def test_the_length_of_a_path_is_limited(impatient, length, status, query):
+    with impatient.connect() as connection:
+        connection.request("GET", ("/static/" + "a/" * length)[:length] + query)
+        assert connection.getresponse().status == status
 
 
 def test_a_body_in_chunks_of_one_byte_arrives_whole(impatient):
